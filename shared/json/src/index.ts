@@ -1,0 +1,3 @@
+export { canonicalJson } from './canonical-json.ts';
+export { isJsonObject, jsonEquals, ownValue, setOwn, type Json, type JsonObject } from './json-value.ts';
+export { overlay } from './overlay.ts';

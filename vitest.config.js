@@ -1,0 +1,15 @@
+import { defineConfig } from 'vitest/config';
+
+const onRealStack = { testTimeout: 180_000, hookTimeout: 180_000, globalSetup: 'test/harness/install-programs.ts' };
+
+export default defineConfig({
+  test: {
+    // A stack is seven processes: more than two side by side starve each other on a small machine.
+    maxWorkers: 2,
+    projects: [
+      { test: { name: 'unit', include: ['{services,machines,shared}/**/*.test.ts'] } },
+      { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 1 } } },
+      { test: { name: 'long', include: ['test/long/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 2 } } },
+    ],
+  },
+});

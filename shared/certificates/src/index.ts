@@ -1,0 +1,2 @@
+export { createAuthority, issueCertificate } from './certificates.ts';
+export type { AuthorityOptions, CertificateOptions, KeyPair } from './certificates.ts';

@@ -1,0 +1,1 @@
+export { compileWildcard, hasWildcard } from './wildcard.ts';

@@ -1,0 +1,1 @@
+export { formatYaml, parseYaml, parseYamlDocuments, YamlError } from './yaml.ts';

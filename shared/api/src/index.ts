@@ -17,3 +17,25 @@ export {
   labelSelectorSchema,
   type LabelSelector,
 } from './label-selector.ts';
+export { parseAdmissionRequest, type AdmissionRequest, type UserInfo } from './admission-request.ts';
+export type { Condition, Conditions } from './condition-schema.ts';
+export type { ContextEntry } from './context-schema.ts';
+export { customResourceDefinitions } from './custom-resource-definitions.ts';
+export type { MatchSpec, ResourceFilter } from './match-schema.ts';
+export { parseFields, type FieldProblem, type Parsed } from './parse-fields.ts';
+export { policySchema, type ClassicPolicy, type PolicySpec, type PolicyStatus } from './policy-schema.ts';
+export type {
+  GeneratePattern,
+  GenerateSpec,
+  MutateForEach,
+  MutateSpec,
+  PatchSpec,
+  RuleSpec,
+  TargetSpec,
+} from './rule-schema.ts';
+export {
+  updateRequestSpecSchema,
+  updateRequestStatusSchema,
+  type UpdateRequestSpec,
+  type UpdateRequestStatus,
+} from './update-request-schema.ts';

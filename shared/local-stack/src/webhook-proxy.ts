@@ -37,7 +37,8 @@ export class WebhookProxy {
   static async start(folder: string): Promise<WebhookProxy> {
     const preferred = path.join(folder, 'egress.sock');
     // Not TMPDIR, which can be just as long.
-    const temporary = Buffer.byteLength(preferred) > MAX_SOCKET_PATH_BYTES ? await mkdtemp('/tmp/reeve-') : undefined;
+    const temporary =
+      Buffer.byteLength(preferred) > MAX_SOCKET_PATH_BYTES ? await mkdtemp('/tmp/reeve-egress-') : undefined;
     const socketPath = temporary ? path.join(temporary, 'egress.sock') : preferred;
     await rm(socketPath, { force: true });
     const proxy = new WebhookProxy(socketPath, temporary ?? socketPath);

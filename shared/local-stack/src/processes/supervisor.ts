@@ -8,8 +8,9 @@ import { Watchdog } from './watchdog.ts';
 /** In stopping order: each tier needs the next in order to shut down cleanly. */
 const TIERS = [
   { tier: 'service', graceMs: 4000 },
-  { tier: 'server', graceMs: 1500 },
-  { tier: 'storage', graceMs: 1000 },
+  // These keep no data. kube-apiserver drains its requests at once, and then lingers for seconds.
+  { tier: 'server', graceMs: 500 },
+  { tier: 'storage', graceMs: 1500 },
 ] as const;
 
 export type Tier = (typeof TIERS)[number]['tier'];

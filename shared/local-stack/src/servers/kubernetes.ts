@@ -50,7 +50,7 @@ export function configureKubernetes(options: KubernetesOptions): Kubernetes {
     `--service-account-signing-key-file=${serviceAccountKeyFile}`,
     `--egress-selector-config-file=${write('egress.json', JSON.stringify(egressSelector(options.egressSocket)))}`,
     '--allow-privileged',
-    // Without this, an open watch holds up shutdown for a minute.
+    // Ends open watches at shutdown, which would otherwise wait for them.
     '--shutdown-watch-termination-grace-period=200ms',
   ];
   const controllerManagerArgs = [

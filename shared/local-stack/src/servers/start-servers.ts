@@ -1,6 +1,6 @@
 import type { PortPool } from '../ports.ts';
 import { answersOk, greetsAsNats, type ProbeOptions } from '../probes.ts';
-import type { Supervisor } from '../processes/supervisor.ts';
+import type { Supervisor, Tier } from '../processes/supervisor.ts';
 import { loadSecrets } from '../secrets.ts';
 import type { StateDir } from '../state-dir.ts';
 import { configureEtcd } from './etcd.ts';
@@ -37,8 +37,8 @@ export async function startServers({ programs, env, natsUsers }: ServerOptions, 
   const { state, ports, supervisor, egressSocket, signal } = ground;
   const dataDir = state.data;
   const natsUserNames = checkNatsUsers(natsUsers);
-  const run = (name: keyof typeof programs, args: string[]): void =>
-    supervisor.run({ name, command: programs[name], args, env }, 'server');
+  const run = (name: keyof typeof programs, args: string[], tier: Tier): void =>
+    supervisor.run({ name, command: programs[name], args, env }, tier);
 
   const etcdPorts = { clientPort: await ports.take(), peerPort: await ports.take() };
   const etcd = await configureEtcd({ command: programs.etcd, dataDir, env, signal, ...etcdPorts });
@@ -49,8 +49,8 @@ export async function startServers({ programs, env, natsUsers }: ServerOptions, 
   const { kubeconfig } = state;
   const kubernetes = configureKubernetes({ dataDir, secrets, port, etcdUrl: etcd.url, egressSocket, kubeconfig });
   const nats = configureNats({ dataDir, secrets, port: natsPort, users: natsUsers });
-  run('kube-apiserver', kubernetes.apiServerArgs);
-  run('nats-server', nats.args);
+  run('kube-apiserver', kubernetes.apiServerArgs, 'server');
+  run('nats-server', nats.args, 'storage');
 
   const probe: ProbeOptions = { timeoutMs: PROBE_TIMEOUT_MS, signal, ca: secrets.serverAuthority };
   const waitUntil = (name: string, isReady: () => Promise<boolean>): Promise<void> =>
@@ -58,11 +58,11 @@ export async function startServers({ programs, env, natsUsers }: ServerOptions, 
   const waitUntilReady = (name: string, url: string): Promise<void> => waitUntil(name, () => answersOk(url, probe));
   const { url, token } = kubernetes.apiServer;
 
-  // One after another, so that a failure is laid at the door of the process that the others depend on.
+  // One after another, so that an error names the process at fault, and not one that depends on it.
   await waitUntil('nats-server', () => greetsAsNats(natsPort, probe));
   await waitUntilReady('etcd', `${etcd.url}/health`);
   await waitUntil('kube-apiserver', () => answersOk(`${url}/readyz`, { ...probe, token }));
-  run('kube-controller-manager', kubernetes.controllerManagerArgs);
+  run('kube-controller-manager', kubernetes.controllerManagerArgs, 'server');
   // Its first piece of work, without which no Pod is admitted.
   const defaultAccount = `${url}/api/v1/namespaces/default/serviceaccounts/default`;
   await waitUntil('kube-controller-manager', () => answersOk(defaultAccount, { ...probe, token }));

@@ -84,7 +84,7 @@ class Compiler {
     const given = node.arguments.map(({ node: argument, isReference, column }) => {
       const before = this.#nodes;
       const evaluate = this.compile(argument, atRoot && !isReference);
-      return { evaluate, steps: this.#nodes - before, isReference, column };
+      return { evaluate, steps: this.#nodes - before, isLiteral: argument.kind === 'literal', isReference, column };
     });
     return builtin({ name: node.name, column: node.column, arguments: given });
   }

@@ -13,6 +13,8 @@ interface Types {
   'array[number]': number[];
 }
 
+const STEPS_PER_COMPILATION = 500;
+
 const CHECKS: Record<keyof Types, (value: Json) => boolean> = {
   any: () => true,
   string: (value) => typeof value === 'string',
@@ -72,6 +74,8 @@ export function compiled<T>(compile: (text: string) => T): Parameter<T> {
     let latest: { text: string; result: T } | undefined;
     return (current, evaluation) => {
       const text = read(current, evaluation);
+      // Charged even when the latest is reused: an outcome must not depend on earlier evaluations.
+      if (!argument.isLiteral) evaluation.charge(STEPS_PER_COMPILATION + text.length);
       if (latest?.text !== text) latest = { text, result: compile(text) };
       return latest.result;
     };

@@ -7,6 +7,7 @@ export interface Argument {
   evaluate: Evaluator;
   /** What one evaluation of it costs, apart from its own loops. */
   steps: number;
+  isLiteral: boolean;
   isReference: boolean;
   column: number;
 }

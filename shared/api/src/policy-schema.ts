@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { freeObject } from './free-json.ts';
 import { labelSelectorSchema } from './label-selector.ts';
 import { celExpressionsSchema, ruleSchema } from './rule-schema.ts';
 
@@ -52,7 +53,7 @@ export const policyStatusSchema = z.object({
     )
     .optional(),
   ready: flag,
-  autogen: z.object({ rules: z.array(z.looseObject({})).optional() }).optional(),
+  autogen: z.object({ rules: z.array(freeObject).optional() }).optional(),
   rulecount: z.object({ validate: z.int(), mutate: z.int(), generate: z.int(), verifyimages: z.int() }).optional(),
   validatingadmissionpolicy: z.object({ generated: z.boolean(), message: z.string() }).optional(),
 });

@@ -2,7 +2,7 @@ import type { Json } from '@reeve/json';
 import * as z from 'zod';
 import { conditionsSchema, type Conditions } from './condition-schema.ts';
 import { contextSchema, type ContextEntry } from './context-schema.ts';
-import { freeInCrd, freeJson } from './free-json.ts';
+import { freeInCrd, freeJson, freeObject } from './free-json.ts';
 import { labelSelectorSchema } from './label-selector.ts';
 import { matchSchema } from './match-schema.ts';
 
@@ -70,9 +70,9 @@ export const ruleSchema = z.strictObject({
   celPreconditions: celExpressionsSchema.optional(),
   generate: generateSchema.optional(),
   mutate: mutateSchema.optional(),
-  validate: z.looseObject({}).optional(),
-  verifyImages: z.array(z.looseObject({})).optional(),
-  imageExtractors: z.looseObject({}).optional(),
+  validate: freeObject.optional(),
+  verifyImages: z.array(freeObject).optional(),
+  imageExtractors: freeObject.optional(),
   reportProperties: z.record(z.string(), z.string()).optional(),
   skipBackgroundRequests: z.boolean().default(true).describe("Ignore the background controller's own writes."),
 });

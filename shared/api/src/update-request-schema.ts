@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { freeObject } from './free-json.ts';
 
 const text = z.string().optional();
 const texts = z.array(z.string()).optional();
@@ -25,9 +26,9 @@ export const updateRequestSpecSchema = z.object({
     .optional(),
   context: z.object({
     userInfo: z
-      .object({ roles: texts, clusterRoles: texts, synchronize: flag, userInfo: z.looseObject({}).optional() })
+      .object({ roles: texts, clusterRoles: texts, synchronize: flag, userInfo: freeObject.optional() })
       .optional(),
-    admissionRequestInfo: z.object({ operation: text, admissionRequest: z.looseObject({}).optional() }).optional(),
+    admissionRequestInfo: z.object({ operation: text, admissionRequest: freeObject.optional() }).optional(),
   }),
 });
 

@@ -1,0 +1,41 @@
+import type { KubeObject } from '@reeve/api';
+import { checkPolicy } from '../checks/policy.ts';
+import { Site } from '../evaluation/site.ts';
+import type { Compilation, PolicyProblem } from '../rule.ts';
+import { unsupportedFields } from '../unsupported.ts';
+import { compileRule } from './compile-rule.ts';
+import { homeOf, readPolicy } from './read-policy.ts';
+
+function distinct(problems: PolicyProblem[]): PolicyProblem[] {
+  return [...new Map(problems.map((problem) => [`${problem.path}\n${problem.message}`, problem])).values()];
+}
+
+/** Checks a ClusterPolicy or Policy and compiles it. Bad input gives problems, never an exception. */
+export function compilePolicy(raw: KubeObject): Compilation {
+  const read = readPolicy(raw);
+  if (!read.ok) return read;
+  const policy = read.value;
+  const problems = unsupportedFields(policy);
+  if (problems.length > 0) return { ok: false, problems };
+
+  const { kind, metadata, spec } = policy;
+  const home = homeOf(policy);
+  checkPolicy(policy, problems);
+  const site = Site.root('spec.rules', problems);
+  const rules = (spec.rules ?? []).map((rule, i) => compileRule(rule, spec, home, site.at(i)));
+  if (problems.length > 0) return { ok: false, problems: distinct(problems) };
+  return {
+    ok: true,
+    policy: {
+      ref: { kind, ...(home && { namespace: home }), name: metadata.name },
+      uid: metadata.uid ?? '',
+      generation: metadata.generation ?? 0,
+      admission: spec.admission,
+      failurePolicy: spec.webhookConfiguration?.failurePolicy ?? spec.failurePolicy ?? 'Fail',
+      timeoutSeconds: spec.webhookConfiguration?.timeoutSeconds ?? spec.webhookTimeoutSeconds,
+      applyRules: spec.applyRules ?? 'All',
+      useServerSideApply: spec.useServerSideApply ?? false,
+      rules,
+    },
+  };
+}

@@ -1,0 +1,92 @@
+import { compileSelector, type LabelSelector, type ObjectMeta, type ResourceFilter, type UserInfo } from '@reeve/api';
+import { isJsonObject } from '@reeve/json';
+import { compileWildcard, hasWildcard } from '@reeve/wildcard';
+import type { RuleInput } from '../rule.ts';
+import { isNamespaceKind } from '../variables/built-ins.ts';
+import { compileKindSelector, parseKindSelector } from './kind-selector.ts';
+
+export type Labels = Readonly<Record<string, string>>;
+
+/** `undefined` means that the answer depends on the labels of the Namespace, which were not given. */
+export type Filter = (input: RuleInput, namespaceLabels: Labels | undefined) => boolean | undefined;
+
+type Test = (input: RuleInput) => boolean;
+type Resources = NonNullable<ResourceFilter['resources']>;
+
+function metadataOf({ object }: RuleInput): ObjectMeta {
+  return isJsonObject(object.metadata) ? object.metadata : {};
+}
+
+function anyOf(patterns: string[]): (text: string) => boolean {
+  const tests = patterns.map(compileWildcard);
+  return (text) => tests.some((test) => test(text));
+}
+
+/** Each wanted pair must be matched by some actual pair. */
+function compilePairs(wanted: [string, string][]): (actual?: Labels) => boolean {
+  const pairs = wanted.map(([key, value]) => ({ key: compileWildcard(key), value: compileWildcard(value) }));
+  return (actual) =>
+    pairs.every(({ key, value }) => Object.entries(actual ?? {}).some(([name, text]) => key(name) && value(text)));
+}
+
+function compileWildcardSelector({ matchLabels = {}, matchExpressions }: LabelSelector): (labels?: Labels) => boolean {
+  const pairs = Object.entries(matchLabels);
+  const isLoose = (pair: string[]): boolean => pair.some(hasWildcard);
+  const loose = compilePairs(pairs.filter(isLoose));
+  const exact = compileSelector({
+    matchLabels: Object.fromEntries(pairs.filter((p) => !isLoose(p))),
+    matchExpressions,
+  });
+  return (labels) => exact(labels ?? {}) && loose(labels);
+}
+
+function resourceTests({ kinds, name, names, namespaces, annotations, selector, operations }: Resources): Test[] {
+  const tests: Test[] = [];
+  if (operations?.length) tests.push(({ request }) => operations.includes(request?.operation ?? 'CREATE'));
+  if (kinds?.length) {
+    const selectors = kinds.map((kind) => compileKindSelector(parseKindSelector(kind)));
+    tests.push(({ resource }) => selectors.some((selects) => selects(resource)));
+  }
+  if (name || names?.length) {
+    const matches = anyOf(name ? [name] : (names ?? []));
+    tests.push((input) => matches(input.name || (metadataOf(input).generateName ?? '')));
+  }
+  if (namespaces?.length) {
+    const matches = anyOf(namespaces);
+    tests.push((input) => matches(isNamespaceKind(input.resource) ? input.name : input.namespace));
+  }
+  if (annotations && Object.keys(annotations).length > 0) {
+    const matches = compilePairs(Object.entries(annotations));
+    tests.push((input) => matches(metadataOf(input).annotations));
+  }
+  if (selector) {
+    const matches = compileWildcardSelector(selector);
+    tests.push((input) => matches(metadataOf(input).labels));
+  }
+  return tests;
+}
+
+function subjectTest(subjects: NonNullable<ResourceFilter['subjects']>, withoutUser: boolean): Test {
+  const isGroup = anyOf(subjects.filter(({ kind }) => kind === 'Group').map(({ name }) => name));
+  const isUser = anyOf(
+    subjects
+      .filter(({ kind }) => kind !== 'Group')
+      .map(({ kind, namespace, name }) => (kind === 'User' ? name : `system:serviceaccount:${namespace}:${name}`)),
+  );
+  return ({ request }) => {
+    const user = request?.userInfo as UserInfo | undefined;
+    return user ? isUser(user.username ?? '') || (user.groups?.some(isGroup) ?? false) : withoutUser;
+  };
+}
+
+/** Where nobody asked, `subjects` neither narrow a match nor exclude. A filter that says nothing holds for nothing. */
+export function compileFilter({ resources = {}, subjects }: ResourceFilter, side: 'match' | 'exclude'): Filter {
+  const tests = resourceTests(resources);
+  if (subjects?.length) tests.push(subjectTest(subjects, side === 'match'));
+  if (!resources.namespaceSelector) return (input) => tests.length > 0 && tests.every((test) => test(input));
+  const selectsNamespace = compileWildcardSelector(resources.namespaceSelector);
+  return (input, namespaceLabels) => {
+    if (isNamespaceKind(input.resource) || !tests.every((test) => test(input))) return false;
+    return namespaceLabels && selectsNamespace(namespaceLabels);
+  };
+}

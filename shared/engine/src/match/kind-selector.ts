@@ -1,0 +1,42 @@
+import { compileWildcard } from '@reeve/wildcard';
+import type { KindSelector } from '../lookups.ts';
+import type { RuleInput } from '../rule.ts';
+
+type Resource = RuleInput['resource'];
+
+const VERSION = /^(v\d+((alpha|beta)\d+)?|\*)$/;
+
+/** Reads `[group/][version/]Kind[/subresource]`, or `Kind.subresource`. Text of any other shape selects nothing. */
+export function parseKindSelector(text: string): KindSelector {
+  const segments = text.split('/');
+  const parts = [...segments.slice(0, -1), ...(segments.at(-1) ?? '').split('.')];
+  const [first = '', second = ''] = parts;
+  // After `*`, a word without capitals is a subresource of every kind, not a kind of every version.
+  const versionFirst = VERSION.test(first) && !(parts.length === 2 && first === '*' && second === second.toLowerCase());
+  const omitted = parts.length === 1 ? 2 : parts.length === 2 ? 2 - Number(versionFirst) : Number(versionFirst);
+  const full = parts.length === 4 ? parts : [...Array<string>(omitted).fill('*'), ...parts];
+  const [group = '', version = '', kind = '', subresource = ''] = parts.length > 4 ? [] : full;
+  return { group, version, kind, subresource };
+}
+
+/** The selector for an `apiVersion` and `kind` that are written apart. */
+export function kindSelectorOf(apiVersion: string, kind: string): KindSelector {
+  return parseKindSelector(apiVersion ? `${apiVersion}/${kind}` : kind);
+}
+
+export function compileKindSelector(selector: KindSelector): (resource: Resource) => boolean {
+  const group = compileWildcard(selector.group);
+  const version = compileWildcard(selector.version);
+  const kind = compileWildcard(selector.kind);
+  const subresource = compileWildcard(selector.subresource);
+  return (resource) =>
+    kind(resource.kind) && subresource(resource.subresource) && group(resource.group) && version(resource.version);
+}
+
+const compiled = new WeakMap<KindSelector, (resource: Resource) => boolean>();
+
+export function selectsKind(selector: KindSelector, resource: Resource): boolean {
+  let selects = compiled.get(selector);
+  if (!selects) compiled.set(selector, (selects = compileKindSelector(selector)));
+  return selects(resource);
+}

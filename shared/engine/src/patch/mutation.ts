@@ -1,0 +1,48 @@
+import type { MutateForEach, PatchSpec } from '@reeve/api';
+import type { JsonObject } from '@reeve/json';
+import { compileForEach } from '../context/for-each.ts';
+import { after, inTurn } from '../evaluation/eventually.ts';
+import type { Frame } from '../evaluation/frame.ts';
+import type { Site } from '../evaluation/site.ts';
+import type { Eventually } from '../lookups.ts';
+import { compileJsonPatch } from './json-patch.ts';
+import { compileStrategicPatch } from './strategic-patch.ts';
+
+/** Returns the patched object, which shares what did not change with the given one. */
+export type Mutation = (object: JsonObject, frame: Frame) => Eventually<JsonObject>;
+
+function compileLoops(specs: MutateForEach[], subject: string, site: Site, depth: number): Mutation {
+  const loops = specs.map((spec, position) => {
+    // Each strategic merge moves its items to the front of their list, so going backwards keeps the order.
+    const backwards = spec.order ? spec.order === 'Descending' : spec.patchStrategicMerge !== undefined;
+    const loop = compileForEach(spec, site.at(position), { position, depth, backwards });
+    return { loop, mutate: compileMutation(spec, subject, loop.site, depth + 1) };
+  });
+  return (object, frame) => {
+    let patched = object;
+    const keep = (result: JsonObject): void => {
+      patched = result;
+    };
+    const done = inTurn(loops, ({ loop, mutate }) => loop.run(frame, (inner) => after(mutate(patched, inner), keep)));
+    return after(done, () => patched);
+  };
+}
+
+/** `subject` is the variable that holds the object to patch: `target`, or `request.object`. */
+export function compileMutation(spec: PatchSpec, subject: string, site: Site, depth = 0): Mutation {
+  const { patchStrategicMerge: strategic = null, patchesJson6902: operations = '', foreach = [] } = spec;
+  const patches = Number(strategic !== null) + Number(operations !== '');
+  if (foreach.length > 0) {
+    if (patches > 0) site.refuse('only one of `foreach`, `patchStrategicMerge`, or `patchesJson6902` is allowed');
+    return compileLoops(foreach, subject, site.at('foreach'), depth);
+  }
+  if (patches !== 1) {
+    site.refuse('only one of `patchStrategicMerge` or `patchesJson6902` is allowed, and one is required');
+    return (object) => object;
+  }
+  const patch =
+    strategic === null
+      ? compileJsonPatch(operations, site.at('patchesJson6902'))
+      : compileStrategicPatch(strategic, subject, site.at('patchStrategicMerge'));
+  return (object, frame) => frame.step('patch', (inner) => patch(object, inner));
+}

@@ -1,0 +1,64 @@
+import { isJsonObject, setOwn, type Json, type JsonObject } from '@reeve/json';
+import type { FieldPath } from '../rule.ts';
+
+const DEFAULT_REGISTRY = 'docker.io';
+const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'];
+const TEMPLATE = ['spec', 'template', 'spec'];
+const CONTROLLERS = ['DaemonSet', 'Deployment', 'Job', 'ReplicaSet', 'ReplicationController', 'StatefulSet'];
+
+const POD_SPECS = new Map<string, FieldPath>([
+  ['Pod', ['spec']],
+  ['CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
+  ...CONTROLLERS.map((kind) => [kind, TEMPLATE] as const),
+]);
+
+/** What `imagesOf` reads of an object, for the kinds that pass the test. */
+export function imageFields(isCandidate: (kind: string) => boolean): FieldPath[] {
+  const fields = [...CONTAINER_LISTS, 'imagePullSecrets'];
+  return [...POD_SPECS].flatMap(([kind, path]) => (isCandidate(kind) ? fields.map((field) => [...path, field]) : []));
+}
+
+function splitOnce(text: string, index: number): [string, string | undefined] {
+  return index < 0 ? [text, undefined] : [text.slice(0, index), text.slice(index + 1)];
+}
+
+function describeImage(image: string): JsonObject {
+  const [tagged, digest] = splitOnce(image, image.indexOf('@'));
+  const [repository, givenTag] = splitOnce(tagged, tagged.indexOf(':', tagged.lastIndexOf('/') + 1));
+  const [first, rest] = splitOnce(repository, repository.indexOf('/'));
+  const namesHost = rest !== undefined && /[.:A-Z]|^localhost$/.test(first);
+  const [registry, path] = namesHost ? [first, rest] : [DEFAULT_REGISTRY, repository];
+  const tag = givenTag ?? (digest === undefined ? 'latest' : undefined);
+  const referenceWithTag = `${registry}/${path}:${tag ?? ''}`;
+  return {
+    registry,
+    path,
+    name: path.slice(path.lastIndexOf('/') + 1),
+    ...(tag !== undefined && { tag }),
+    ...(digest !== undefined && { digest }),
+    reference: digest === undefined ? referenceWithTag : `${registry}/${path}@${digest}`,
+    referenceWithTag,
+  };
+}
+
+/** The `images` variable: by container list, then by container name. Absent for an object without images. */
+export function imagesOf(kind: string, object: JsonObject): JsonObject | undefined {
+  const path = POD_SPECS.get(kind);
+  const spec = path?.reduce<Json | undefined>((value, key) => (isJsonObject(value) ? value[key] : undefined), object);
+  if (!path || !isJsonObject(spec)) return undefined;
+  const secrets = Array.isArray(spec.imagePullSecrets) ? spec.imagePullSecrets : [];
+  const imagePullSecrets = secrets.flatMap((secret) => (isJsonObject(secret) && secret.name ? [secret.name] : []));
+  let images: Record<string, JsonObject> | undefined;
+  for (const list of CONTAINER_LISTS) {
+    const containers = spec[list];
+    if (!Array.isArray(containers)) continue;
+    containers.forEach((container, index) => {
+      if (!isJsonObject(container) || typeof container.name !== 'string') return;
+      if (typeof container.image !== 'string' || container.image.trim() === '') return;
+      const jsonPointer = `/${path.join('/')}/${list}/${index}/image`;
+      const byName = ((images ??= {})[list] ??= {});
+      setOwn(byName, container.name, { ...describeImage(container.image), jsonPointer, imagePullSecrets });
+    });
+  }
+  return images;
+}

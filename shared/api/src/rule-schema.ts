@@ -28,18 +28,18 @@ const generateSchema = generatePatternSchema.extend({
   orphanDownstreamOnPolicyDelete: flag.describe('Whether synchronised outputs stay when the rule goes.'),
 });
 
-export interface PatchSpec {
+export type PatchSpec = {
   patchStrategicMerge?: Json;
   patchesJson6902?: string;
   foreach?: MutateForEach[];
-}
+};
 
-export interface MutateForEach extends PatchSpec {
+export type MutateForEach = PatchSpec & {
   list?: string;
   order?: 'Ascending' | 'Descending';
   context?: ContextEntry[];
   preconditions?: Conditions;
-}
+};
 
 const patchFields = { patchStrategicMerge: freeJson.optional(), patchesJson6902: text };
 

@@ -41,7 +41,7 @@ export function unsupportedFields({ spec }: ClassicPolicy): PolicyProblem[] {
     const refused = type !== undefined && UNSUPPORTED.ruleTypes.includes(type);
     return refused ? [{ path: `spec.rules[${i}].mutate`, message: refusal(type) }] : [];
   });
-  return [...UNSUPPORTED.fields.flatMap((field) => findFields(spec as Json, field.split('.'), 'spec')), ...ruleTypes];
+  return [...UNSUPPORTED.fields.flatMap((field) => findFields(spec, field.split('.'), 'spec')), ...ruleTypes];
 }
 
 /** Why a context entry's source, such as `apiCall.service`, is refused, if it is. */

@@ -86,7 +86,7 @@ function covers(outer: Json | undefined, inner: Json | undefined): boolean {
 function excludesEverything({ match, exclude }: RuleSpec): boolean {
   if (!exclude || match.all?.length || exclude.all?.length) return false;
   if (match.any?.length && exclude.any?.length) {
-    return match.any.some((filter) => exclude.any?.some((other) => jsonEquals(filter as Json, other as Json)));
+    return match.any.some((filter) => exclude.any?.some((other) => jsonEquals(filter, other)));
   }
   const fieldsOf = ({ resources, subjects }: MatchSpec): Record<string, Json | undefined> => ({
     ...resources,
@@ -100,7 +100,7 @@ export function checkMatch(rule: RuleSpec, { kind, spec }: ClassicPolicy, site: 
   for (const side of ['match', 'exclude'] as const) {
     const block = rule[side];
     if (!block) continue;
-    if (hasVariables(canonicalJson(block as Json))) {
+    if (hasVariables(canonicalJson(block))) {
       site.at(side).refuse(`rule "${rule.name}" should not have variables in ${side} section`);
       continue;
     }

@@ -1,5 +1,5 @@
 import type { KubeObject, RuleSpec } from '@reeve/api';
-import { canonicalJson, type Json } from '@reeve/json';
+import { canonicalJson } from '@reeve/json';
 import { readPolicy } from '../classic/read-policy.ts';
 import type { PolicyProblem } from '../rule.ts';
 
@@ -34,6 +34,6 @@ export function checkPolicyUpdate(
   if (changes(destinationOf)) return { problems: [], warnings: [STALE_TARGETS] };
   const matchIsFixed = before.some(({ generate }) => generate?.synchronize);
   const fixedPart = ({ generate, match, ...rest }: RuleSpec): string =>
-    canonicalJson({ ...rest, match: matchIsFixed ? match : null } as Json);
+    canonicalJson({ ...rest, match: matchIsFixed ? match : null });
   return { problems: changes(fixedPart) ? [{ path: 'spec.rules', message: IMMUTABLE }] : [], warnings: [] };
 }

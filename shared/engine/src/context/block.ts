@@ -6,6 +6,8 @@ import type { Eventually } from '../lookups.ts';
 import type { FieldPath } from '../rule.ts';
 import { compileEntry } from './entries.ts';
 
+const MAX_ENTRIES = 200;
+
 /** What a rule, a target and a `foreach` have in common: variables of their own, and a gate. */
 export interface Block {
   /** For compiling what lies within, with the context entries in sight. */
@@ -19,7 +21,9 @@ export interface Block {
 export function compileBlock(spec: { context?: ContextEntry[]; preconditions?: Conditions }, outer: Site): Block {
   const entries: { name: string; load: Evaluator }[] = [];
   let site = outer;
-  for (const [i, entry] of (spec.context ?? []).entries()) {
+  const { context = [] } = spec;
+  if (context.length > MAX_ENTRIES) site.at('context').refuse(`a context holds at most ${MAX_ENTRIES} entries`);
+  for (const [i, entry] of context.slice(0, MAX_ENTRIES).entries()) {
     const reads = new Set<FieldPath>();
     const load = compileEntry(entry, site.at('context', i).collectingInto(reads));
     if (load) entries.push({ name: entry.name, load });

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { MatchSpec, ResourceFilter, RuleSpec } from '@reeve/api';
-import { canonicalJson, type Json } from '@reeve/json';
+import { canonicalJson } from '@reeve/json';
 import { compileWildcard } from '@reeve/wildcard';
 import { after } from '../evaluation/eventually.ts';
 import type { Matcher, Operation } from '../rule.ts';
@@ -76,7 +76,7 @@ export function compileMatcher({ match, exclude, preconditions }: RuleSpec, home
   const { test, operations } = compileMatch(match);
   const decide = combine([test, compileExclude(exclude)], false);
   const kinds = new Set(filtersOf(match).flatMap(({ filter }) => filter.resources?.kinds ?? []));
-  const selection = canonicalJson({ match, exclude, preconditions } as Json);
+  const selection = canonicalJson({ match, exclude, preconditions });
   return {
     kinds: [...kinds].map(parseKindSelector),
     operations,

@@ -78,6 +78,12 @@ function mergeObject(object: JsonObject, patch: JsonObject, { keysOf, field: par
   return merged;
 }
 
+/** A patch that only removes members makes no empty object to remove them from. */
+function createObject(patch: JsonObject, place: Place): JsonObject | undefined {
+  const created = mergeObject({}, patch, place);
+  return Object.keys(created).length === 0 && Object.keys(patch).length > 0 ? undefined : created;
+}
+
 /** `undefined` when the patch removes the value. */
 function merge(value: Json | undefined, patch: Json, place: Place): Json | undefined {
   const instruction = instructionOf(patch);
@@ -90,7 +96,8 @@ function merge(value: Json | undefined, patch: Json, place: Place): Json | undef
       return merged.length === base.length && merged.every((item, i) => item === base[i]) ? base : merged;
     }
   } else if (isJsonObject(patch)) {
-    if (base === null || isJsonObject(base)) return mergeObject(base ?? {}, patch, place);
+    if (isJsonObject(base)) return mergeObject(base, patch, place);
+    if (base === null) return createObject(patch, place);
   } else if (base === null || typeof base !== 'object') {
     return patch;
   }

@@ -1,5 +1,4 @@
 import type { LabelSelector } from '@reeve/api';
-import type { Json } from '@reeve/json';
 import type { Evaluator } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
 import { compileText, compileValue, mapTemplate } from './template.ts';
@@ -11,6 +10,6 @@ export function compileSelectorTemplate(
 ): Evaluator<LabelSelector | undefined> {
   if (selector === undefined) return () => undefined;
   // Every leaf renders as text, so the result keeps the selector's shape.
-  const template = compileValue(selector as Json, site, (text, at) => compileText(text, at));
+  const template = compileValue(selector, site, (text, at) => compileText(text, at));
   return mapTemplate(template, (value) => value as LabelSelector);
 }

@@ -1,0 +1,3 @@
+export { installNames, installSettings, LEASE_ROLE_LABEL, type InstallNames } from './names.ts';
+export { aggregationLabel, permissionsOf, type Controller, type PolicyRule } from './permissions.ts';
+export { rbacObjects } from './rbac-objects.ts';

@@ -1,0 +1,84 @@
+import { matching, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
+
+const dnsLabel = (maxLength: number): { pattern: RegExp; expected: string } => ({
+  pattern: new RegExp(`^[a-z]([-a-z0-9]{0,${maxLength - 2}}[a-z0-9])?$`),
+  expected: `at most ${maxLength} lower-case letters, digits and dashes, starting with a letter`,
+});
+const label = dnsLabel(63);
+
+export const installSettings = {
+  installName: { ...matching(dnsLabel(30), 'The default for every other name of this installation'), default: 'reeve' },
+  namespace: matching(label, "Reeve's own namespace; INSTALL if left out"),
+  serviceName: matching(label, 'The Service in front of the webhooks; INSTALL-svc if left out'),
+  backgroundServiceAccount: matching(
+    label,
+    'The ServiceAccount of the workers; INSTALL-background-controller if left out',
+  ),
+  webhookPrefix: matching(label, 'How the names of the webhook configurations begin; INSTALL if left out'),
+  metricPrefix: matching(
+    { pattern: /^[a-zA-Z_]\w*$/, expected: 'letters, digits and underscores' },
+    'How metric names begin; INSTALL if left out',
+  ),
+} satisfies SettingSpecs;
+
+/** On the Leases of workers and shards: `worker` or `shard`. */
+export const LEASE_ROLE_LABEL = 'reeve.io/lease';
+
+export interface InstallNames {
+  install: string;
+  namespace: string;
+  service: string;
+  /** The name by which the API server calls the webhooks. */
+  serviceHost: string;
+  metricPrefix: string;
+  serviceAccounts: { admission: string; background: string };
+  /** As it appears in an AdmissionReview. */
+  backgroundUser: string;
+  webhookConfigurations: { policies: string; resources: string };
+  secrets: { authority: string; certificate: string; requestKey: string };
+  leases: {
+    admission: string;
+    reconciler: string;
+    worker: (identity: string) => string;
+    shard: (shard: number) => string;
+  };
+  /** The ConfigMap that says since when each rule has been in effect. */
+  ruleLedger: string;
+  /** Namespaces that the webhooks never see, so that Reeve cannot lock a cluster out. */
+  exemptNamespaces: string[];
+}
+
+export function installNames(
+  settings: Partial<SettingsOf<typeof installSettings>> & { installName: string },
+): InstallNames {
+  const install = settings.installName;
+  const { namespace = install, serviceName: service = `${install}-svc`, webhookPrefix = install } = settings;
+  const background = settings.backgroundServiceAccount ?? `${install}-background-controller`;
+  const serviceHost = `${service}.${namespace}.svc`;
+  return {
+    install,
+    namespace,
+    service,
+    serviceHost,
+    metricPrefix: settings.metricPrefix ?? install.replaceAll('-', '_'),
+    serviceAccounts: { admission: `${install}-admission-controller`, background },
+    backgroundUser: `system:serviceaccount:${namespace}:${background}`,
+    webhookConfigurations: {
+      policies: `${webhookPrefix}-policy-validating-webhook-cfg`,
+      resources: `${webhookPrefix}-resource-validating-webhook-cfg`,
+    },
+    secrets: {
+      authority: `${serviceHost}.${install}-tls-ca`,
+      certificate: `${serviceHost}.${install}-tls-pair`,
+      requestKey: `${install}-request-key`,
+    },
+    leases: {
+      admission: `${install}-admission-leader`,
+      reconciler: `${install}-reconciler-leader`,
+      worker: (identity) => `${install}-worker-${identity}`,
+      shard: (shard) => `${install}-shard-${shard}`,
+    },
+    ruleLedger: `${install}-rule-ledger`,
+    exemptNamespaces: ['kube-system', namespace],
+  };
+}

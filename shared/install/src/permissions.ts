@@ -1,0 +1,60 @@
+import type { InstallNames } from './names.ts';
+
+export type PolicyRule = { apiGroups: string[]; resources: string[]; verbs: string[]; resourceNames?: string[] };
+
+export type Controller = keyof InstallNames['serviceAccounts'];
+
+export interface Permissions {
+  cluster: PolicyRule[];
+  /** In Reeve's own namespace. */
+  own: PolicyRule[];
+}
+
+const READ = ['get', 'list', 'watch'];
+const WRITE = ['create', 'update', 'patch', 'delete'];
+
+function allow(verbs: string[], group: string, resources: string[], resourceNames?: string[]): PolicyRule {
+  return { apiGroups: [group], resources, verbs, ...(resourceNames && { resourceNames }) };
+}
+
+/** What each controller may do besides what Kubernetes' `view` role gives. This is the one source of Reeve's RBAC. */
+export function permissionsOf(names: InstallNames): Record<Controller, Permissions> {
+  const policies = allow(READ, 'kyverno.io', ['clusterpolicies', 'policies']);
+  const definitions = allow(READ, 'apiextensions.k8s.io', ['customresourcedefinitions']);
+  const leases = allow([...READ, 'create', 'update', 'delete'], 'coordination.k8s.io', ['leases']);
+  const webhooks = ['validatingwebhookconfigurations'];
+  return {
+    admission: {
+      cluster: [
+        policies,
+        definitions,
+        allow(['patch'], 'kyverno.io', ['clusterpolicies/status', 'policies/status']),
+        allow([...READ, 'create'], 'admissionregistration.k8s.io', webhooks),
+        allow(['update'], 'admissionregistration.k8s.io', webhooks, Object.values(names.webhookConfigurations)),
+      ],
+      own: [
+        leases,
+        // RBAC cannot confine `create` to a name.
+        allow(['create'], '', ['secrets', 'configmaps']),
+        allow([...READ, 'update'], '', ['secrets'], Object.values(names.secrets)),
+        allow(['update'], '', ['configmaps'], [names.ruleLedger]),
+      ],
+    },
+    background: {
+      cluster: [
+        policies,
+        definitions,
+        allow(WRITE, '', ['configmaps', 'resourcequotas', 'limitranges']),
+        allow(WRITE, 'networking.k8s.io', ['ingresses', 'ingressclasses', 'networkpolicies']),
+        allow(WRITE, 'rbac.authorization.k8s.io', ['roles', 'rolebindings']),
+        allow(WRITE, 'resource.k8s.io', ['resourceclaims', 'resourceclaimtemplates']),
+      ],
+      own: [leases, allow(['create'], '', ['secrets']), allow(['get'], '', ['secrets'], [names.secrets.requestKey])],
+    },
+  };
+}
+
+/** A ClusterRole with this label, set to "true", widens the controller's permissions. */
+export function aggregationLabel(controller: Controller): string {
+  return `rbac.kyverno.io/aggregate-to-${controller}-controller`;
+}

@@ -1,0 +1,46 @@
+import type { KubeObject } from '@reeve/api';
+import type { JsonObject } from '@reeve/json';
+import type { InstallNames } from './names.ts';
+import { aggregationLabel, permissionsOf, type Controller, type Permissions } from './permissions.ts';
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+function objectsOf(controller: Controller, permissions: Permissions, names: InstallNames): KubeObject[] {
+  const { namespace, install } = names;
+  const account = names.serviceAccounts[controller];
+  const role = `${install}:${controller}-controller`;
+  const component = {
+    'app.kubernetes.io/component': `${controller}-controller`,
+    'app.kubernetes.io/instance': install,
+  };
+  const labels = { ...component, 'app.kubernetes.io/part-of': install };
+  const object = (kind: string, metadata: JsonObject, body: JsonObject): KubeObject => ({
+    apiVersion: `${RBAC}/v1`,
+    kind,
+    metadata: { labels, ...metadata },
+    ...body,
+  });
+  const binding = (kind: string, name: string): JsonObject => ({
+    roleRef: { apiGroup: RBAC, kind, name },
+    subjects: [{ kind: 'ServiceAccount', name: account, namespace }],
+  });
+  // The second selector takes in the core role, and the roles that users labelled for older releases of Kyverno.
+  const clusterRoleSelectors = [{ matchLabels: { [aggregationLabel(controller)]: 'true' } }, { matchLabels: labels }];
+  const kyvernoLabels = { ...labels, 'app.kubernetes.io/instance': 'kyverno', 'app.kubernetes.io/part-of': 'kyverno' };
+  if (install !== 'kyverno') clusterRoleSelectors.push({ matchLabels: kyvernoLabels });
+  return [
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: account, namespace, labels } },
+    object('ClusterRole', { name: role, labels: component }, { aggregationRule: { clusterRoleSelectors } }),
+    object('ClusterRole', { name: `${role}:core` }, { rules: permissions.cluster }),
+    object('ClusterRoleBinding', { name: role }, binding('ClusterRole', role)),
+    object('ClusterRoleBinding', { name: `${role}:view` }, binding('ClusterRole', 'view')),
+    object('Role', { name: role, namespace }, { rules: permissions.own }),
+    object('RoleBinding', { name: role, namespace }, binding('Role', role)),
+  ];
+}
+
+/** The ServiceAccounts, roles and bindings of an installation. */
+export function rbacObjects(names: InstallNames): KubeObject[] {
+  const permissions = permissionsOf(names);
+  return (Object.keys(permissions) as Controller[]).flatMap((name) => objectsOf(name, permissions[name], names));
+}

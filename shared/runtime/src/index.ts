@@ -1,0 +1,28 @@
+export type { Logger } from 'pino';
+export { Lifetime } from './lifetime.ts';
+export { Metrics } from './metrics.ts';
+export { listen } from './probe-server.ts';
+export {
+  prerequisite,
+  runServices,
+  runtimeSettings,
+  type ProcessSettings,
+  type Runtime,
+  type Service,
+} from './service.ts';
+export {
+  duration,
+  flagOf,
+  integer,
+  matching,
+  oneOf,
+  readSettings,
+  SettingError,
+  text,
+  variableOf,
+  type Setting,
+  type SettingSpecs,
+  type SettingsOf,
+} from './settings.ts';
+export { keepTrying, messageOf, pause, repeat, Wakeup } from './waiting.ts';
+export { Slots } from './slots.ts';

@@ -1,0 +1,37 @@
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+
+/** Seconds, from a cached answer to a run that is about to be aborted. */
+const DURATION_BUCKETS = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
+
+/** A process's metrics, under its prefix. Asking twice for one name gives the same metric, so services can share a process. */
+export class Metrics {
+  readonly registry = new Registry();
+  readonly #prefix: string;
+
+  constructor(prefix: string) {
+    this.#prefix = prefix;
+    collectDefaultMetrics({ register: this.registry });
+  }
+
+  counter<L extends string>(name: string, help: string, labelNames: L[] = []): Counter<L> {
+    return this.#once(name, (common) => new Counter({ ...common, help, labelNames }));
+  }
+
+  histogram<L extends string>(name: string, help: string, labelNames: L[] = []): Histogram<L> {
+    return this.#once(name, (common) => new Histogram({ ...common, help, labelNames, buckets: DURATION_BUCKETS }));
+  }
+
+  /** `read` runs at each scrape and sets every series: those that it leaves out disappear. */
+  gauge<L extends string>(name: string, help: string, labelNames: L[], read: (gauge: Gauge<L>) => unknown): void {
+    async function collect(this: Gauge<L>): Promise<void> {
+      this.reset();
+      await read(this);
+    }
+    this.#once(name, (common) => new Gauge({ ...common, help, labelNames, collect }));
+  }
+
+  #once<T>(shortName: string, create: (common: { name: string; registers: Registry[] }) => T): T {
+    const name = `${this.#prefix}_${shortName}`;
+    return (this.registry.getSingleMetric(name) as T | undefined) ?? create({ name, registers: [this.registry] });
+  }
+}

@@ -1,0 +1,47 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { Server as TlsServer } from 'node:https';
+import type { Lifetime } from './lifetime.ts';
+import type { Metrics } from './metrics.ts';
+import { messageOf } from './waiting.ts';
+
+export interface Address {
+  /** Empty for every interface. */
+  host: string;
+  port: number;
+}
+
+/** Listens until the lifetime ends; requests in progress then finish, and idle connections are closed. */
+export async function listen(server: Server | TlsServer, address: Address, lifetime: Lifetime): Promise<void> {
+  await once(server.listen(address.port, address.host || undefined), 'listening');
+  lifetime.onEnd(async () => {
+    const closing = setInterval(() => server.closeIdleConnections(), 20);
+    await once(server.close(), 'close');
+    clearInterval(closing);
+  });
+}
+
+/** `/healthz`, `/metrics`, and `/readyz`, which names what `unready` says is missing. */
+export function createProbeServer(metrics: Metrics, unready: () => string[]): Server {
+  async function answer(path: string): Promise<{ status: number; body: string; type?: string }> {
+    switch (path) {
+      case '/healthz':
+        return { status: 200, body: 'ok\n' };
+      case '/readyz': {
+        const missing = unready();
+        return missing.length === 0
+          ? { status: 200, body: 'ok\n' }
+          : { status: 503, body: `waiting for: ${missing.join(', ')}\n` };
+      }
+      case '/metrics':
+        return { status: 200, body: await metrics.registry.metrics(), type: metrics.registry.contentType };
+      default:
+        return { status: 404, body: 'try /healthz, /readyz or /metrics\n' };
+    }
+  }
+  return createServer((request, response) => {
+    void answer(request.url?.split('?')[0] ?? '')
+      .catch((error: unknown) => ({ status: 500, body: `${messageOf(error)}\n`, type: undefined }))
+      .then(({ status, body, type = 'text/plain' }) => response.writeHead(status, { 'content-type': type }).end(body));
+  });
+}

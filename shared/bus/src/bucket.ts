@@ -1,0 +1,91 @@
+import { messageOf, repeat } from '@reeve/runtime';
+import type { KV } from 'nats';
+import type { Bus } from './bus.ts';
+import { Provisioned } from './provision.ts';
+
+export interface BucketSpec<T> {
+  name: string;
+  description: string;
+  replicas: number;
+  /** Validates a stored value, and throws if it cannot be used. */
+  parse(value: unknown): T;
+}
+
+export interface BucketFollower<T> {
+  /** `undefined` when the key was deleted. */
+  onEntry(key: string, value: T | undefined): void;
+  /** The entries given from here to `onListed` are all that exist. It comes again after each reconnection. */
+  onListing(): void;
+  onListed(): void;
+}
+
+/** A key-value bucket of JSON values. */
+export class Bucket<T> {
+  readonly #bus: Bus;
+  readonly #spec: BucketSpec<T>;
+  readonly #store: Provisioned<KV>;
+
+  constructor(bus: Bus, spec: BucketSpec<T>) {
+    this.#bus = bus;
+    this.#spec = spec;
+    const { name, description, replicas } = spec;
+    // A direct read may be answered by a replica that is behind.
+    const options = { description, replicas, history: 1, allow_direct: false };
+    this.#store = new Provisioned(bus, `the bucket ${name}`, ({ stream }) => stream.views.kv(name, options));
+  }
+
+  async get(key: string): Promise<T | undefined> {
+    const entry = await this.#store.use((store) => store.get(key));
+    return entry?.operation === 'PUT' ? this.#read(key, entry.string()) : undefined;
+  }
+
+  async put(key: string, value: T): Promise<void> {
+    await this.#store.use((store) => store.put(key, JSON.stringify(value)));
+  }
+
+  delete(key: string): Promise<void> {
+    return this.#store.use((store) => store.delete(key));
+  }
+
+  /** A deleted key leaves a marker, so that followers learn of it. This removes the old ones. */
+  async compact(): Promise<void> {
+    await this.#store.use((store) => (store as KV & { purgeDeletes(): Promise<unknown> }).purgeDeletes());
+  }
+
+  /** Delivers every entry and then every change, until the signal aborts. */
+  follow(follower: BucketFollower<T>, signal: AbortSignal): Promise<void> {
+    const onError = (error: unknown): void =>
+      this.#bus.log.warn({ problem: messageOf(error) }, 'cannot follow a bucket');
+    const round = async (): Promise<void> => {
+      await this.#bus.awaitConnection(signal);
+      await this.#store.use((store) => this.#followOnce(store, follower, signal));
+    };
+    return repeat(round, 100, { signal, onError });
+  }
+
+  async #followOnce(store: KV, follower: BucketFollower<T>, signal: AbortSignal): Promise<void> {
+    follower.onListing();
+    // The client may call back while entries still wait in its iterator, which is drained by the next turn.
+    const entries = await store.watch({ initializedFn: () => void setImmediate(() => follower.onListed()) });
+    const stop = (): void => entries.stop();
+    signal.addEventListener('abort', stop);
+    try {
+      if (signal.aborted) stop();
+      for await (const entry of entries) {
+        follower.onEntry(entry.key, entry.operation === 'PUT' ? this.#read(entry.key, entry.string()) : undefined);
+      }
+    } finally {
+      signal.removeEventListener('abort', stop);
+    }
+  }
+
+  /** A value that cannot be read counts as absent, so that one bad entry stops nothing. */
+  #read(key: string, text: string): T | undefined {
+    try {
+      return this.#spec.parse(JSON.parse(text));
+    } catch (error) {
+      this.#bus.log.warn({ bucket: this.#spec.name, key, problem: messageOf(error) }, 'ignoring an unreadable entry');
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,133 @@
+import { keepTrying, messageOf, Wakeup, type Logger } from '@reeve/runtime';
+import {
+  connect,
+  type ConnectionOptions,
+  type JetStreamClient,
+  type JetStreamManager,
+  type NatsConnection,
+} from 'nats';
+
+export interface BusOptions {
+  /** `nats://USER:PASSWORD@HOST:PORT`; further servers may follow after commas. */
+  url: string;
+  user?: string;
+  password?: string;
+  caFile?: string;
+  /** Shown in the server's list of connections. */
+  name: string;
+  log: Pick<Logger, 'info' | 'warn'>;
+}
+
+/** One connection, from when it opens until it is lost. */
+export interface Session {
+  connection: NatsConnection;
+  stream: JetStreamClient;
+  manager: JetStreamManager;
+}
+
+export class BusUnavailableError extends Error {}
+
+const API_TIMEOUT_MS = 5_000;
+
+/** The client ignores credentials in a URL, which is how people usually give them. */
+function connectionOptions({ url, user, password, caFile, name }: BusOptions): ConnectionOptions {
+  const servers = url.split(',').map((each) => new URL(each));
+  return {
+    name,
+    servers: servers.map(({ host }) => host),
+    user: user ?? decodeURIComponent(servers[0]?.username ?? ''),
+    pass: password ?? decodeURIComponent(servers[0]?.password ?? ''),
+    tls: caFile ? { caFile } : servers[0]?.protocol === 'tls:' ? {} : undefined,
+    // The client's own reconnection cannot be interrupted, and hides that a server may be back with empty storage.
+    reconnect: false,
+    timeout: 3_000,
+    pingInterval: 3_000,
+    maxPingOut: 3,
+    noAsyncTraces: true,
+  };
+}
+
+/** A connection to NATS that is made in the background, and made again whenever it is lost. */
+export class Bus {
+  readonly log: BusOptions['log'];
+  readonly #closing = new AbortController();
+  readonly #changed = new Wakeup();
+  readonly #running: Promise<void>;
+  #session: Session | undefined;
+  #problem = 'still connecting';
+
+  constructor(options: BusOptions) {
+    this.log = options.log;
+    this.#running = this.#stayConnected(connectionOptions(options));
+  }
+
+  get connected(): boolean {
+    return this.#session !== undefined;
+  }
+
+  /** Throws at once when there is no connection. */
+  session(): Session {
+    if (!this.#session) throw new BusUnavailableError(`NATS is not reachable: ${this.#problem}`);
+    return this.#session;
+  }
+
+  /** Resolves when connected, or when the signal aborts: `session` then tells which. */
+  async awaitConnection(signal: AbortSignal): Promise<void> {
+    await this.#changed.until(() => this.connected, signal).catch(() => undefined);
+  }
+
+  /** Tells whoever listens now. Nothing is stored, and nothing is sent while NATS is away. */
+  announce(subject: string, body: object): void {
+    if (this.#session?.connection.isClosed() === false) this.#session.connection.publish(subject, JSON.stringify(body));
+  }
+
+  /** Hands over announcements until the signal aborts, across reconnections. */
+  async listen(subject: string, receive: (text: string) => void, signal: AbortSignal): Promise<void> {
+    for (let ended: Session | undefined; !signal.aborted;) {
+      await this.#changed.until(() => this.connected && this.#session !== ended, signal).catch(() => undefined);
+      const session = (ended = this.#session);
+      if (!session || session.connection.isClosed()) continue;
+      const subscription = session.connection.subscribe(subject, {
+        callback: (error, message) => (error ? undefined : receive(message.string())),
+      });
+      await this.#changed.until(() => this.#session !== session, signal).catch(() => subscription.unsubscribe());
+    }
+  }
+
+  /** Sends what is buffered, such as acknowledgements, if the server is there to take it. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    const connection = this.#session?.connection;
+    const giveUp = setTimeout(() => void connection?.close(), 1_000);
+    await Promise.race([connection?.flush().catch(() => undefined), connection?.closed()]);
+    clearTimeout(giveUp);
+    await connection?.close();
+    await this.#running;
+  }
+
+  async #stayConnected(options: ConnectionOptions): Promise<void> {
+    const { signal } = this.#closing;
+    const onError = (error: unknown): void => {
+      const problem = messageOf(error);
+      if (problem !== this.#problem) this.log.warn({ problem }, 'cannot connect to NATS');
+      this.#problem = problem;
+    };
+    while (!signal.aborted) {
+      const retry = { signal, onError, maxDelayMs: 500 };
+      const connection = await keepTrying(() => connect(options), retry).catch(() => undefined);
+      if (!connection || signal.aborted) return connection?.close();
+      const jetstream = { timeout: API_TIMEOUT_MS, checkAPI: false };
+      const manager = await connection.jetstreamManager(jetstream);
+      this.#setSession({ connection, manager, stream: connection.jetstream(jetstream) });
+      this.log.info({ server: connection.getServer(), version: connection.info?.version }, 'connected to NATS');
+      const error = await connection.closed();
+      this.#problem = error ? messageOf(error) : 'the connection was closed';
+      this.#setSession(undefined);
+    }
+  }
+
+  #setSession(session: Session | undefined): void {
+    this.#session = session;
+    this.#changed.notify();
+  }
+}

@@ -1,0 +1,89 @@
+import { kindKey, type KubeObject } from '@reeve/api';
+import { isJsonObject, type Json } from '@reeve/json';
+import { metadataForm, toObject, type KubeClient, type Query } from './client.ts';
+import { KubeError } from './errors.ts';
+import { collectionPath, queryOf } from './paths.ts';
+
+/** Where a watch delivers. */
+export interface WatchSink {
+  put(object: KubeObject): void;
+  remove(object: KubeObject): void;
+  /** The `put`s from here to `endList` are everything that exists. A list that fails is begun again. */
+  beginList(): void;
+  endList(): void;
+  /** Everything up to this resourceVersion has been delivered. */
+  reached(resourceVersion: string): void;
+}
+
+export interface Following {
+  /** The server ends the stream after this long, so that a longer silence shows that it is broken. */
+  timeoutSeconds: number;
+  signal: AbortSignal;
+  onProgress(): void;
+}
+
+/** The two calls that a watch is made of. The watch machine decides when each is made. */
+export class Collection {
+  readonly name: string;
+  readonly #kube: KubeClient;
+  readonly #query: Query;
+  readonly #sink: WatchSink;
+  #resourceVersion = '';
+
+  constructor(kube: KubeClient, query: Query, sink: WatchSink) {
+    this.name = kindKey(query);
+    this.#kube = kube;
+    this.#query = query;
+    this.#sink = sink;
+  }
+
+  async list(signal: AbortSignal): Promise<void> {
+    let resourceVersion = '';
+    this.#sink.beginList();
+    for await (const page of this.#kube.within({ signal }).pages(this.#query)) {
+      signal.throwIfAborted();
+      for (const object of page.items) this.#sink.put(object);
+      resourceVersion = page.resourceVersion;
+    }
+    this.#reach(resourceVersion);
+    this.#sink.endList();
+  }
+
+  /** Delivers what happened after the last list or event. Resolves when the server ends the stream. */
+  async follow(following: Following): Promise<void> {
+    const query = this.#query;
+    const path =
+      collectionPath(await this.#kube.discovery.resolve(query), query.namespace) +
+      queryOf(query, {
+        watch: 'true',
+        allowWatchBookmarks: 'true',
+        resourceVersion: this.#resourceVersion,
+        timeoutSeconds: String(following.timeoutSeconds),
+      });
+    const accept = query.metadataOnly ? metadataForm('PartialObjectMetadata') : undefined;
+    const response = await this.#kube.transport.stream({ method: 'GET', path, accept, signal: following.signal });
+    let partial = '';
+    for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+      const lines = (partial + chunk).split('\n');
+      partial = lines.pop() ?? '';
+      for (const line of lines) this.#deliver(JSON.parse(line) as Json);
+      following.onProgress();
+    }
+  }
+
+  #deliver(event: Json): void {
+    if (!isJsonObject(event)) throw new Error('the API server sent something that is no watch event');
+    if (event.type === 'ERROR') {
+      throw new KubeError(isJsonObject(event.object) ? Number(event.object.code) : 500, event.object);
+    }
+    const object = toObject(event.object, this.#query);
+    if (event.type === 'DELETED') this.#sink.remove(object);
+    else if (event.type !== 'BOOKMARK') this.#sink.put(object);
+    this.#reach(object.metadata.resourceVersion ?? this.#resourceVersion);
+  }
+
+  #reach(resourceVersion: string): void {
+    this.#resourceVersion = resourceVersion;
+    this.#sink.reached(resourceVersion);
+  }
+}

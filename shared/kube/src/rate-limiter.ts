@@ -1,0 +1,25 @@
+export interface RateLimit {
+  qps: number;
+  burst: number;
+}
+
+/** A token bucket. Callers are served in the order in which they ask. */
+export class RateLimiter {
+  readonly #limit: RateLimit;
+  #tokens: number;
+  #countedAt: number | undefined;
+
+  constructor(limit: RateLimit) {
+    this.#limit = limit;
+    this.#tokens = limit.burst;
+  }
+
+  /** Takes a token, and says how many milliseconds must pass before it is used. */
+  reserve(nowMs: number): number {
+    const { qps, burst } = this.#limit;
+    const earned = ((nowMs - (this.#countedAt ?? nowMs)) * qps) / 1000;
+    this.#tokens = Math.min(burst, this.#tokens + earned) - 1;
+    this.#countedAt = nowMs;
+    return this.#tokens >= 0 ? 0 : (-this.#tokens * 1000) / qps;
+  }
+}

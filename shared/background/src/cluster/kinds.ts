@@ -1,0 +1,31 @@
+import { splitApiVersion, type KubeObject } from '@reeve/api';
+import { selectsKind, type KindSelector, type Lookups, type RequestFields, type RuleInput } from '@reeve/engine';
+import { onePerKind, type ApiResource, type Discovery } from '@reeve/kube';
+
+/** Each served kind that the selector names, in its preferred version among those that it allows. */
+export async function servedKinds(discovery: Discovery, selector: KindSelector): Promise<ApiResource[]> {
+  const selects = (resource: ApiResource): boolean =>
+    ['', ...resource.subresources].some((subresource) => selectsKind(selector, { ...resource, subresource }));
+  return onePerKind(await discovery.select(selects));
+}
+
+/** The engine's questions about kinds, answered from discovery. */
+export function kindLookups(discovery: Discovery): Pick<Lookups, 'isNamespaced' | 'resolveKinds'> {
+  return {
+    isNamespaced: async (kind) => (await discovery.resolve(kind)).namespaced,
+    resolveKinds: async (selector) =>
+      (await servedKinds(discovery, selector)).map(({ apiVersion, kind }) => ({ apiVersion, kind })),
+  };
+}
+
+/** A stored object as a rule's input. */
+export function inputOf(object: KubeObject, request?: RequestFields): RuleInput {
+  const { namespace = '', name = '' } = object.metadata;
+  return {
+    resource: { ...splitApiVersion(object.apiVersion), kind: object.kind, subresource: '' },
+    namespace,
+    name,
+    object,
+    request,
+  };
+}

@@ -1,0 +1,87 @@
+import { createHash } from 'node:crypto';
+import { isLabelValue, objectKey, refOf, splitApiVersion, type KubeObject } from '@reeve/api';
+import { FORMAT, objectRefSchema, policyRefSchema } from '@reeve/requests';
+import * as z from 'zod';
+
+export const ORIGIN_ANNOTATION = 'reeve.io/origin';
+export const POLICY_LABEL = 'generate.kyverno.io/policy-name';
+const PREFIX = 'generate.kyverno.io/';
+const MANAGED_BY = 'app.kubernetes.io/managed-by';
+
+const claimSchema = z.object({
+  policy: policyRefSchema,
+  rule: z.string(),
+  trigger: objectRefSchema.extend({ uid: z.string().optional() }),
+  /** What becomes of the output when the rule or the policy goes. */
+  fate: z.enum(['delete', 'keep']),
+  /** The UID of the policy's CRD. A policy that went with its CRD takes no output with it. */
+  definition: z.string(),
+});
+/** One rule, on one trigger, wants the output. */
+export type Claim = z.infer<typeof claimSchema>;
+
+const originSchema = z.object({
+  format: z.literal(FORMAT),
+  /** The output's own key. A copy that someone makes of an output carries the annotation too, and is not Reeve's. */
+  object: z.string(),
+  /** False for an object that was there before, which is released instead of deleted. */
+  created: z.boolean(),
+  /** The first decides the content. The others take over, in turn, when it no longer wants the output. */
+  claims: z.tuple([claimSchema], claimSchema),
+  /** The keys that the rule set, which go when it stops setting them. Others' keys are left alone. */
+  labels: z.array(z.string()).optional(),
+  annotations: z.array(z.string()).optional(),
+});
+export type Origin = z.infer<typeof originSchema>;
+
+export function originOf(object: KubeObject): Origin | undefined {
+  const text = object.metadata.annotations?.[ORIGIN_ANNOTATION];
+  if (text === undefined) return undefined;
+  try {
+    const origin = originSchema.parse(JSON.parse(text));
+    return origin.object === objectKey(refOf(object)) ? origin : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Rule and policy names may be longer, or hold other characters, than a label can. */
+function labelValue(text: string): string {
+  return isLabelValue(text) ? text : createHash('sha256').update(text).digest('hex').slice(0, 32);
+}
+
+function identityLabels(
+  role: 'trigger' | 'source',
+  of: { apiVersion: string; kind: string; namespace?: string; uid?: string },
+): [string, string][] {
+  const { group, version } = splitApiVersion(of.apiVersion);
+  const values = { group, version, kind: of.kind, namespace: of.namespace ?? '', uid: of.uid ?? '' };
+  return Object.entries(values).map(([name, value]) => [`${PREFIX}${role}-${name}`, labelValue(value)]);
+}
+
+function ruleLabels({ policy, rule }: Pick<Claim, 'policy' | 'rule'>): [string, string][] {
+  return [
+    [POLICY_LABEL, labelValue(policy.name)],
+    [`${PREFIX}policy-namespace`, policy.namespace ?? ''],
+    [`${PREFIX}rule-name`, labelValue(rule)],
+  ];
+}
+
+/** The labels that Kyverno puts on an output, which people select by. */
+export function kyvernoLabels(claim: Claim, source?: KubeObject): Record<string, string> {
+  return Object.fromEntries([
+    [MANAGED_BY, 'kyverno'],
+    ...ruleLabels(claim),
+    ...identityLabels('trigger', claim.trigger),
+    ...(source ? identityLabels('source', { ...refOf(source), uid: source.metadata.uid }) : []),
+  ]);
+}
+
+export function isKyvernoLabel([key, value]: [string, string]): boolean {
+  return key.startsWith(PREFIX) || (key === MANAGED_BY && value === 'kyverno');
+}
+
+/** Whether Kyverno, or Reeve, labelled the object as an output of this rule. */
+export function isLabelledFor(object: KubeObject, claim: Claim): boolean {
+  return ruleLabels(claim).every(([key, value]) => (object.metadata.labels?.[key] ?? '') === value);
+}

@@ -1,0 +1,177 @@
+import { describeObject, joinApiVersion, refOf, type KubeObject } from '@reeve/api';
+import {
+  selectsKind,
+  type DesiredObject,
+  type Lookups,
+  type MutatedTarget,
+  type Rule,
+  type RuleInput,
+} from '@reeve/engine';
+import { isSynchronised, readsRequest, runsWithoutRequest, tracksOutputs } from '@reeve/policies';
+import { requestKey, RunError, type RuleResult } from '@reeve/requests';
+import { inputOf } from '../cluster/kinds.ts';
+import { asRequestFields, requestFieldsFor } from './event-data.ts';
+import type { PlanInput, RulePlan } from './plan.ts';
+
+/** What is known about the trigger when the rules are judged. */
+export interface Situation {
+  /** `undefined` when it is gone or going. */
+  trigger: KubeObject | undefined;
+  event: RuleInput | undefined;
+  /** Whether the rule ran for this trigger before. */
+  hasHistory(rule: Rule): boolean;
+  /** Whether an earlier rule applied, and the policy stops at the first that does. */
+  preempted: boolean;
+  /** Whether the rule sees the time that it saw before. */
+  keepsClock(rule: Rule): boolean;
+}
+
+export interface Judgement extends Pick<RulePlan, 'errors' | 'note' | 'memory' | 'mayChange'> {
+  applies: boolean;
+  desired: DesiredObject[];
+  targets: MutatedTarget[];
+  /** Whether `desired` is known to be all that the rule wants. Only then may anything be given up. */
+  complete: boolean;
+}
+
+const NOTHING: Judgement = {
+  applies: false,
+  desired: [],
+  targets: [],
+  complete: false,
+  errors: [],
+  memory: { reads: [] },
+  mayChange: false,
+};
+
+async function evaluate(rule: Rule, input: RuleInput, lookups: Lookups): Promise<Partial<Judgement>> {
+  const { action } = rule;
+  const outcome = await action.evaluate(input, lookups);
+  if (outcome.status === 'skip') return {};
+  if (outcome.status === 'error') return { errors: [new RunError(outcome.message)] };
+  if ('targets' in outcome.value) {
+    return {
+      applies: true,
+      targets: outcome.value.targets,
+      errors: outcome.value.errors.map((message) => new RunError(message)),
+    };
+  }
+  // A synchronised rule's read of the source is on record, so it runs again when the source appears.
+  const missing = isSynchronised(rule) ? [] : outcome.value.missingSources;
+  const errors = missing.map((ref) => new RunError(`the source ${describeObject(ref)} does not exist`));
+  return { applies: true, desired: outcome.value.desired, errors };
+}
+
+/** The trigger in a version that the rule names, since another version would not match. */
+async function viewFor(rule: Rule, trigger: KubeObject, { reader }: PlanInput): Promise<KubeObject> {
+  const { resource } = inputOf(trigger);
+  if (rule.matcher.kinds.some((kind) => selectsKind(kind, resource))) return trigger;
+  const other = rule.matcher.kinds.find((kind) => selectsKind({ ...kind, version: '*' }, resource));
+  return (
+    (other && (await reader.get({ ...refOf(trigger), apiVersion: joinApiVersion(resource.group, other.version) }))) ??
+    trigger
+  );
+}
+
+interface Occasion {
+  input: () => Promise<RuleInput>;
+  /** An event was matched at admission. It is not matched again, since the cluster may have moved on. */
+  matched: boolean;
+  seed: string;
+  request?: RuleResult['request'];
+  /** Whether not applying is evidence that the outputs are no longer wanted. */
+  conclusive: boolean;
+}
+
+async function judgeOn(occasion: Occasion, rule: Rule, clock: number, input: PlanInput): Promise<Judgement> {
+  const { lookups, seen } = input.reader.lookups(clock, occasion.seed);
+  let found: Partial<Judgement>;
+  try {
+    const ruleInput = await occasion.input();
+    found =
+      occasion.matched || (await rule.matcher.matches(ruleInput, lookups))
+        ? await evaluate(rule, ruleInput, lookups)
+        : {};
+  } catch (error) {
+    found = { errors: [error] };
+  }
+  const follows = !occasion.matched && isSynchronised(rule);
+  const reads = follows ? [...seen.reads.values()] : [];
+  const pinned = seen.readClock && (follows || rule.action.existing) ? clock : undefined;
+  return {
+    ...NOTHING,
+    ...found,
+    complete: follows && !found.errors?.length && (found.applies ?? occasion.conclusive),
+    memory: { reads, request: occasion.request, clock: pinned },
+    mayChange: reads.length > 0 || (follows && seen.calledApi) || pinned !== undefined,
+  };
+}
+
+/** The request fields for a rule that reads them: the newest of this event's and those on record. */
+function fieldsFor(
+  rule: Rule,
+  stored: RuleResult['request'],
+  event: RuleInput | undefined,
+  input: PlanInput,
+): RuleResult['request'] {
+  const { createdAt: at, trigger } = input.request;
+  if (!event?.request || (stored && stored.at >= at)) return stored;
+  return { at, data: input.key.wrap(requestFieldsFor([rule], event.request), trigger.kind === 'Secret') };
+}
+
+/** Decides whether this request runs the rule, and on what; then evaluates it. It reads the cluster, and writes nothing. */
+export async function judgeRule(rule: Rule, situation: Situation, input: PlanInput): Promise<Judgement> {
+  const { request, previous } = input;
+  const { trigger, event } = situation;
+  const selected = request.rules.includes(rule.name);
+  const sameTrigger = previous?.trigger.uid === trigger?.metadata.uid;
+  const before = sameTrigger ? previous?.rules.find((each) => each.rule === rule.name) : undefined;
+  const clock = (situation.keepsClock(rule) ? before?.clock : undefined) ?? request.createdAt;
+  const untouched: Judgement = {
+    ...NOTHING,
+    memory: { reads: before?.reads ?? [], request: before?.request, clock: before?.clock },
+    mayChange: !!before && !!trigger,
+  };
+
+  const follows = isSynchronised(rule) && !(event && (request.cause === 'DELETE' || event.resource.subresource));
+  if (!selected && (event || !follows || !situation.hasHistory(rule)))
+    return tracksOutputs(rule) || rule.action.existing ? untouched : NOTHING;
+  if (situation.preempted) return { ...NOTHING, complete: follows };
+  if (event && !follows) {
+    return judgeOn(
+      { input: () => Promise.resolve(event), matched: true, seed: request.id, conclusive: false },
+      rule,
+      request.createdAt,
+      input,
+    );
+  }
+  // A rule that generates on deletion wants its outputs to outlive the trigger.
+  if (!trigger) return { ...NOTHING, complete: follows && !rule.matcher.operations.includes('DELETE') };
+  if (!follows && !rule.action.existing) return NOTHING;
+
+  const needsFields = follows && readsRequest(rule);
+  const fields = needsFields ? fieldsFor(rule, before?.request, event, input) : undefined;
+  if (needsFields && !fields && !(selected && runsWithoutRequest(rule))) {
+    return {
+      ...untouched,
+      note: 'it reads who asked or how, and no request is on record: its outputs are left as they are',
+    };
+  }
+  return judgeOn(
+    {
+      input: async () => {
+        const used = fields && asRequestFields(input.key.open(fields.data));
+        input.secrets.notice(used?.oldObject, trigger.kind);
+        return inputOf(await viewFor(rule, trigger, input), used);
+      },
+      matched: false,
+      seed: `${requestKey(request)}/${trigger.metadata.uid}`,
+      request: needsFields ? (fields ?? { at: 0, data: { clear: {} } }) : undefined,
+      // A rule that does not match updates has no opinion on what the trigger has become.
+      conclusive: rule.matcher.operations.includes('UPDATE') && (!needsFields || fields !== undefined),
+    },
+    rule,
+    clock,
+    input,
+  );
+}

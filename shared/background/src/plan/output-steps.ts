@@ -1,0 +1,111 @@
+import { describeObject, refOf, type KubeObject } from '@reeve/api';
+import type { DesiredObject } from '@reeve/engine';
+import { jsonEquals, overlay } from '@reeve/json';
+import { policyToken, requestKey, RunError } from '@reeve/requests';
+import { isLabelledFor, ORIGIN_ANNOTATION, originOf, type Claim, type Origin } from '../outputs/origin.ts';
+import { contentOf, metadataFor, released, withClaims, type Ownership } from '../outputs/output-form.ts';
+import { recordOf, type Holding } from './inventory.ts';
+import type { PlanInput, Step } from './plan.ts';
+
+/** Further triggers that want the same output are served by ticks alone. */
+const MAX_CLAIMS = 8;
+
+export interface Wish {
+  desired: DesiredObject;
+  claim: Claim;
+  synchronize: boolean;
+  holding: Holding | undefined;
+}
+
+function creation({ desired, claim, synchronize }: Wish, serverSide: boolean): Step {
+  const object = { ...desired.object, metadata: metadataFor(desired, { created: true, claims: [claim] }) };
+  const tracking = synchronize ? { created: true, wanted: contentOf(desired.object) } : undefined;
+  return { write: { action: serverSide ? 'apply' : 'create', object }, tracking };
+}
+
+/** An object that another rule left behind, or that was never an output, is not this rule's to delete. */
+function wasCreated(live: KubeObject, origin: Origin | undefined, { claim, holding }: Wish, input: PlanInput): boolean {
+  if (!origin)
+    return holding?.recorded.created ?? (!live.metadata.annotations?.[ORIGIN_ANNOTATION] && isLabelledFor(live, claim));
+  const samePolicy = (other: Claim): boolean => policyToken(other.policy) === policyToken(claim.policy);
+  return origin.created && origin.claims.some((other) => samePolicy(other) || input.isLive(other));
+}
+
+/** Waits in line behind the claim that decides the content. */
+function queueing(live: KubeObject, origin: Origin, claims: Origin['claims']): Step {
+  const object = withClaims(live, origin, claims);
+  const write = jsonEquals(object.metadata, live.metadata)
+    ? undefined
+    : ({ action: 'update', before: live, object } as const);
+  return { write, tracking: { created: origin.created }, recorded: recordOf(live, origin.created, undefined) };
+}
+
+function alignment(live: KubeObject, wish: Wish, ownership: Ownership, input: PlanInput): Step {
+  const { desired, holding } = wish;
+  const wanted = contentOf(desired.object);
+  const present = contentOf(live);
+  const metadata = metadataFor(desired, ownership, live);
+  const digest = input.key.digest([wanted, present]);
+  // The server adds defaults, so a difference is drift only if it is not what the last write of the same content gave.
+  const aligned = digest === holding?.recorded.digest || jsonEquals(wanted, present);
+  const recorded = recordOf(live, ownership.created, aligned ? digest : '');
+  if (aligned && jsonEquals(metadata, live.metadata)) return { recorded };
+
+  const step = { tracking: { created: ownership.created, wanted }, recorded: holding && recorded };
+  if (input.policy?.useServerSideApply) {
+    const own = { ...metadataFor(desired, ownership), resourceVersion: live.metadata.resourceVersion };
+    return { ...step, write: { action: 'apply', object: { ...desired.object, metadata: own } } };
+  }
+  const object = aligned ? { ...live, metadata } : { ...desired.object, status: live.status, metadata };
+  return {
+    ...step,
+    write: { action: 'update', before: live, object, gentler: { ...overlay(live, wanted), metadata } },
+  };
+}
+
+/** Makes the cluster hold an output, in place if it is already there. */
+export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
+  const { desired, claim } = wish;
+  const serverSide = input.policy?.useServerSideApply ?? false;
+  // An apply has no way to say "only if absent".
+  const live = input.assumeNew && !serverSide ? undefined : await input.reader.get(refOf(desired.object));
+  if (!live) return creation(wish, serverSide);
+  if (!wish.synchronize) return {};
+  if (live.metadata.deletionTimestamp && !wish.holding) {
+    throw new RunError(`${describeObject(refOf(live))} is being deleted, and can be generated once it is gone`);
+  }
+
+  const origin = originOf(live);
+  const isOwn = (other: Claim): boolean => requestKey(other) === requestKey(claim);
+  const standing = (origin?.claims ?? []).filter((other) => isOwn(other) || input.isLive(other));
+  const [first] = standing;
+  // What a person just did decides the content. Anything else waits its turn, or two claims would fight for ever.
+  const admitted = input.request.cause === 'CREATE' || input.request.cause === 'UPDATE';
+  if (origin && first && !isOwn(first) && !admitted) {
+    const line = standing.some(isOwn) ? standing.map((other) => (isOwn(other) ? claim : other)) : [...standing, claim];
+    return queueing(live, origin, [first, ...line.slice(1, MAX_CLAIMS)]);
+  }
+  const others = standing.filter((other) => !isOwn(other)).slice(0, MAX_CLAIMS - 1);
+  return alignment(live, wish, { created: wasCreated(live, origin, wish, input), claims: [claim, ...others] }, input);
+}
+
+/** Gives up an output: hands it to the next claim, deletes it if Reeve created it, and otherwise releases it. */
+export function planRetirement({ live, origin, claim, recorded }: Holding): Step {
+  if (live.metadata.deletionTimestamp) return {};
+  const [next, ...rest] = origin?.claims.filter((other) => other !== claim) ?? [];
+  if (origin && next)
+    return { write: { action: 'update', before: live, object: withClaims(live, origin, [next, ...rest]) }, recorded };
+  if (recorded.created) return { write: { action: 'delete', before: live }, recorded };
+  return { write: { action: 'update', before: live, object: released(live) }, recorded };
+}
+
+/** Stops following an output, and notes on it that it stays. Its labels remain, so the rule finds it if it returns. */
+export function planOrphaning({ live, origin, claim, recorded }: Holding): Step {
+  if (!origin || claim?.fate !== 'delete') return {};
+  const kept = (other: Claim): Claim => (other === claim ? { ...claim, fate: 'keep' } : other);
+  const [first, ...rest] = origin.claims;
+  return {
+    write: { action: 'update', before: live, object: withClaims(live, origin, [kept(first), ...rest.map(kept)]) },
+    recorded,
+  };
+}

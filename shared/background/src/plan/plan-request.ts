@@ -1,0 +1,161 @@
+import { objectKey, refOf, type KubeObject } from '@reeve/api';
+import type { Rule, RuleInput } from '@reeve/engine';
+import { isGenerateRule, isSynchronised, tracksOutputs } from '@reeve/policies';
+import type { Result } from '@reeve/requests';
+import type { Claim } from '../outputs/origin.ts';
+import { eventInput } from './event-data.ts';
+import { readInventory, type Holding } from './inventory.ts';
+import { judgeRule, type Judgement } from './judge-rule.ts';
+import { planOrphaning, planOutput, planRetirement } from './output-steps.ts';
+import type { Plan, PlanInput, RulePlan, Step } from './plan.ts';
+
+interface Survey {
+  input: PlanInput;
+  trigger: KubeObject | undefined;
+  event: RuleInput | undefined;
+  holdings: Holding[];
+}
+
+const leave = ({ recorded }: Holding): Step => ({ recorded });
+
+async function judgeRules(
+  { input, trigger, event, holdings }: Survey,
+  freshClocks: string[],
+): Promise<Map<Rule, Judgement>> {
+  const judgements = new Map<Rule, Judgement>();
+  const hasHistory = ({ name }: Rule): boolean =>
+    [...holdings, ...(input.previous?.rules ?? [])].some(({ rule }) => rule === name);
+  const keepsClock = ({ name }: Rule): boolean => !freshClocks.includes(name);
+  let preempted = false;
+  for (const rule of input.policy?.rules ?? []) {
+    const judgement = await judgeRule(rule, { trigger, event, hasHistory, keepsClock, preempted }, input);
+    judgements.set(rule, judgement);
+    preempted ||= judgement.applies && input.policy?.applyRules === 'One';
+  }
+  return judgements;
+}
+
+async function claimFor(rule: Rule, { input, trigger, event }: Survey): Promise<Claim> {
+  const { uid: _uid, generation: _generation, ...policy } = input.request.policy;
+  const admitted = event && (!trigger || !isSynchronised(rule));
+  return {
+    policy,
+    rule: rule.name,
+    trigger: { ...input.request.trigger, uid: admitted ? input.request.trigger.uid : trigger?.metadata.uid },
+    fate: isGenerateRule(rule) && !rule.action.orphan ? 'delete' : 'keep',
+    definition: (await input.definition()) ?? '',
+  };
+}
+
+/** What becomes of an output that its rule still exists for, and that no rule asked for in this plan. */
+function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigger }: Survey): Step {
+  if (!tracksOutputs(rule)) return planOrphaning(holding);
+  const ofPredecessor = trigger && holding.claim && holding.claim.trigger.uid !== trigger.metadata.uid;
+  const outlived =
+    ofPredecessor &&
+    judgement.errors.length === 0 &&
+    isSynchronised(rule) &&
+    !rule.matcher.operations.includes('DELETE');
+  return judgement.complete || (outlived && judgement.note) ? planRetirement(holding) : leave(holding);
+}
+
+/**
+ * What becomes of an output whose rule or policy is gone. Only the reconciler has seen the rule's last version, so
+ * only its word starts this; and either its word or the annotation is enough to keep the output.
+ */
+async function planAbandoned(holding: Holding, { input }: Survey): Promise<Step> {
+  const retired = input.request.retired?.find(({ rule }) => rule === holding.rule);
+  if (!retired) return leave(holding);
+  if (holding.claim?.fate !== 'delete' || holding.claim.definition !== (await input.definition())) return {};
+  return retired.keep ? planOrphaning(holding) : planRetirement(holding);
+}
+
+async function planRules(survey: Survey, freshClocks: string[]): Promise<RulePlan[]> {
+  const { input, holdings } = survey;
+  const judgements = await judgeRules(survey, freshClocks);
+  // Of two rules that want one object, the later decides.
+  const deciders = new Map(
+    [...judgements].flatMap(([rule, { desired }]) =>
+      desired.map((each) => [objectKey(refOf(each.object)), { rule, each }] as const),
+    ),
+  );
+  const unasked = holdings.filter(({ key }) => !deciders.has(key));
+
+  const plans: RulePlan[] = [];
+  for (const [rule, judgement] of judgements) {
+    const { note, memory, mayChange } = judgement;
+    const plan: RulePlan = { rule: rule.name, steps: [], errors: [...judgement.errors], note, memory, mayChange };
+    for (const [key, decider] of deciders) {
+      if (decider.rule !== rule) continue;
+      const holding = holdings.find((each) => each.key === key);
+      try {
+        const claim = await claimFor(rule, survey);
+        plan.steps.push(
+          await planOutput({ desired: decider.each, claim, holding, synchronize: tracksOutputs(rule) }, input),
+        );
+      } catch (error) {
+        plan.errors.push(error);
+        if (holding) plan.steps.push(leave(holding));
+      }
+    }
+    for (const { before, after, ref, subresource } of judgement.targets) {
+      const id = input.key.digest([rule.name, objectKey(ref), subresource ?? '']);
+      const object = { ...after, metadata: { ...after.metadata, resourceVersion: before.metadata.resourceVersion } };
+      if (!input.applied.has(id))
+        plan.steps.push({ write: { action: 'mutate', id, before, object, ref, subresource } });
+    }
+    for (const holding of unasked)
+      if (holding.rule === rule.name) plan.steps.push(planUnasked(holding, rule, judgement, survey));
+    plans.push(plan);
+  }
+
+  // A rule that could not be evaluated may be the renamed one, and want these outputs still.
+  const doubt = [...judgements.values()].some(({ errors }) => errors.length > 0);
+  const abandoned = unasked.filter((holding) => !input.policy?.rules.some(({ name }) => name === holding.rule));
+  for (const rule of new Set(abandoned.map((holding) => holding.rule))) {
+    const ofRule = abandoned.filter((holding) => holding.rule === rule);
+    const steps = doubt
+      ? ofRule.map(leave)
+      : await Promise.all(ofRule.map((holding) => planAbandoned(holding, survey)));
+    plans.push({ rule, steps, errors: [], memory: { reads: [] }, mayChange: false });
+  }
+  return plans;
+}
+
+function triggerRecord({ input: { request, previous }, trigger }: Survey): Result['trigger'] {
+  const { uid: _uid, ...ref } = request.trigger;
+  const { uid, resourceVersion } = trigger?.metadata ?? {};
+  return { ...ref, uid, seenAt: previous && previous.trigger.uid === uid ? previous.trigger.seenAt : resourceVersion };
+}
+
+/** Works out every write that a request calls for. It reads the cluster, and changes nothing. */
+export async function planRequest(input: PlanInput): Promise<Plan> {
+  const { request } = input;
+  const live = input.policy && (await input.reader.getStored(request.trigger));
+  // Triggers that went with their CRD were not deleted by anyone's choice, so their outputs stay.
+  if (live === 'kind is gone' && !request.event) return { trigger: request.trigger, rules: [] };
+  const stored = live === 'kind is gone' ? undefined : live;
+  const admitted = stored?.metadata.uid === request.trigger.uid ? stored : undefined;
+  const survey: Survey = {
+    input,
+    trigger: stored?.metadata.deletionTimestamp ? undefined : stored,
+    event: request.event && eventInput(request.event, admitted, input),
+    holdings: await readInventory(input),
+  };
+
+  // A rule sees the time that it saw before, so the clock alone causes no write. A write that is due anyway is dated now.
+  const rules = await planRules(survey, []);
+  const due = rules.filter(
+    ({ memory, steps }) => (memory.clock ?? request.createdAt) < request.createdAt && steps.some(({ write }) => write),
+  );
+  return {
+    trigger: triggerRecord(survey),
+    rules:
+      due.length > 0
+        ? await planRules(
+            survey,
+            due.map(({ rule }) => rule),
+          )
+        : rules,
+  };
+}

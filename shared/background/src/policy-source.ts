@@ -1,0 +1,61 @@
+import type { CompiledPolicy, PolicyRef } from '@reeve/engine';
+import type { KubeClient } from '@reeve/kube';
+import {
+  definitionRef,
+  describeProblems,
+  policyObjectRef,
+  toStoredPolicy,
+  tracksOutputs,
+  type PolicyCache,
+  type StoredPolicy,
+} from '@reeve/policies';
+import { policyToken, RunError } from '@reeve/requests';
+import type { Claim } from './outputs/origin.ts';
+
+function runnable(policy: StoredPolicy | undefined): CompiledPolicy | undefined {
+  if (policy && !policy.compiled)
+    throw new RunError(`the policy cannot be run: ${describeProblems(policy.problems)}`, { terminal: true });
+  return policy?.compiled;
+}
+
+/** The policies as a run sees them: from the cache where that is enough, and live where being wrong would delete. */
+export class PolicySource {
+  readonly #cache: PolicyCache;
+  readonly #definitions = new WeakMap<CompiledPolicy, string>();
+
+  constructor(cache: PolicyCache) {
+    this.#cache = cache;
+  }
+
+  /** `undefined` only on the server's word that the policy is gone. */
+  async current(kube: KubeClient, ref: PolicyRef): Promise<CompiledPolicy | undefined> {
+    return runnable(this.#cache.get(policyToken(ref))) ?? this.live(kube, ref);
+  }
+
+  async live(kube: KubeClient, ref: PolicyRef): Promise<CompiledPolicy | undefined> {
+    try {
+      const object = await kube.get(policyObjectRef(ref));
+      return runnable(object && toStoredPolicy(object, this.#cache.get(policyToken(ref))));
+    } catch (error) {
+      // A kind that is not served has no objects, but only its CRD's absence proves that it is not served.
+      if (!(await kube.metadataOf(definitionRef(ref)))) return undefined;
+      throw error;
+    }
+  }
+
+  /** The UID of the CRD, unless that is going or gone. While the policy exists, it cannot change. */
+  async definition(kube: KubeClient, ref: PolicyRef, policy: CompiledPolicy | undefined): Promise<string | undefined> {
+    const known = policy && this.#definitions.get(policy);
+    if (known) return known;
+    const { uid, deletionTimestamp } = (await kube.metadataOf(definitionRef(ref))) ?? {};
+    if (uid === undefined || deletionTimestamp) return undefined;
+    if (policy) this.#definitions.set(policy, uid);
+    return uid;
+  }
+
+  isLive(claim: Claim): boolean {
+    return tracksOutputs(
+      this.#cache.get(policyToken(claim.policy))?.compiled?.rules.find(({ name }) => name === claim.rule),
+    );
+  }
+}

@@ -1,0 +1,144 @@
+import { randomUUID } from 'node:crypto';
+import { joinApiVersion, type AdmissionRequest, type KubeObject, type ObjectMeta } from '@reeve/api';
+import type { CompiledPolicy, RequestFields, Rule, RuleInput } from '@reeve/engine';
+import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
+import { isSynchronised, readsRequest, type Candidate } from '@reeve/policies';
+import { FORMAT, type InstallKey, type UpdateRequest } from '@reeve/requests';
+import { project, requestFieldsFor } from '../plan/event-data.ts';
+import { isInTickScope, type TickScope } from './existing.ts';
+import type { Applicability, Screening } from './screening.ts';
+
+export interface AdmissionContext extends TickScope {
+  screening: Screening;
+  key: InstallKey;
+  backgroundUser: string;
+}
+
+export interface AdmittedWork {
+  request: UpdateRequest;
+  policy: CompiledPolicy;
+  /** Whether the next tick would do this work anyway, so that losing the request only delays it. */
+  recoverable: boolean;
+}
+
+interface Selection {
+  /** The rules to run. */
+  rules: Rule[];
+  /** Whether outputs may have to go, which needs a request but names no rule. */
+  cleansUp: boolean;
+}
+
+const metadataOf = (object: JsonObject | null | undefined): ObjectMeta =>
+  isJsonObject(object?.metadata) ? object.metadata : {};
+
+/** An update that changes nothing keeps its resourceVersion, so it could never be confirmed. */
+export function changesNothing({ operation, object, oldObject }: AdmissionRequest): boolean {
+  const comparable = (each: JsonObject): JsonObject => ({
+    ...each,
+    metadata: { ...metadataOf(each), managedFields: undefined },
+  });
+  return operation === 'UPDATE' && !!object && !!oldObject && jsonEquals(comparable(object), comparable(oldObject));
+}
+
+/** `resource` is the request's kind, or for a subresource its parent's. */
+export function admittedInput(review: AdmissionRequest, resource: RuleInput['resource']): RuleInput {
+  const { object: admitted, ...request } = review;
+  const object = (review.operation === 'DELETE' ? review.oldObject : admitted) ?? {};
+  const namespace = resource.kind === 'Namespace' && resource.group === '' ? '' : (review.namespace ?? '');
+  // The request has no name when the object has `generateName`, or is deleted with its collection.
+  return {
+    resource,
+    namespace,
+    name: review.name || (metadataOf(object).name ?? ''),
+    object,
+    request: request as RequestFields,
+  };
+}
+
+async function select(
+  { policy, rules }: Candidate,
+  input: RuleInput,
+  { screening }: AdmissionContext,
+): Promise<Record<'state' | 'event', Selection>> {
+  const selections = {
+    state: { rules: [], cleansUp: false } as Selection,
+    event: { rules: [], cleansUp: false } as Selection,
+  };
+  const { operation, oldObject } = input.request as RequestFields;
+  let preempted = false;
+  for (const rule of rules) {
+    const applies: Applicability = preempted ? 'no' : await screening.applies(rule, input);
+    preempted ||= applies === 'yes' && policy.applyRules === 'One';
+    const follows = isSynchronised(rule) && input.resource.subresource === '';
+    const selection = selections[follows && operation !== 'DELETE' && !readsRequest(rule) ? 'state' : 'event'];
+    if (applies !== 'no') {
+      selection.rules.push(rule);
+    } else if (follows && operation === 'DELETE') {
+      selections.state.cleansUp ||= (await screening.applies(rule, { ...input, request: undefined })) !== 'no';
+    } else if (
+      follows &&
+      isJsonObject(oldObject) &&
+      (await screening.applies(rule, { ...input, object: oldObject })) !== 'no'
+    ) {
+      // A rule that reads the request must be named, to learn from this one that it no longer applies.
+      if (readsRequest(rule)) selection.rules.push(rule);
+      else selection.cleansUp = true;
+    }
+  }
+  return selections;
+}
+
+/** The requests that an admitted operation causes under one policy: at most one of each sort. */
+export async function workFor(
+  candidate: Candidate,
+  input: RuleInput,
+  context: AdmissionContext,
+): Promise<AdmittedWork[]> {
+  const { policy } = candidate;
+  const fields = input.request as RequestFields;
+  const own = isJsonObject(fields.userInfo) && fields.userInfo.username === context.backgroundUser;
+  const rules = own ? candidate.rules.filter((rule) => !rule.skipBackgroundRequests) : candidate.rules;
+  const { state, event } = await select({ policy, rules }, input, context);
+
+  const { group, version, kind, subresource } = input.resource;
+  const { operation: cause } = fields;
+  // An eviction or a connection leaves no trace on the trigger.
+  const confirmable = subresource === '' ? cause !== 'CONNECT' : cause === 'UPDATE';
+  const apiVersion = joinApiVersion(group, version);
+  const object: KubeObject = { apiVersion, kind, metadata: metadataOf(input.object) };
+  const old = metadataOf(isJsonObject(fields.oldObject) ? fields.oldObject : undefined);
+  const uid = confirmable ? (old.uid ?? object.metadata.uid) : undefined;
+
+  const work = (selection: Selection, data?: UpdateRequest['event']): AdmittedWork => ({
+    policy,
+    recoverable: selection.rules.every(
+      (rule) => subresource === '' && cause !== 'DELETE' && isInTickScope(policy, rule, object, context),
+    ),
+    request: {
+      format: FORMAT,
+      id: randomUUID(),
+      createdAt: Date.now(),
+      cause,
+      policy: { ...policy.ref, uid: policy.uid, generation: policy.generation },
+      trigger: { apiVersion, kind, namespace: input.namespace || undefined, name: input.name, uid },
+      rules: selection.rules.map(({ name }) => name),
+      confirm: confirmable ? { replacedVersion: cause === 'UPDATE' ? old.resourceVersion : undefined } : undefined,
+      event: data,
+    },
+  });
+
+  const works = state.rules.length > 0 || state.cleansUp ? [work(state)] : [];
+  if (event.rules.length > 0) {
+    // A synchronised rule reads the trigger live.
+    const carried = event.rules.filter((rule) => !isSynchronised(rule) || subresource !== '' || cause === 'DELETE');
+    const data = {
+      object: project(
+        input.object,
+        carried.flatMap(({ reads }) => reads.object),
+      ),
+      request: requestFieldsFor(event.rules, fields),
+    };
+    works.push(work(event, { subresource, data: context.key.wrap(data, kind === 'Secret') }));
+  }
+  return works;
+}

@@ -1,0 +1,34 @@
+import { aggregationLabel } from '@reeve/install';
+import { hasStatus } from '@reeve/kube';
+import { messageOf } from '@reeve/runtime';
+
+/** The object changed, appeared or went between the read and the write. */
+export function isConflict(error: unknown): boolean {
+  return (
+    hasStatus(error, 409) || (hasStatus(error, 404) && error.objectName !== undefined && !isMissingNamespace(error))
+  );
+}
+
+export function isMissingNamespace(error: unknown): boolean {
+  return (
+    hasStatus(error, 403, 404) && /^namespaces ".*" not found$|because it is being terminated$/.test(error.message)
+  );
+}
+
+/** Kubernetes has no code for this, and each kind words it in its own way. */
+export function isImmutableField(error: unknown): boolean {
+  return (
+    hasStatus(error, 422) &&
+    /immutable|may not (be )?change|cannot (be )?change|updates to .* are forbidden/.test(error.message)
+  );
+}
+
+/** The server's refusal names the verb and the resource; this adds what to do about it. */
+export function explain(error: unknown): string {
+  const [, verb, resource, group] = hasStatus(error, 403)
+    ? (/cannot (\w+) resource "(.*?)" in API group "(.*?)"/.exec(error.message) ?? [])
+    : [];
+  if (verb === undefined) return messageOf(error);
+  const rule = `{apiGroups: ["${group}"], resources: ["${resource}"], verbs: ["${verb}"]}`;
+  return `${messageOf(error)}: add a ClusterRole labelled ${aggregationLabel('background')}="true" with the rule ${rule}`;
+}

@@ -1,0 +1,42 @@
+import type { GenerateAction, Rule } from '@reeve/engine';
+
+export function isGenerateRule(rule: Rule): rule is Rule<GenerateAction> {
+  return rule.action.type === 'generate';
+}
+
+/** Whether Reeve keeps a record of the rule's outputs, so that they can follow it. */
+export function tracksOutputs(rule: Rule | undefined): boolean {
+  return rule?.action.type === 'generate' && rule.action.synchronize;
+}
+
+function matchesStoredObjects({ matcher }: Rule): boolean {
+  const writes = matcher.operations.includes('CREATE') || matcher.operations.includes('UPDATE');
+  return writes && matcher.kinds.some(({ subresource }) => subresource === '');
+}
+
+/** Whether the rule's outputs follow the present state of a trigger, rather than something that once happened to it. */
+export function isSynchronised(rule: Rule): boolean {
+  return tracksOutputs(rule) && matchesStoredObjects(rule);
+}
+
+/** Whether the rule reads who asked, or how. */
+export function readsRequest({ matcher, reads }: Rule): boolean {
+  return matcher.readsUser || reads.request.length > 0 || !matcher.operations.includes('CREATE');
+}
+
+/** Whether the rule can be evaluated on an existing object. The operation alone has a stand-in there. */
+export function runsWithoutRequest(rule: Rule): boolean {
+  const { matcher, reads } = rule;
+  const onlyOperation = reads.request.every(([field]) => field === 'operation');
+  return matchesStoredObjects(rule) && matcher.operations.includes('CREATE') && !matcher.readsUser && onlyOperation;
+}
+
+/** Whether ticks and changes of the policy look for triggers of this rule. */
+export function isTicked(rule: Rule): boolean {
+  return (rule.action.existing || isSynchronised(rule)) && runsWithoutRequest(rule);
+}
+
+/** Whether a tick covers only the triggers that were created after the rule took effect. */
+export function needsStartTime(rule: Rule): boolean {
+  return isTicked(rule) && !rule.action.existing;
+}

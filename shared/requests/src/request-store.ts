@@ -1,0 +1,108 @@
+import { Bucket, QueueConsumer, WorkQueue, type Bus, type StoredMessage } from '@reeve/bus';
+import { integer, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
+import {
+  failureEntry,
+  failureEntrySchema,
+  failureKey,
+  type FailingRequest,
+  type FailureEntry,
+  type Position,
+} from './failure-entry.ts';
+import { FORMAT, parseRequest, type Failure, type Lane, type UpdateRequest } from './request.ts';
+import { resultSchema, type Result } from './result.ts';
+import { REQUEST_SUBJECTS, subjectFilter, subjectOf } from './subjects.ts';
+
+export const storeSettings = {
+  shards: integer(16, [1, 256], 'Shards of the request stream. Every service must agree with the stream'),
+  streamMaxMib: integer(1_024, [1, 1_000_000], 'Size limit of the request stream, when Reeve creates it'),
+} satisfies SettingSpecs;
+
+export type StoreOptions = SettingsOf<typeof storeSettings> & { natsReplicas: number };
+
+/** What Reeve keeps in NATS about UpdateRequests: the stream of work to do, what is failing, and what was done. */
+export class RequestStore {
+  readonly bus: Bus;
+  readonly shards: number;
+  readonly queue: WorkQueue;
+  readonly failures: Bucket<FailureEntry>;
+  readonly results: Bucket<Result>;
+
+  constructor(bus: Bus, { shards, streamMaxMib, natsReplicas: replicas }: StoreOptions) {
+    this.bus = bus;
+    this.shards = shards;
+    this.queue = new WorkQueue(bus, {
+      name: 'REEVE_UR',
+      subjects: REQUEST_SUBJECTS,
+      description: `UpdateRequests, format ${FORMAT}, ${shards} shards`,
+      maxBytes: streamMaxMib * 2 ** 20,
+      replicas,
+    });
+    this.failures = new Bucket(bus, {
+      name: 'reeve-failures',
+      description: 'UpdateRequests that are failing',
+      parse: (value) => failureEntrySchema.parse(value),
+      replicas,
+    });
+    this.results = new Bucket(bus, {
+      name: 'reeve-results',
+      description: 'What each synchronised result read and wrote',
+      parse: (value) => resultSchema.parse(value),
+      replicas,
+    });
+  }
+
+  /** Waits for NATS, and resolves once the stream exists and has this service's format and shards. */
+  async open(signal: AbortSignal): Promise<void> {
+    await this.bus.awaitConnection(signal);
+    await this.queue.ensure();
+  }
+
+  /** Resolves once JetStream has stored the request. An admitted event that is sent twice is stored once. */
+  async publish(request: UpdateRequest, lane: Lane, timeoutMs?: number): Promise<Position> {
+    const subject = subjectOf(request, lane, this.shards);
+    const id = request.event && lane === 'live' ? request.id : undefined;
+    return { subject, sequence: await this.queue.publish(subject, JSON.stringify(request), { id, timeoutMs }) };
+  }
+
+  consumer(shard: number, lane: Lane): QueueConsumer {
+    return new QueueConsumer(this.queue, `${lane}-${shard}`, subjectFilter({ shard, lane }));
+  }
+
+  /** Puts a failed request on the retry lane. The caller acknowledges the message that it came from only afterwards. */
+  async postpone(request: UpdateRequest, failure: Failure): Promise<FailingRequest> {
+    const entry = failureEntry(request, failure, await this.publish({ ...request, failure }, 'retry'));
+    await this.failures.put(failureKey(request), entry);
+    return entry;
+  }
+
+  /** The message of a failing request, unless it has left the stream. */
+  async messageOf({ subject, sequence }: Position): Promise<StoredMessage | undefined> {
+    const message = await this.queue.next(subject, sequence);
+    return message?.sequence === sequence ? message : undefined;
+  }
+
+  /** Makes a failing request due now. False when it is no longer waiting. */
+  async wake(entry: Position): Promise<boolean> {
+    const message = await this.messageOf(entry);
+    const request = message && parseRequest(message.text);
+    if (!request?.failure) return false;
+    await this.publish({ ...request, failure: { ...request.failure, dueAt: Date.now() } }, 'retry');
+    await this.queue.remove(entry.sequence);
+    return true;
+  }
+
+  /** Records a message that no worker can read. With its body in the bucket, it can leave the stream. */
+  async setAside(message: Position & { text?: string }, error: string): Promise<void> {
+    const { subject, sequence, text: body } = message;
+    const since = new Date().toISOString();
+    await this.failures.put(`unreadable.${sequence}`, {
+      format: FORMAT,
+      state: 'unreadable',
+      error,
+      since,
+      subject,
+      sequence,
+      body,
+    });
+  }
+}

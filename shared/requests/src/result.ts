@@ -1,0 +1,48 @@
+import { createHash } from 'node:crypto';
+import { labelSelectorSchema } from '@reeve/api';
+import * as z from 'zod';
+import { envelopeSchema, FORMAT, objectRefSchema, policyRefSchema } from './request.ts';
+
+const readSchema = objectRefSchema.partial({ name: true }).extend({
+  /** Only for a list, which has no `name`. */
+  selector: labelSelectorSchema.optional(),
+  /** From `versionOfRead`. */
+  version: z.string(),
+});
+export type Read = z.infer<typeof readSchema>;
+
+const outputSchema = objectRefSchema.extend({
+  uid: z.string(),
+  resourceVersion: z.string(),
+  created: z.boolean(),
+  /** Of what was wanted and what the server made of it. Absent while another trigger owns the output. */
+  digest: z.string().optional(),
+});
+export type RecordedOutput = z.infer<typeof outputSchema>;
+
+const ruleResultSchema = z.object({
+  rule: z.string(),
+  outputs: z.array(outputSchema),
+  reads: z.array(readSchema),
+  /** The fields of the admission request that the rule used, for repairs to reuse. */
+  request: z.object({ at: z.number(), data: envelopeSchema }).optional(),
+  /** The time that the rule saw. It sees the same until something else calls for a write. */
+  clock: z.number().optional(),
+});
+export type RuleResult = z.infer<typeof ruleResultSchema>;
+
+export const resultSchema = z.object({
+  format: z.literal(FORMAT),
+  policy: policyRefSchema,
+  /** Without `uid`, the trigger is gone and some outputs outlive it. `seenAt` is a resourceVersion that it once had. */
+  trigger: objectRefSchema.extend({ uid: z.string().optional(), seenAt: z.string().optional() }),
+  rules: z.array(ruleResultSchema),
+});
+/** What the last run of one policy and trigger read and wrote. When any of it changes, the request is due again. */
+export type Result = z.infer<typeof resultSchema>;
+
+/** Stands for the objects that one lookup found. It is empty when there were none. */
+export function versionOfRead(resourceVersions: readonly string[]): string {
+  if (resourceVersions.length <= 1) return resourceVersions[0] ?? '';
+  return createHash('sha256').update(resourceVersions.toSorted().join()).digest('base64url').slice(0, 22);
+}

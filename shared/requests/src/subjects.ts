@@ -1,0 +1,63 @@
+import { createHash } from 'node:crypto';
+import { kindKey, type ObjectRef } from '@reeve/api';
+import type { PolicyRef } from '@reeve/engine';
+import type { Lane, UpdateRequest } from './request.ts';
+
+export const REQUEST_SUBJECTS = 'reeve.ur.>';
+export const TICK_SUBJECT = 'reeve.tick';
+export const TRANSITIONS_PREFIX = 'reeve.transitions';
+
+const MAX_TOKEN_LENGTH = 400;
+
+/**
+ * Joins names into one token that is legal both in a subject and in a bucket's key. A dot becomes `_`, and any other
+ * byte but letters, digits and `-` becomes `=` and two hex digits, so different names never give the same token.
+ */
+function token(...names: (string | undefined)[]): string {
+  const escape = (char: string): string =>
+    char === '.' ? '_' : Buffer.from(char).toString('hex').replace(/../g, '=$&');
+  const text = names.flatMap((name) => (name === undefined ? [] : name.replace(/[^-a-zA-Z0-9]/gu, escape))).join('/');
+  if (text.length <= MAX_TOKEN_LENGTH) return text;
+  return `${text.slice(0, MAX_TOKEN_LENGTH - 66)}==${createHash('sha256').update(text).digest('hex')}`;
+}
+
+/** `kpol/NAME` for a ClusterPolicy, `kpol/NAMESPACE/NAME` for a Policy. Also the policy's key in the reconciler's queue. */
+export function policyToken({ namespace, name }: PolicyRef): string {
+  return token('kpol', namespace, name);
+}
+
+/** Has no UID and no version, so that a re-created trigger meets its predecessor's clean-up. */
+export function triggerToken(trigger: ObjectRef): string {
+  return token(kindKey(trigger), trigger.namespace, trigger.name);
+}
+
+/** `POLICY.TRIGGER`: at most one actor runs for each. */
+export function requestKey({ policy, trigger }: { policy: PolicyRef; trigger: ObjectRef }): string {
+  return `${policyToken(policy)}.${triggerToken(trigger)}`;
+}
+
+/** The first four bytes of the key's SHA-256. Stored subjects depend on it, so it must never change. */
+export function shardOf(key: string, shards: number): number {
+  return createHash('sha256').update(key).digest().readUInt32BE() % shards;
+}
+
+export function subjectOf(request: UpdateRequest, lane: Lane, shards: number): string {
+  const key = requestKey(request);
+  return `reeve.ur.${shardOf(key, shards)}.${lane}.${key}.${request.cause}`;
+}
+
+export function subjectFilter(parts: { shard?: number; lane?: Lane; policy?: string }): string {
+  return `reeve.ur.${parts.shard ?? '*'}.${parts.lane ?? '*'}.${parts.policy ? `${parts.policy}.` : ''}>`;
+}
+
+/** The parts as text, unchecked: anyone with credentials can publish any subject. */
+export function splitSubject(subject: string): {
+  shard: string;
+  lane: string;
+  policy: string;
+  key: string;
+  cause: string;
+} {
+  const [, , shard = '', lane = '', policy = '', trigger = '', cause = ''] = subject.split('.');
+  return { shard, lane, policy, key: `${policy}.${trigger}`, cause };
+}

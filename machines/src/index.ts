@@ -1,0 +1,17 @@
+export { systemClock, type Clock } from './clock.ts';
+export { standForElection } from './election.ts';
+export { finished } from './finished.ts';
+export { leadershipMachine } from './leadership.ts';
+export { policyPassActors, policyPassMachine, type PolicyPassActor } from './policy-pass.ts';
+export { shardLeaseMachine, startShardLease, type ShardEffects, type ShardLeaseActor } from './shard-lease.ts';
+export { startTicker, tickerMachine } from './ticker.ts';
+export {
+  updateRequestActors,
+  updateRequestMachine,
+  type RequestEffects,
+  type UpdateRequestActor,
+} from './update-request.ts';
+export type { AnnouncedState, RequestContext, RunOutcome, Surroundings } from './update-request-setup.ts';
+export { watchMachine } from './watch.ts';
+export { createWatcher, type Watcher } from './watcher.ts';
+export { watchPolicies } from './policy-watch.ts';

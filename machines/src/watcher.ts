@@ -1,0 +1,30 @@
+import { Collection, type KubeClient, type Query, type WatchSink } from '@reeve/kube';
+import { messageOf, type Runtime } from '@reeve/runtime';
+import { startWatch } from './watch.ts';
+
+/** Watches a collection until the signal aborts. */
+export type Watcher = (
+  query: Query,
+  sink: WatchSink,
+  until: { signal: AbortSignal; onError?(error: unknown): void },
+) => void;
+
+/** Runs a service's watches, and logs and counts their troubles. */
+export function createWatcher(kube: KubeClient, silenceMs: number, { log, metrics }: Runtime): Watcher {
+  const errors = metrics.counter('watch_errors_total', 'Times that a watch broke or could not be opened', ['kind']);
+  return (query, sink, until) => {
+    if (until.signal.aborted) return;
+    const collection = new Collection(kube, query, sink);
+    let lastProblem: string | undefined;
+    const onError = (error: unknown): void => {
+      const problem = messageOf(error);
+      errors.inc({ kind: collection.name });
+      if (problem !== lastProblem)
+        log.warn({ kind: collection.name, problem }, 'a watch broke, and will be opened again');
+      lastProblem = problem;
+      until.onError?.(error);
+    };
+    const actor = startWatch(collection, { silenceMs, onError });
+    until.signal.addEventListener('abort', () => actor.stop(), { once: true });
+  };
+}

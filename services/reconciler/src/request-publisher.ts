@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import { objectKey, type ObjectRef } from '@reeve/api';
+import type { PolicyRef } from '@reeve/engine';
+import type { PolicyCache } from '@reeve/policies';
+import { FORMAT, policyToken, requestKey, type RequestStore, type UpdateRequest } from '@reeve/requests';
+import { pause, type Runtime } from '@reeve/runtime';
+import type { PolicyHistory } from './policy-history.ts';
+import { claimOf } from './sync/drift.ts';
+import type { PairIndex } from './sync/pair-index.ts';
+
+export interface Wanted {
+  policy: PolicyRef;
+  trigger: ObjectRef;
+  /** The rules to run besides those that ran before. */
+  rules: string[];
+}
+
+export interface Occasion {
+  lane: 'live' | 'bulk';
+  cause: 'sync' | 'tick';
+  signal: AbortSignal;
+}
+
+export interface PublisherSources {
+  store: RequestStore;
+  policies: PolicyCache;
+  history: PolicyHistory;
+  index: PairIndex;
+}
+
+const BATCH_SIZE = 250;
+/** The other half of the stream is kept for admission, which cannot wait. */
+const BULK_SHARE = 0.5;
+const FULL_PAUSE_MS = 500;
+
+/** Publishes the reconciler's state requests, with what it knows of each trigger's outputs. */
+export class RequestPublisher {
+  readonly #sources: PublisherSources;
+  readonly #count: (occasion: Occasion, count: number) => void;
+
+  constructor(sources: PublisherSources, { metrics }: Runtime) {
+    this.#sources = sources;
+    const published = metrics.counter('reconciler_requests_total', 'UpdateRequests that the reconciler published', [
+      'lane',
+      'cause',
+    ]);
+    this.#count = ({ lane, cause }, count) => published.inc({ lane, cause }, count);
+  }
+
+  async publish(wanted: readonly Wanted[], occasion: Occasion): Promise<void> {
+    const { store } = this.#sources;
+    const { lane, cause, signal } = occasion;
+    for (let start = 0; start < wanted.length; start += BATCH_SIZE) {
+      await store.bus.awaitConnection(signal);
+      while (lane === 'bulk' && !signal.aborted && (await store.queue.usage()).share >= BULK_SHARE)
+        await pause(FULL_PAUSE_MS, signal);
+      signal.throwIfAborted();
+      const batch = wanted.slice(start, start + BATCH_SIZE);
+      await Promise.all(batch.map((each) => store.publish(this.#requestFor(each, cause), lane)));
+      this.#count(occasion, batch.length);
+    }
+  }
+
+  #requestFor({ policy: ref, trigger, rules }: Wanted, cause: Occasion['cause']): UpdateRequest {
+    const { policies, history, index } = this.#sources;
+    const key = policyToken(ref);
+    const policy = policies.get(key);
+    const pair = index.get(requestKey({ policy: ref, trigger }));
+    const claimed = pair?.outputs.flatMap((output) => claimOf(pair, output) ?? []) ?? [];
+    const ranBefore = new Set([...(pair?.result?.rules ?? []), ...claimed].map(({ rule }) => rule));
+    const isGone = (rule: string): boolean =>
+      !policy || policy.compiled?.rules.every(({ name }) => name !== rule) === true;
+    const retired = [...ranBefore].filter(isGone).map((rule) => ({ rule, keep: history.orphans(key, rule) }));
+    const recorded = new Set(pair?.result?.rules.flatMap(({ outputs }) => outputs.map(objectKey)));
+    const unrecorded =
+      pair?.outputs.map((output) => output.ref).filter((output) => !recorded.has(objectKey(output))) ?? [];
+    return {
+      format: FORMAT,
+      id: randomUUID(),
+      createdAt: Date.now(),
+      cause,
+      policy: { ...ref, uid: policy?.uid, generation: policy?.generation },
+      trigger,
+      rules,
+      outputs: pair && unrecorded.length === 0 ? undefined : unrecorded,
+      retired: retired.length > 0 ? retired : undefined,
+    };
+  }
+}

@@ -1,0 +1,82 @@
+import type { Written } from '@reeve/background';
+import type { Bus } from '@reeve/bus';
+import type { AnnouncedState, RequestContext } from '@reeve/machines';
+import { TRANSITIONS_PREFIX, type Transition, type UpdateRequest } from '@reeve/requests';
+import type { Runtime } from '@reeve/runtime';
+
+const MAX_ANNOUNCED_WRITES = 20;
+
+export interface Announcer {
+  wrote(key: string, request: UpdateRequest, written: Written): void;
+  entered(state: AnnouncedState, context: RequestContext, worker: string): void;
+}
+
+/** Tells what the actors do: on NATS, in the log, and in the metrics. */
+export function createAnnouncer(bus: Bus, { log, metrics }: Runtime): Announcer {
+  const writeCount = metrics.counter('background_writes_total', 'Writes that UpdateRequests made', ['action']);
+  const completed = metrics.counter(
+    'update_requests_completed_total',
+    'UpdateRequests that ended, merged ones included',
+    ['outcome'],
+  );
+  const failed = metrics.counter('update_request_failures_total', 'Attempts that failed, by what came next', ['state']);
+  const unconfirmed = metrics.counter(
+    'unconfirmed_events_total',
+    'Event requests dropped because their operation never showed in the cluster',
+  );
+  const writes = new Map<string, Written[]>();
+
+  function takeWrites(key: string): Written[] | undefined {
+    const taken = writes.get(key);
+    writes.delete(key);
+    return taken;
+  }
+
+  function detailsOf(
+    state: AnnouncedState,
+    { key, request, batch, outcome = 'done', failure }: RequestContext,
+  ): Partial<Transition> {
+    if (state === 'Completed') {
+      completed.inc({ outcome }, batch.length);
+      if (outcome === 'unconfirmed' && request.event) unconfirmed.inc();
+      log[outcome === 'unconfirmed' ? 'info' : 'debug']({ id: request.id, request: key, outcome }, 'completed');
+      return { outcome, writes: takeWrites(key) };
+    }
+    if (state === 'Released') takeWrites(key);
+    if (!state.startsWith('Failed') || !failure) return { attempts: request.failure?.attempts };
+    const details = {
+      attempts: failure.attempts,
+      error: failure.message,
+      nextAttempt: new Date(failure.dueAt).toISOString(),
+    };
+    // An actor also starts in Failed, when a request that failed earlier is delivered.
+    if (failure !== request.failure) {
+      failed.inc({ state: failure.parked ? 'parked' : 'backoff' });
+      log.warn({ id: request.id, request: key, ...details }, failure.parked ? 'parked' : 'failed');
+    }
+    return { ...details, writes: takeWrites(key) };
+  }
+
+  return {
+    wrote(key, { id }, written) {
+      writeCount.inc({ action: written.action });
+      log.info({ id, request: key, ...written }, 'wrote');
+      const earlier = writes.get(key) ?? [];
+      if (earlier.length < MAX_ANNOUNCED_WRITES) writes.set(key, [...earlier, written]);
+    },
+    entered(state, context, worker) {
+      const { id, policy, trigger, cause } = context.request;
+      const transition: Transition = {
+        id,
+        at: new Date().toISOString(),
+        state,
+        policy,
+        trigger,
+        cause,
+        worker,
+        ...detailsOf(state, context),
+      };
+      bus.announce(`${TRANSITIONS_PREFIX}.${context.key}`, transition);
+    },
+  };
+}

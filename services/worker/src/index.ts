@@ -1,0 +1,125 @@
+import { PolicySource } from '@reeve/background';
+import { busSettings, connectBus } from '@reeve/bus';
+import { installNames, installSettings, LEASE_ROLE_LABEL } from '@reeve/install';
+import { connectKube, kubeSettings, type LeaseLock } from '@reeve/kube';
+import {
+  createWatcher,
+  standForElection,
+  systemClock,
+  updateRequestActors,
+  watchPolicies,
+  type Surroundings,
+} from '@reeve/machines';
+import { isNewVersion } from '@reeve/policies';
+import { InstallKey, RequestStore, storeSettings } from '@reeve/requests';
+import {
+  duration,
+  integer,
+  messageOf,
+  prerequisite,
+  runtimeSettings,
+  type Lifetime,
+  type Service,
+} from '@reeve/runtime';
+import { createAnnouncer } from './announcer.ts';
+import { FailureIndex } from './failure-index.ts';
+import { Intake } from './intake.ts';
+import { PolicyGate } from './policy-gate.ts';
+import { requestEffects } from './request-effects.ts';
+import type { HeldShard } from './shards/held-shard.ts';
+import { joinWorkers } from './shards/membership.ts';
+import { observeWorker } from './worker-metrics.ts';
+
+const settings = {
+  ...runtimeSettings,
+  ...installSettings,
+  ...kubeSettings,
+  ...busSettings,
+  ...storeSettings,
+  liveConcurrency: integer(16, [1, 1_000], 'Runs at a time for what people just did'),
+  bulkConcurrency: integer(16, [1, 1_000], 'Runs at a time for ticks and fan-outs'),
+  retryConcurrency: integer(2, [1, 1_000], 'Runs at a time for requests that have failed'),
+  runTimeout: duration('30s', 'A run that takes longer is aborted, and tried again'),
+  confirmTimeout: duration('60s', 'How long an admitted operation may take to show in the cluster'),
+  sweepPeriod: duration('30s', 'How often each shard is searched for messages that NATS has stranded'),
+};
+
+export const service: Service<typeof settings> = {
+  name: 'worker',
+  settings,
+  async start(config, runtime) {
+    const { log, metrics, lifetime } = runtime;
+    const names = installNames(config);
+    const kube = connectKube(config, runtime);
+    const store = new RequestStore(connectBus('worker', config, runtime), config);
+    const watch = createWatcher(kube, config.watchSilence, runtime);
+    const [cache, key] = await Promise.all([
+      watchPolicies(watch, runtime),
+      prerequisite(
+        'the encryption key',
+        () => InstallKey.load(kube, names.namespace, names.secrets.requestKey),
+        runtime,
+      ),
+      prerequisite('the stream', () => store.open(lifetime.signal), runtime),
+    ]);
+
+    const held = new Map<number, HeldShard>();
+    const failures = new FailureIndex(store, lifetime.signal);
+    observeWorker(metrics, held, failures);
+    cache.subscribe((current, previous) => {
+      if (!previous || !isNewVersion(current, previous)) return;
+      const onError = (error: unknown): void =>
+        log.warn({ problem: messageOf(error) }, 'failing requests stay asleep until they are due');
+      failures.wake(previous.key, (shard) => held.has(shard)).catch(onError);
+    }, lifetime.signal);
+
+    const gate = new PolicyGate(cache);
+    const concurrency = { live: config.liveConcurrency, bulk: config.bulkConcurrency, retry: config.retryConcurrency };
+    const announcer = createAnnouncer(store.bus, runtime);
+    const effects = {
+      kube,
+      store,
+      key,
+      policies: new PolicySource(cache),
+      gate,
+      failures,
+      announcer,
+      concurrency,
+      log,
+    };
+    const surroundings: Surroundings = {
+      clock: systemClock,
+      random: Math.random,
+      runTimeoutMs: config.runTimeout,
+      confirmTimeoutMs: config.confirmTimeout,
+      policyIsBehind: (delivery) => gate.isBehind(delivery),
+      failedBefore: (request) => failures.has(request),
+    };
+    const intake = new Intake(store, runtime);
+    const rescued = metrics.counter(
+      'stranded_messages_total',
+      'Messages that NATS had stored but would not deliver, published again',
+    );
+
+    let member: LeaseLock | undefined;
+    function lead(term: Lifetime, lock: LeaseLock): void {
+      member = lock;
+      const shardOptions = {
+        store,
+        intake,
+        failures,
+        concurrency,
+        log,
+        sweepPeriodMs: config.sweepPeriod,
+        createActor: updateRequestActors(requestEffects(lock, effects), surroundings),
+        mayWork: () => lock.remainingMs() > 0,
+        onRescued: (count: number) => rescued.inc(count),
+      };
+      joinWorkers(term, lock, { kube, watch, names, shardOptions, held, log });
+    }
+    runtime.requireForReadiness('NATS', () => store.bus.connected);
+    runtime.requireForReadiness("the worker's Lease", () => (member?.remainingMs() ?? 0) > 0);
+    const lease = { namespace: names.namespace, lease: names.leases.worker, labels: { [LEASE_ROLE_LABEL]: 'worker' } };
+    standForElection({ kube, ...lease, durationMs: config.leaseDuration, lead }, runtime);
+  },
+};

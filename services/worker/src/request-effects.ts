@@ -1,0 +1,84 @@
+import { carryOut, explain, type PolicySource } from '@reeve/background';
+import { KindNotServedError, type KubeClient, type LeaseLock } from '@reeve/kube';
+import type { RequestEffects } from '@reeve/machines';
+import { isConfirmed, LANES, requestKey, type InstallKey, type Lane, type RequestStore } from '@reeve/requests';
+import { Slots, type Logger } from '@reeve/runtime';
+import type { Announcer } from './announcer.ts';
+import type { FailureIndex } from './failure-index.ts';
+import type { PolicyGate } from './policy-gate.ts';
+
+export interface EffectOptions {
+  kube: KubeClient;
+  store: RequestStore;
+  key: InstallKey;
+  policies: PolicySource;
+  gate: PolicyGate;
+  failures: FailureIndex;
+  announcer: Announcer;
+  concurrency: Record<Lane, number>;
+  log: Logger;
+}
+
+/** The reads that come before a run take no slot of a lane, but must not open a connection each. */
+const CONCURRENT_CHECKS = 16;
+
+/** What the UpdateRequest machine's effects do in a worker that holds `lock`. */
+export function requestEffects(lock: LeaseLock, options: EffectOptions): RequestEffects {
+  const { store, key, policies, gate, failures, announcer, log } = options;
+  const budget = (size: number): { slots: Slots; kube: KubeClient } => ({
+    slots: new Slots(size),
+    kube: options.kube.withOwnBudget(),
+  });
+  const byLane = <T>(make: (lane: Lane) => T): Record<Lane, T> => ({
+    live: make('live'),
+    retry: make('retry'),
+    bulk: make('bulk'),
+  });
+  const lanes = byLane((lane) => budget(options.concurrency[lane]));
+  const checks = byLane((lane) => ({ slots: new Slots(CONCURRENT_CHECKS), kube: lanes[lane].kube }));
+
+  return {
+    async confirm(deliveries, signal) {
+      const [first] = deliveries;
+      if (!first) return [];
+      const { slots, kube } = checks[first.lane];
+      const metadata = await slots
+        .run(() => kube.within({ signal }).metadataOf(first.request.trigger))
+        .catch((error: unknown) => {
+          if (!(error instanceof KindNotServedError)) throw new Error(explain(error), { cause: error });
+        });
+      return deliveries.filter(({ request }) => isConfirmed(request, metadata ?? undefined));
+    },
+
+    async awaitPolicy([first], signal) {
+      if (!first) return;
+      const { slots, kube } = checks[first.lane];
+      await slots.run(() => gate.catchUp(kube.within({ signal }), first.request, signal));
+    },
+
+    run({ request, lane, applied }, signal) {
+      const actor = requestKey(request);
+      const beforeWrite = (): void => {
+        if (lock.remainingMs() === 0) throw new Error("this worker's Lease has lapsed");
+      };
+      return carryOut({
+        request,
+        applied,
+        signal,
+        policies,
+        key,
+        kube: lanes[lane].kube.within({ signal, beforeWrite }),
+        results: store.results,
+        onWrite: (written) => announcer.wrote(actor, request, written),
+        onNote: (rule, note) => log.warn({ id: request.id, request: actor, rule }, note),
+      });
+    },
+
+    recall: (request) => failures.recall(request),
+    moveToRetryLane: (request, failure) => failures.add(request, failure),
+    forgetFailure: (request) => failures.remove(request),
+    requestSlot: (actor, lane, grant) => lanes[lane].slots.request(actor, grant),
+    releaseSlot: (actor) => LANES.forEach((lane) => lanes[lane].slots.release(actor)),
+    announce: (state, context) => announcer.entered(state, context, lock.identity),
+  };
+}

@@ -1,0 +1,83 @@
+import { finished, type UpdateRequestActor } from '@reeve/machines';
+import { LANES, requestKey, type Delivery, type Lane, type RequestStore } from '@reeve/requests';
+import { messageOf, repeat, type Logger } from '@reeve/runtime';
+import type { FailureIndex } from '../failure-index.ts';
+import type { Intake } from '../intake.ts';
+import { runFeed } from './lane-feed.ts';
+
+export interface ShardOptions {
+  store: RequestStore;
+  intake: Intake;
+  failures: FailureIndex;
+  concurrency: Record<Lane, number>;
+  sweepPeriodMs: number;
+  createActor(key: string, first: Delivery): UpdateRequestActor;
+  /** False from the moment that the worker's Lease lapses. */
+  mayWork(): boolean;
+  onRescued(count: number): void;
+  log: Logger;
+}
+
+/** A shard for as long as this worker holds it: its three consumers, and an actor for each key that has work in hand. */
+export class HeldShard {
+  readonly actors = new Map<string, UpdateRequestActor>();
+  readonly #options: ShardOptions;
+  readonly #closing = new AbortController();
+
+  constructor(shard: number, options: ShardOptions) {
+    this.#options = options;
+    const { store, intake, log } = options;
+    const { signal } = this.#closing;
+    const onError = (error: unknown): void => {
+      if (store.bus.connected) log.warn({ shard, problem: messageOf(error) }, 'trouble with the stream');
+    };
+    const consumers = LANES.map((lane) => {
+      const consumer = store.consumer(shard, lane);
+      void runFeed(
+        {
+          consumer,
+          window: 2 * options.concurrency[lane],
+          awaitConnection: () => store.bus.awaitConnection(signal),
+          receive: (message, settled) => this.#deliver(intake.take(message, lane, settled)),
+          onError,
+        },
+        signal,
+      );
+      return consumer;
+    });
+    const sweep = async (): Promise<void> => {
+      await store.bus.awaitConnection(signal);
+      for (const consumer of consumers) options.onRescued(await consumer.rescueStranded());
+      await options.failures.removeStale(shard);
+    };
+    void repeat(sweep, options.sweepPeriodMs, { signal, onError });
+  }
+
+  /** Resolves once the runs in progress have finished. Everything else goes back to the stream. */
+  async drain(): Promise<void> {
+    this.#closing.abort();
+    const actors = [...this.actors.values()];
+    const done = Promise.allSettled(actors.map(finished));
+    for (const actor of actors) actor.send({ type: 'SHARD_DRAINING' });
+    await done;
+  }
+
+  /** Aborts the runs in progress too. */
+  abandon(): void {
+    this.#closing.abort();
+    for (const actor of [...this.actors.values()]) actor.send({ type: 'SHARD_LOST' });
+  }
+
+  #deliver(delivery: Delivery | undefined): void {
+    if (!delivery) return;
+    if (this.#closing.signal.aborted || !this.#options.mayWork()) return delivery.message.release();
+    const key = requestKey(delivery.request);
+    const running = this.actors.get(key);
+    if (running) return running.send({ type: 'DELIVERED', delivery });
+    const actor = this.#options.createActor(key, delivery);
+    this.actors.set(key, actor);
+    // With no error handler, a fault in the machine itself ends the process, and JetStream delivers its work again.
+    actor.subscribe({ complete: () => this.actors.delete(key) });
+    actor.start();
+  }
+}

@@ -1,0 +1,31 @@
+// Bundles the `reeve` command into dist/. Each service is a chunk of its own, so a process loads only what it runs.
+import { readdir, readFile, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { build } from 'esbuild';
+
+const root = path.join(import.meta.dirname, '..');
+const { version } = JSON.parse(await readFile(path.join(root, 'package.json'), 'utf8'));
+
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: { reeve: 'services/cli/src/main.ts' },
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  minifyWhitespace: true,
+  metafile: true,
+  define: { REEVE_VERSION: JSON.stringify(version) },
+  // CommonJS dependencies call `require` for Node's own modules.
+  banner: {
+    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+});
+
+// Old chunks go only now, so that a stack that is running from dist/ never finds it empty.
+for (const file of await readdir(path.join(root, 'dist'))) {
+  if (!(`dist/${file}` in metafile.outputs)) await rm(path.join(root, 'dist', file), { recursive: true });
+}

@@ -1,0 +1,113 @@
+import { once } from 'node:events';
+import path from 'node:path';
+import { Bus } from '@reeve/bus';
+import { installNames, type InstallNames } from '@reeve/install';
+import { holderOf, LEASE, openCluster, type KubeClient } from '@reeve/kube';
+import { ensurePrograms, startLocalStack, type StackEvent } from '@reeve/local-stack';
+import { storeSettings } from '@reeve/requests';
+import { Lifetime, readSettings } from '@reeve/runtime';
+import type { DevOptions } from './command.ts';
+import { demonstrate } from './demonstration.ts';
+import { applyExamples } from './examples.ts';
+import { install, waitUntil } from './install.ts';
+import { startServices } from './services.ts';
+
+const PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'nats-server', 'kubectl'] as const;
+const NATS_USERS = { admin: {}, admission: {}, worker: {}, reconciler: {} };
+
+function report(event: StackEvent): void {
+  if (event.type === 'warning') console.error(event.message);
+  if (event.type !== 'exited') return;
+  console.error(
+    `${event.name} ended (${event.error ?? event.signal ?? `code ${event.code}`}) and is being restarted: see ${event.logFile}`,
+  );
+}
+
+const forShell = (word: string): string => (/^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+
+/** A service is ready before it leads or holds shards. The stack is ready once there is someone for every job. */
+async function awaitRoles(
+  kube: KubeClient,
+  names: InstallNames,
+  { workers }: DevOptions,
+  signal: AbortSignal,
+): Promise<void> {
+  const configuration = { apiVersion: 'admissionregistration.k8s.io/v1', kind: 'ValidatingWebhookConfiguration' };
+  await waitUntil(
+    'the webhooks',
+    () => kube.get({ ...configuration, name: names.webhookConfigurations.resources }),
+    signal,
+  );
+  const { shards } = readSettings(storeSettings, {}, process.env);
+  const everyShardIsHeld = async (): Promise<boolean> => {
+    const holders = new Map(
+      (await kube.list({ ...LEASE, namespace: names.namespace })).map((lease) => [
+        lease.metadata.name,
+        holderOf(lease),
+      ]),
+    );
+    const ofShards = Array.from({ length: shards }, (_, shard) => holders.get(names.leases.shard(shard)));
+    return (
+      ofShards.every((holder) => holder && holders.has(names.leases.worker(holder))) &&
+      new Set(ofShards).size === Math.min(workers, shards)
+    );
+  };
+  if (workers > 0) await waitUntil('the workers to share the shards', everyShardIsHeld, signal);
+}
+
+async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSignal): Promise<void> {
+  const { env } = process;
+  const names = installNames(options);
+  const stateDir = path.resolve(options.stateDir);
+  const programs = await ensurePrograms(PROGRAMS, { env, signal, onProgress: (line) => console.log(line) });
+  console.log('Starting etcd, kube-apiserver, kube-controller-manager and nats-server');
+  const stack = await startLocalStack({ stateDir, programs, env, signal, natsUsers: NATS_USERS, onEvent: report });
+  lifetime.onEnd(() => stack.stop());
+  const cluster = openCluster(stack, { userAgent: 'reeve-dev' });
+  lifetime.onEnd(() => cluster.close());
+  const kube = cluster.kube.within({ signal });
+
+  console.log(`Starting admission, the reconciler and ${options.workers} worker${options.workers === 1 ? '' : 's'}`);
+  await install(kube, names, signal);
+  await startServices(stack, kube, names, options);
+  await awaitRoles(kube, names, options, signal);
+
+  const url = stack.natsUrl('admin');
+  let hint = 'get clusterpolicies';
+  if (!options.empty) {
+    const policies = await applyExamples(kube, names, signal);
+    console.log(`Applied the examples: ${policies.join(', ')}`);
+    const bus = new Bus({ url, name: 'reeve-dev', log: { info: () => undefined, warn: () => undefined } });
+    lifetime.onEnd(() => bus.close());
+    hint = `get networkpolicies,resourcequotas,secrets -n ${await demonstrate(kube, bus, policies, signal)}`;
+  }
+  await stack.publish({ nats: { url } });
+  console.log(`
+Reeve is ready. In another terminal:
+
+  export KUBECONFIG=${forShell(stack.kubeconfig)}
+  ${forShell(programs.kubectl)} ${hint}
+
+Logs and stack.json are in ${stateDir}. Ctrl-C stops everything.
+`);
+}
+
+/** Runs the stack until a signal comes. */
+export async function runDev(options: DevOptions): Promise<void> {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  // Under npm, one Ctrl-C arrives twice, so a second signal must change nothing.
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stopping.abort());
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  const lifetime = new Lifetime();
+  try {
+    await bringUp(options, lifetime, signal);
+    if (!signal.aborted) await once(signal, 'abort');
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    if (signal.aborted) console.log('Stopping');
+    stopping.abort();
+    await lifetime.end();
+  }
+}

@@ -1,0 +1,35 @@
+import { describeObject } from '@reeve/api';
+import type { Transition } from '@reeve/requests';
+
+const PAST_TENSE: Record<string, string> = {
+  create: 'created',
+  apply: 'applied',
+  update: 'updated',
+  delete: 'deleted',
+  mutate: 'mutated',
+};
+
+/** Names and errors come from the cluster, and must not steer the terminal. */
+const printable = (text: string): string => text.replace(/\p{Cc}/gu, ' ');
+
+/** One line for the transition, and one for each write that it reports. */
+export function transitionLines({
+  at,
+  policy,
+  trigger,
+  cause,
+  state,
+  outcome,
+  writes = [],
+  attempts,
+  error,
+}: Transition): string[] {
+  const request = `${policy.name.padEnd(20)} ${`${cause} ${describeObject(trigger)}`.padEnd(30)}`;
+  const detail = error ? ` after attempt ${attempts}: ${error}` : outcome && outcome !== 'done' ? ` (${outcome})` : '';
+  return [
+    `  ${at.slice(11, 23)}  ${request} ${state}${detail}`,
+    ...writes.map(
+      ({ action, object }) => `${' '.repeat(16)}-> ${PAST_TENSE[action] ?? action} ${describeObject(object)}`,
+    ),
+  ].map(printable);
+}

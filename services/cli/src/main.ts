@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { messageOf, SettingError } from '@reeve/runtime';
+import { Command, CommanderError } from 'commander';
+import { addDevCommand } from './dev/command.ts';
+import { addRunCommand } from './run-command.ts';
+
+/** The package's version, filled in by the build. */
+declare const REEVE_VERSION: string;
+
+const BAD_INPUT = 2;
+
+const program = new Command('reeve')
+  .description('A Kubernetes policy controller that runs Kyverno policies')
+  .version(REEVE_VERSION)
+  .enablePositionalOptions()
+  .exitOverride();
+addDevCommand(program);
+addRunCommand(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
+  } else {
+    console.error(`reeve: ${messageOf(error)}`);
+    process.exitCode = error instanceof SettingError ? BAD_INPUT : 1;
+  }
+}

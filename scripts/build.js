@@ -6,6 +6,19 @@ import { build } from 'esbuild';
 const root = path.join(import.meta.dirname, '..');
 const { version } = JSON.parse(await readFile(path.join(root, 'package.json'), 'utf8'));
 
+/** Reeve takes only credentials from client-node, whose KubeConfig also imports a third of a bundle for making typed calls. */
+const withoutTypedClient = {
+  name: 'without-typed-client',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ importer, path }) =>
+      /client-node.dist.config\.js$/.test(importer) ? { namespace: 'left-out', path } : undefined,
+    );
+    onLoad({ namespace: 'left-out', filter: /./ }, () => ({
+      contents: 'export let createConfiguration, ServerConfiguration, Headers;',
+    }));
+  },
+};
+
 const { metafile } = await build({
   absWorkingDir: root,
   entryPoints: { reeve: 'services/cli/src/main.ts' },
@@ -17,6 +30,7 @@ const { metafile } = await build({
   target: 'node20',
   minifyWhitespace: true,
   metafile: true,
+  plugins: [withoutTypedClient],
   define: { REEVE_VERSION: JSON.stringify(version) },
   // CommonJS dependencies call `require` for Node's own modules.
   banner: {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
-// The package's entry point would also load its generated client, which doubles a service's idle memory.
+// The package's entry point would bring its WebSocket, tar and informer code into every service.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 
 export interface ClusterAccess {

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Reads and validates a file. `kind` completes "FILE is not ...". An unreadable file gives the system's error. */
 export async function readJsonFile<T>(file: string, schema: z.ZodType<T>, kind: string): Promise<T> {

@@ -2,7 +2,7 @@ import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { createAuthority, issueCertificate } from '@reeve/certificates';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readJsonFile } from './json-file.ts';
 import { LOOPBACK } from './ports.ts';
 import { writePrivateJson } from './private-file.ts';

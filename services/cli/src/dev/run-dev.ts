@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import path from 'node:path';
 import { Bus } from '@reeve/bus';
 import { installNames, type InstallNames } from '@reeve/install';
@@ -96,6 +96,7 @@ Logs and stack.json are in ${stateDir}. Ctrl-C stops everything.
 export async function runDev(options: DevOptions): Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;
+  setMaxListeners(0, signal);
   // Under npm, one Ctrl-C arrives twice, so a second signal must change nothing.
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stopping.abort());
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);

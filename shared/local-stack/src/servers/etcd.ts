@@ -12,7 +12,7 @@ export interface EtcdOptions {
   signal: AbortSignal;
 }
 
-/** A single member that trades safety from power cuts for speed. Killing the process loses nothing. */
+/** A single member that syncs to disk as in production, so that timings carry over. */
 export async function configureEtcd(options: EtcdOptions): Promise<ProcessSpec & { url: string }> {
   const { command, dataDir, signal } = options;
   // etcd refuses to start when one of its variables names a setting that a flag also gives.
@@ -36,8 +36,6 @@ export async function configureEtcd(options: EtcdOptions): Promise<ProcessSpec &
     '--election-timeout=250',
     // Entries stay in memory until a snapshot.
     '--snapshot-count=10000',
-    // The oldest version seen to keep its data through SIGKILL with this flag.
-    ...(isAtLeast(version, '3.4.16') ? ['--unsafe-no-fsync'] : []),
   ];
   return { name: 'etcd', command, args, env, url };
 }

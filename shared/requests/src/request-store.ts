@@ -1,5 +1,5 @@
 import { Bucket, QueueConsumer, WorkQueue, type Bus, type StoredMessage } from '@reeve/bus';
-import { integer, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
+import { integer, messageOf, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
 import {
   failureEntry,
   failureEntrySchema,
@@ -68,10 +68,18 @@ export class RequestStore {
     return new QueueConsumer(this.queue, `${lane}-${shard}`, subjectFilter({ shard, lane }));
   }
 
-  /** Puts a failed request on the retry lane. The caller acknowledges the message that it came from only afterwards. */
+  /**
+   * Puts a failed request on the retry lane. The caller acknowledges the message that it came from only afterwards, and
+   * must be able to once the copy is stored, or an event would run twice: so a missing entry waits for the next attempt.
+   */
   async postpone(request: UpdateRequest, failure: Failure): Promise<FailingRequest> {
-    const entry = failureEntry(request, failure, await this.publish({ ...request, failure }, 'retry'));
-    await this.failures.put(failureKey(request), entry);
+    const subject = subjectOf(request, 'retry', this.shards);
+    const id = request.event && `${request.id}/${failure.attempts}`;
+    const sequence = await this.queue.publish(subject, JSON.stringify({ ...request, failure }), { id });
+    const entry = failureEntry(request, failure, { subject, sequence });
+    await this.failures.put(failureKey(request), entry).catch((error: unknown) => {
+      this.bus.log.warn({ id: request.id, problem: messageOf(error) }, 'could not list a failing request');
+    });
     return entry;
   }
 

@@ -45,7 +45,8 @@ export interface Figures {
 async function requestCounts(stack: Stack): Promise<{ writes: number; reads: number }> {
   const response = await stack.kube.transport.stream({ method: 'GET', path: '/metrics', accept: 'text/plain' });
   const text = (await response.setEncoding('utf8').toArray()).join('');
-  const count = (resource: string, verbs: string[]) => verbs.reduce((sum, verb) => sum + sumOf(text, 'apiserver_request_total', { resource, verb }), 0);
+  const count = (resource: string, verbs: string[]) =>
+    verbs.reduce((sum, verb) => sum + sumOf(text, 'apiserver_request_total', { resource, verb }), 0);
   return {
     writes: count('networkpolicies', ['POST', 'PUT', 'PATCH', 'APPLY', 'DELETE']),
     reads: count('networkpolicies', ['GET']) + count('namespaces', ['GET']),
@@ -66,7 +67,10 @@ export async function generateExisting(count: number): Promise<Figures> {
   try {
     const { apiServer } = stack.file;
     const names = Array.from({ length: count }, (_, index) => `bench-${index}`);
-    await postAll(apiServer, names.map((name) => ({ path: '/api/v1/namespaces', body: { metadata: { name } } })));
+    await postAll(
+      apiServer,
+      names.map((name) => ({ path: '/api/v1/namespaces', body: { metadata: { name } } })),
+    );
     await until('a quiet control plane', () => controlPlaneIsQuiet(stack), LONG_MS);
 
     const bare = names.map((name) => ({
@@ -81,7 +85,8 @@ export async function generateExisting(count: number): Promise<Figures> {
     const startedAt = performance.now();
     await stack.kube.create(POLICY);
     // Each result is stored just after its output, and counting those costs the control plane nothing.
-    const done = async () => (await stack.bus.session().manager.streams.info('KV_reeve-results')).state.messages >= count;
+    const done = async () =>
+      (await stack.bus.session().manager.streams.info('KV_reeve-results')).state.messages >= count;
     await until('every output', done, LONG_MS);
     const seconds = (performance.now() - startedAt) / 1000;
     const cpu = before.map(({ pid, idle }) => usageOf(pid).cpuSeconds - idle.cpuSeconds);
@@ -92,7 +97,10 @@ export async function generateExisting(count: number): Promise<Figures> {
     assert.deepEqual(outputs.map(({ metadata }) => metadata.namespace).sort(), names.toSorted());
     for (const { spec } of outputs) assert.deepEqual(spec, SPEC);
 
-    const processes = before.map(({ name, pid, idle }, index) => [name, { idleMib: idle.residentMib, peakMib: usageOf(pid).peakMib, cpuSeconds: cpu[index] }]);
+    const processes = before.map(({ name, pid, idle }, index) => [
+      name,
+      { idleMib: idle.residentMib, peakMib: usageOf(pid).peakMib, cpuSeconds: cpu[index] },
+    ]);
     return {
       bareRate: count / bareSeconds,
       rate: count / seconds,

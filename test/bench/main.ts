@@ -10,11 +10,15 @@ if (![namespaces, runs].every((value) => Number.isInteger(value) && value > 0)) 
   throw new Error('--namespaces and --runs take whole numbers above 0');
 }
 
-console.log(`generateExisting over ${namespaces} namespaces, on ${availableParallelism()} cores and Node ${process.version}`);
+console.log(
+  `generateExisting over ${namespaces} namespaces, on ${availableParallelism()} cores and Node ${process.version}`,
+);
 const results: Figures[] = [];
 for (let run = 1; run <= runs; run++) {
   const figures = await generateExisting(namespaces);
-  console.log(`run ${run}: ${figures.rate.toFixed(0)} a second, against ${figures.bareRate.toFixed(0)} for the bare client`);
+  console.log(
+    `run ${run}: ${figures.rate.toFixed(0)} a second, against ${figures.bareRate.toFixed(0)} for the bare client`,
+  );
   results.push(figures);
 }
 

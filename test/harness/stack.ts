@@ -77,7 +77,9 @@ export class Stack {
 
   /** A metric, without its prefix, summed over the services whose names begin with `prefix`. */
   async metric(prefix: string, name: string, labels?: Labels): Promise<number> {
-    const pages = this.processes(prefix).flatMap(({ http }) => (http ? fetch(`${http}/metrics`).then((answer) => answer.text()) : []));
+    const pages = this.processes(prefix).flatMap(({ http }) =>
+      http ? fetch(`${http}/metrics`).then((answer) => answer.text()) : [],
+    );
     return sumOf((await Promise.all(pages)).join('\n'), `reeve_${name}`, labels);
   }
 

@@ -15,7 +15,11 @@ export async function until<T>(what: string, check: () => T | Promise<T>, timeou
 }
 
 /** Runs `task` for 0 to `count` - 1, `width` at a time. */
-export async function inParallel(count: number, width: number, task: (index: number) => Promise<unknown>): Promise<void> {
+export async function inParallel(
+  count: number,
+  width: number,
+  task: (index: number) => Promise<unknown>,
+): Promise<void> {
   let next = 0;
   const lane = async () => {
     while (next < count) await task(next++);

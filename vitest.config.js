@@ -1,6 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
-const onRealStack = { testTimeout: 180_000, hookTimeout: 180_000, globalSetup: 'test/harness/install-programs.ts' };
+const onRealStack = {
+  testTimeout: 180_000,
+  hookTimeout: 180_000,
+  // Concurrent tests on a stack mostly wait.
+  maxConcurrency: 16,
+  globalSetup: 'test/harness/install-programs.ts',
+};
 
 export default defineConfig({
   test: {

@@ -4,7 +4,7 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 const SOURCE = ['services/*/src/**/*.ts', 'machines/src/**/*.ts', 'shared/*/src/**/*.ts'];
-const TESTS = ['**/*.test.ts'];
+const TESTS = ['**/*.test.ts', '**/*.test-support.ts'];
 const IO_LIBRARIES = ['nats', '@kubernetes/client-node', 'pino', 'prom-client'];
 
 const depConstraints = [

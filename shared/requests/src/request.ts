@@ -9,6 +9,8 @@ export const LANES = ['live', 'retry', 'bulk'] as const;
 export type Lane = (typeof LANES)[number];
 
 const name = z.string().min(1);
+/** Milliseconds since the epoch, within what a `Date` can hold: printing any other throws. */
+const time = z.number().min(0).max(8.64e15);
 
 export const objectRefSchema = z.object({ apiVersion: name, kind: name, namespace: name.optional(), name });
 export const policyRefSchema = z.object({
@@ -27,9 +29,9 @@ export type Envelope = z.infer<typeof envelopeSchema>;
 const failureSchema = z.object({
   /** Runs that have failed. A delivery count is never an attempt count. */
   attempts: z.int().positive(),
-  dueAt: z.number(),
+  dueAt: time,
   parked: z.boolean(),
-  since: z.number(),
+  since: time,
   message: z.string(),
 });
 export type Failure = z.infer<typeof failureSchema>;
@@ -38,7 +40,7 @@ const requestSchema = z.object({
   format: z.literal(FORMAT),
   /** Follows the work through the logs, from webhook to write. */
   id: z.string().regex(/^[-\w]{1,64}$/),
-  createdAt: z.number(),
+  createdAt: time,
   cause: z.enum(['CREATE', 'UPDATE', 'DELETE', 'CONNECT', 'sync', 'tick']),
   /** The version that the publisher saw. Without `uid`, it saw that the policy is gone. */
   policy: policyRefSchema.extend({ uid: name.optional(), generation: z.int().optional() }),

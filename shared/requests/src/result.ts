@@ -24,8 +24,8 @@ const ruleResultSchema = z.object({
   rule: z.string(),
   outputs: z.array(outputSchema),
   reads: z.array(readSchema),
-  /** The fields of the admission request that the rule used, for repairs to reuse. */
-  request: z.object({ at: z.number(), data: envelopeSchema }).optional(),
+  /** The fields of the admission request that the rule used, for repairs to reuse, and the paths that were kept. */
+  request: z.object({ at: z.number(), data: envelopeSchema, paths: z.array(z.array(z.string())) }).optional(),
   /** The time that the rule saw. It sees the same until something else calls for a write. */
   clock: z.number().optional(),
 });

@@ -17,16 +17,13 @@ export function project(value: JsonObject, paths: readonly FieldPath[]): JsonObj
   return parts;
 }
 
+export function requestPathsOf({ reads, matcher }: Rule): string[][] {
+  return [['operation'], ...reads.request.map((path) => [...path]), ...(matcher.readsUser ? [['userInfo']] : [])];
+}
+
 /** What these rules read of the request. */
 export function requestFieldsFor(rules: readonly Rule[], request: JsonObject): JsonObject {
-  return project(
-    request,
-    rules.flatMap(({ reads, matcher }) => [
-      ['operation'],
-      ...reads.request,
-      ...(matcher.readsUser ? [['userInfo']] : []),
-    ]),
-  );
+  return project(request, rules.flatMap(requestPathsOf));
 }
 
 const fieldsSchema = z.looseObject({ operation: z.enum(['CREATE', 'UPDATE', 'DELETE', 'CONNECT']) });

@@ -10,7 +10,7 @@ import {
 import { isSynchronised, readsRequest, runsWithoutRequest, tracksOutputs } from '@reeve/policies';
 import { requestKey, RunError, type RuleResult } from '@reeve/requests';
 import { inputOf } from '../cluster/kinds.ts';
-import { asRequestFields, requestFieldsFor } from './event-data.ts';
+import { asRequestFields, requestFieldsFor, requestPathsOf } from './event-data.ts';
 import type { PlanInput, RulePlan } from './plan.ts';
 
 /** What is known about the trigger when the rules are judged. */
@@ -115,8 +115,12 @@ function fieldsFor(
   input: PlanInput,
 ): RuleResult['request'] {
   const { createdAt: at, trigger } = input.request;
-  if (!event?.request || (stored && stored.at >= at)) return stored;
-  return { at, data: input.key.wrap(requestFieldsFor([rule], event.request), trigger.kind === 'Secret') };
+  const paths = requestPathsOf(rule);
+  // A rule that was edited since may read more than was kept, and would take the rest to be absent.
+  const suffices = paths.every((path) => stored?.paths.some((kept) => kept.every((key, i) => key === path[i])));
+  const usable = suffices ? stored : undefined;
+  if (!event?.request || (usable && usable.at >= at)) return usable;
+  return { at, paths, data: input.key.wrap(requestFieldsFor([rule], event.request), trigger.kind === 'Secret') };
 }
 
 /** Decides whether this request runs the rule, and on what; then evaluates it. It reads the cluster, and writes nothing. */
@@ -166,7 +170,7 @@ export async function judgeRule(rule: Rule, situation: Situation, input: PlanInp
       },
       matched: false,
       seed: `${requestKey(request)}/${trigger.metadata.uid}`,
-      request: needsFields ? (fields ?? { at: 0, data: { clear: {} } }) : undefined,
+      request: needsFields ? (fields ?? { at: 0, data: { clear: {} }, paths: [['operation']] }) : undefined,
       // A rule that does not match updates has no opinion on what the trigger has become.
       conclusive: rule.matcher.operations.includes('UPDATE') && (!needsFields || fields !== undefined),
     },

@@ -48,7 +48,7 @@ async function claimFor(rule: Rule, { input, trigger, event }: Survey): Promise<
 }
 
 /** What becomes of an output that its rule still exists for, and that no rule asked for in this plan. */
-function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigger }: Survey): Step {
+function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigger, event }: Survey): Step {
   if (!tracksOutputs(rule)) return planOrphaning(holding);
   const ofPredecessor = trigger && holding.claim && holding.claim.trigger.uid !== trigger.metadata.uid;
   const outlived =
@@ -56,7 +56,8 @@ function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigg
     judgement.errors.length === 0 &&
     isSynchronised(rule) &&
     !rule.matcher.operations.includes('DELETE');
-  return judgement.complete || (outlived && judgement.note) ? planRetirement(holding) : leave(holding);
+  // An event may not have judged this rule, and the new trigger may want the output still.
+  return judgement.complete || (outlived && !event) ? planRetirement(holding) : leave(holding);
 }
 
 /**

@@ -70,7 +70,7 @@ export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   // An apply has no way to say "only if absent".
   const live = input.assumeNew && !serverSide ? undefined : await input.reader.get(refOf(desired.object));
   if (!live) return creation(wish, serverSide);
-  if (!wish.synchronize) return {};
+  if (!wish.synchronize) return wish.holding ? planOrphaning(wish.holding) : {};
   if (live.metadata.deletionTimestamp && !wish.holding) {
     throw new RunError(`${describeObject(refOf(live))} is being deleted, and can be generated once it is gone`);
   }

@@ -1,3 +1,4 @@
+import { MessageTooLargeError } from '@reeve/bus';
 import type { RequestStore, UpdateRequest } from '@reeve/requests';
 import { keepTrying, Wakeup } from '@reeve/runtime';
 
@@ -7,11 +8,14 @@ const BATCH_SIZE = 32;
 export class Outbox {
   readonly #store: Pick<RequestStore, 'publish'>;
   readonly #maxBytes: number;
+  readonly #onTooLarge: (request: UpdateRequest) => void;
   readonly #waiting = new Map<UpdateRequest, number>();
   readonly #changed = new Wakeup();
   #bytes = 0;
 
-  constructor(store: Pick<RequestStore, 'publish'>, maxBytes: number) {
+  /** NATS tells its size limit only once it is connected. A request that proves to be past it is given up. */
+  constructor(store: Pick<RequestStore, 'publish'>, maxBytes: number, onTooLarge: (request: UpdateRequest) => void) {
+    this.#onTooLarge = onTooLarge;
     this.#store = store;
     this.#maxBytes = maxBytes;
   }
@@ -51,7 +55,11 @@ export class Outbox {
   async #sendBatch(): Promise<void> {
     const sending: Promise<void>[] = [];
     for (const [request, bytes] of this.#waiting) {
-      const sent = this.#store.publish(request, 'live').then(() => {
+      const stored = this.#store.publish(request, 'live').catch((error: unknown) => {
+        if (!(error instanceof MessageTooLargeError)) throw error;
+        this.#onTooLarge(request);
+      });
+      const sent = stored.then(() => {
         if (this.#waiting.delete(request)) this.#bytes -= bytes;
         this.#changed.notify();
       });

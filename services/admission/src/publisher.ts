@@ -25,7 +25,10 @@ export class Publisher {
     this.#store = store;
     this.#timeoutMs = options.timeoutMs;
     this.#log = log;
-    const outbox = (this.#outbox = new Outbox(store, options.outboxBytes));
+    const outbox = (this.#outbox = new Outbox(store, options.outboxBytes, ({ id, policy, trigger }) => {
+      this.#count('lost');
+      log.error({ id, policy: policyToken(policy), trigger }, 'an admitted request is too large for NATS');
+    }));
     const results = metrics.counter(
       'admitted_requests_total',
       'UpdateRequests from admission, by what became of them',

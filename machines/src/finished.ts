@@ -2,6 +2,7 @@ import type { AnyActorRef, Snapshot } from 'xstate';
 
 /** Resolves when the actor has reached a final state or was stopped, and rejects if it failed. */
 export function finished(actor: AnyActorRef): Promise<void> {
-  if ((actor.getSnapshot() as Snapshot<unknown>).status === 'done') return Promise.resolve();
+  const { status } = actor.getSnapshot() as Snapshot<unknown>;
+  if (status === 'done' || status === 'stopped') return Promise.resolve();
   return new Promise((complete, error) => actor.subscribe({ complete, error }));
 }

@@ -143,7 +143,8 @@ export const updateRequestSetup = setup({
     absorb: assign(({ context }, twin: Delivery | undefined) => {
       const held = [...context.batch, ...everyDelivery(context.inbox)];
       const known = held.some(({ message }) => message.sequence === twin?.message.sequence);
-      return !twin || known || twin.request.confirm ? {} : take(context, [...context.batch, twin]);
+      const ready = twin && !twin.request.confirm && !context.surroundings.policyIsBehind(twin);
+      return ready && !known ? take(context, [...context.batch, twin]) : {};
     }),
     succeed: assign((_, outcome: RunOutcome) => ({ outcome })),
     fail: assign(({ context }, error: unknown) => failed(context, error)),
@@ -168,7 +169,9 @@ export const updateRequestSetup = setup({
       recheckMs(context) < HOLD_LIMIT_MS &&
       context.inbox.unconfirmed.some((each) => ageOf(context, each) < HOLD_LIMIT_MS),
     outranksQueued: ({ context, event }) =>
-      event.type === 'DELIVERED' && event.delivery.lane === 'live' && mostUrgentLane(context.inbox.ready) !== 'live',
+      event.type === 'DELIVERED' &&
+      event.delivery.lane === 'live' &&
+      mostUrgentLane(everyDelivery(context.inbox)) !== 'live',
     hasFailedTwin: ({ context }) => !context.request.event && context.surroundings.failedBefore(context.request),
     hadFailed: ({ context }) => context.request.failure !== undefined,
     isParked: ({ context }) => context.failure?.parked === true,

@@ -1,7 +1,7 @@
 import type { Delivery, Failure, Lane, UpdateRequest } from '@reeve/requests';
 import { createActor, fromPromise, type ActorRefFrom } from 'xstate';
 import { errorOf } from './effect.ts';
-import { EMPTY_INBOX, mostUrgentLane } from './request-inbox.ts';
+import { EMPTY_INBOX, everyDelivery, mostUrgentLane } from './request-inbox.ts';
 import {
   updateRequestSetup,
   type AnnouncedState,
@@ -117,7 +117,8 @@ export const updateRequestMachine = updateRequestSetup.createMachine({
           description: "Every slot of the request's lane is taken",
           entry: [
             { type: 'announce', params: 'Pending.queued' },
-            { type: 'requestSlot', params: ({ context }) => mostUrgentLane(context.inbox.ready) },
+            // Live work that is not ready yet waits for this run, so it must not be left in a slower lane's line.
+            { type: 'requestSlot', params: ({ context }) => mostUrgentLane(everyDelivery(context.inbox)) },
           ],
           on: {
             SLOT_GRANTED: { target: '#Processing', actions: 'takeNextBatch' },

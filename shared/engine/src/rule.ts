@@ -57,6 +57,8 @@ export interface GenerateAction {
   existing: boolean;
   /** Whether outputs stay when their rule or policy goes. Always so without `synchronize`. */
   orphan: boolean;
+  /** Changes when the rule is edited to name other outputs or sources, and not when only their content is. */
+  destination: string;
   /** The kinds of the outputs, but for those that a variable names. */
   outputKinds: readonly KindSelector[];
   /** Checks the rule's preconditions, then builds every output. */

@@ -16,6 +16,8 @@ const claimSchema = z.object({
   fate: z.enum(['delete', 'keep']),
   /** The UID of the policy's CRD. A policy that went with its CRD takes no output with it. */
   definition: z.string(),
+  /** The rule's `destination` when it made the claim. */
+  destination: z.string().optional(),
 });
 /** One rule, on one trigger, wants the output. */
 export type Claim = z.infer<typeof claimSchema>;

@@ -89,13 +89,13 @@ export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   return alignment(live, wish, { created: wasCreated(live, origin, wish, input), claims: [claim, ...others] }, input);
 }
 
-/** Gives up an output: hands it to the next claim, deletes it if Reeve created it, and otherwise releases it. */
-export function planRetirement({ live, origin, claim, recorded }: Holding): Step {
+/** Gives up an output: hands it to the next claim, deletes it if Reeve created it and it is not `spared`, and otherwise releases it. */
+export function planRetirement({ live, origin, claim, recorded }: Holding, spared = false): Step {
   if (live.metadata.deletionTimestamp) return {};
   const [next, ...rest] = origin?.claims.filter((other) => other !== claim) ?? [];
   if (origin && next)
     return { write: { action: 'update', before: live, object: withClaims(live, origin, [next, ...rest]) }, recorded };
-  if (recorded.created) return { write: { action: 'delete', before: live }, recorded };
+  if (recorded.created && !spared) return { write: { action: 'delete', before: live }, recorded };
   return { write: { action: 'update', before: live, object: released(live) }, recorded };
 }
 

@@ -1,5 +1,5 @@
 import { objectKey, refOf, type KubeObject } from '@reeve/api';
-import type { Rule, RuleInput } from '@reeve/engine';
+import type { GenerateAction, Rule, RuleInput } from '@reeve/engine';
 import { isGenerateRule, isSynchronised, tracksOutputs } from '@reeve/policies';
 import type { Result } from '@reeve/requests';
 import type { Claim } from '../outputs/origin.ts';
@@ -44,6 +44,7 @@ async function claimFor(rule: Rule, { input, trigger, event }: Survey): Promise<
     trigger: { ...input.request.trigger, uid: admitted ? input.request.trigger.uid : trigger?.metadata.uid },
     fate: isGenerateRule(rule) && !rule.action.orphan ? 'delete' : 'keep',
     definition: (await input.definition()) ?? '',
+    destination: isGenerateRule(rule) ? rule.action.destination : undefined,
   };
 }
 
@@ -57,7 +58,11 @@ function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigg
     isSynchronised(rule) &&
     !rule.matcher.operations.includes('DELETE');
   // An event may not have judged this rule, and the new trigger may want the output still.
-  return judgement.complete || (outlived && !event) ? planRetirement(holding) : leave(holding);
+  if (!judgement.complete && !(outlived && !event)) return leave(holding);
+  // To this output, a rule that was edited to name others is gone: if it would outlive the rule, it outlives the edit.
+  const { orphan, destination } = rule.action as GenerateAction;
+  const spared = orphan && holding.claim?.destination !== undefined && holding.claim.destination !== destination;
+  return planRetirement(holding, spared);
 }
 
 /**

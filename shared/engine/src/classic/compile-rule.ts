@@ -9,7 +9,7 @@ import { compileMatcher } from '../match/matcher.ts';
 import type { FieldPath, Outcome, Rule, RuleInput } from '../rule.ts';
 import { inputReads } from '../variables/reads.ts';
 import { resolveReferences } from '../variables/references.ts';
-import { compileGenerate, fixedKinds, orphans, patternsOf } from './generate.ts';
+import { compileGenerate, destinationOf, fixedKinds, orphans, patternsOf } from './generate.ts';
 import { compileMutateExisting } from './mutate-existing.ts';
 
 type Evaluate<T> = (input: RuleInput, lookups: Lookups) => Eventually<Outcome<T>>;
@@ -42,6 +42,7 @@ function compileAction(rule: RuleSpec, policy: PolicySpec, identity: RuleIdentit
     synchronize: generate.synchronize ?? false,
     existing: generate.generateExisting ?? policy.generateExisting ?? false,
     orphan: orphans(generate),
+    destination: destinationOf(generate),
     outputKinds: patternsOf(generate).flatMap(({ pattern }) => fixedKinds(pattern)),
     evaluate: guarded(identity, block, compileGenerate(generate, block.site.at('generate'))),
   };

@@ -1,4 +1,6 @@
+import { createHash } from 'node:crypto';
 import { objectKey, refOf, splitApiVersion, type GeneratePattern, type GenerateSpec, type ObjectRef } from '@reeve/api';
+import { canonicalJson } from '@reeve/json';
 import { compileForEach } from '../context/for-each.ts';
 import { after, inTurn } from '../evaluation/eventually.ts';
 import type { Frame } from '../evaluation/frame.ts';
@@ -25,6 +27,14 @@ export function fixedKinds({ apiVersion = '', kind = '', cloneList }: GeneratePa
 export function orphans(spec: GenerateSpec): boolean {
   const copies = patternsOf(spec).some(({ pattern }) => pattern.clone ?? pattern.cloneList);
   return !spec.synchronize || (spec.orphanDownstreamOnPolicyDelete ?? copies);
+}
+
+export function destinationOf(spec: GenerateSpec): string {
+  const named = patternsOf(spec).map(({ pattern }) => {
+    const { kind, namespace, name, clone, cloneList } = pattern;
+    return { kind, namespace, name, clone, cloneList };
+  });
+  return createHash('sha256').update(canonicalJson(named)).digest('hex').slice(0, 12);
 }
 
 /** An error in any element fails the whole: a partial list would look like outputs that are no longer wanted. */

@@ -39,6 +39,12 @@ describe.each([false, true])('with slow lookups: %s', (slow) => {
     });
   });
 
+  test('makes text of labels that variables give another type', async () => {
+    const labels = { index: '{{ `0` }}', on: '{{ `true` }}', none: '{{ `null` }}' };
+    const { value } = await run({ ...OUTPUT, data: { metadata: { labels } } });
+    expect(value.desired[0].object.metadata.labels).toStrictEqual({ index: '0', on: 'true' });
+  });
+
   test('copies the data without the bookkeeping', async () => {
     const wanted = object('ConfigMap', 'team/out', { metadata: { labels: { copy: 'yes' } }, data: source.data });
     expect((await run({ ...OUTPUT, clone })).value.desired).toStrictEqual([{ object: wanted, source }]);

@@ -1,5 +1,5 @@
 import { objectKey, type GeneratePattern, type KindRef, type ObjectRef } from '@reeve/api';
-import { isJsonObject } from '@reeve/json';
+import { isJsonObject, type Json } from '@reeve/json';
 import { EvaluationError } from '../evaluation/evaluation-error.ts';
 import type { Evaluator } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
@@ -44,6 +44,17 @@ function compileRef(pattern: GeneratePattern, site: Site): Evaluator<ObjectRef> 
   };
 }
 
+/** A variable that is a whole value keeps its type, as `{{ elementIndex }}` does, but these maps hold only text. */
+function asTexts(field: 'labels' | 'annotations', map: Json | undefined): Record<string, Record<string, string>> {
+  if (map === undefined || map === null) return {};
+  if (!isJsonObject(map)) throw new EvaluationError(`data.metadata.${field} must be an object`);
+  const present = Object.entries(map).filter(([, value]) => value !== null);
+  const texts = present.map(
+    ([key, value]) => [key, typeof value === 'string' ? value : JSON.stringify(value)] as const,
+  );
+  return { [field]: Object.fromEntries(texts) };
+}
+
 function compileData(pattern: GeneratePattern, site: Site): Evaluator<Generated> {
   const refOf = compileRef(pattern, site);
   const dataOf = compileValue(pattern.data ?? {}, site.at('data')).render;
@@ -52,7 +63,8 @@ function compileData(pattern: GeneratePattern, site: Site): Evaluator<Generated>
     const data = dataOf(frame);
     const given = isJsonObject(data) && (data.metadata ?? {});
     if (!isJsonObject(data) || !isJsonObject(given)) throw new EvaluationError('data and its metadata must be objects');
-    const { namespace: overridden, ...metadata } = given;
+    const { namespace: overridden, labels, annotations, ...rest } = given;
+    const metadata = { ...rest, ...asTexts('labels', labels), ...asTexts('annotations', annotations) };
     const object = { ...data, apiVersion, kind, metadata: { ...metadata, name, ...(namespace && { namespace }) } };
     return { desired: [{ object }], missingSources: [] };
   };

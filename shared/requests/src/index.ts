@@ -3,7 +3,7 @@ export { isConfirmed } from './confirmation.ts';
 export type { Delivery } from './delivery.ts';
 export { failureKey, type FailingRequest, type FailureEntry, type Position } from './failure-entry.ts';
 export { InstallKey } from './install-key.ts';
-export { mergeRequests } from './merge.ts';
+export { coversEdit, mergeRequests } from './merge.ts';
 export {
   FORMAT,
   LANES,

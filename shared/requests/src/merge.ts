@@ -5,6 +5,11 @@ function uniqueBy<T>(items: T[], keyOf: (item: T) => string): T[] {
   return [...new Map(items.map((item) => [keyOf(item), item])).values()];
 }
 
+/** Whether the request stands for someone's creation or update of the trigger, also after merging with others. */
+export function coversEdit(request: UpdateRequest): boolean {
+  return request.coversEdit ?? (request.cause === 'CREATE' || request.cause === 'UPDATE');
+}
+
 function mergePair(first: UpdateRequest, second: UpdateRequest): UpdateRequest {
   const [older, newer] = first.createdAt <= second.createdAt ? [first, second] : [second, first];
   const samePolicy = older.policy.uid === newer.policy.uid;
@@ -15,6 +20,7 @@ function mergePair(first: UpdateRequest, second: UpdateRequest): UpdateRequest {
     ...newer,
     // A tick skips a trigger that has one in the stream, so a failing request must go on showing that it has.
     cause: older.cause === 'tick' ? 'tick' : newer.cause,
+    coversEdit: coversEdit(older) || coversEdit(newer) || undefined,
     policy: samePolicy && (older.policy.generation ?? 0) > (newer.policy.generation ?? 0) ? older.policy : newer.policy,
     rules: [...new Set([...older.rules, ...newer.rules])],
     outputs: outputs.length > 0 || (older.outputs && newer.outputs) ? outputs : undefined,

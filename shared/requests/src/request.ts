@@ -42,6 +42,8 @@ const requestSchema = z.object({
   id: z.string().regex(/^[-\w]{1,64}$/),
   createdAt: time,
   cause: z.enum(['CREATE', 'UPDATE', 'DELETE', 'CONNECT', 'sync', 'tick']),
+  /** Set by a merge that took in an admitted creation or update, which the one `cause` that is left may not show. */
+  coversEdit: z.literal(true).optional(),
   /** The version that the publisher saw. Without `uid`, it saw that the policy is gone. */
   policy: policyRefSchema.extend({ uid: name.optional(), generation: z.int().optional() }),
   trigger: objectRefSchema.extend({ uid: name.optional() }),

@@ -1,7 +1,7 @@
 import { describeObject, refOf, type KubeObject } from '@reeve/api';
 import type { DesiredObject } from '@reeve/engine';
 import { jsonEquals, overlay } from '@reeve/json';
-import { policyToken, requestKey, RunError } from '@reeve/requests';
+import { coversEdit, policyToken, requestKey, RunError } from '@reeve/requests';
 import { isLabelledFor, ORIGIN_ANNOTATION, originOf, type Claim, type Origin } from '../outputs/origin.ts';
 import { contentOf, metadataFor, released, withClaims, type Ownership } from '../outputs/output-form.ts';
 import { recordOf, type Holding } from './inventory.ts';
@@ -80,8 +80,7 @@ export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   const standing = (origin?.claims ?? []).filter((other) => isOwn(other) || input.isLive(other));
   const [first] = standing;
   // What a person just did decides the content. Anything else waits its turn, or two claims would fight for ever.
-  const admitted = input.request.cause === 'CREATE' || input.request.cause === 'UPDATE';
-  if (origin && first && !isOwn(first) && !admitted) {
+  if (origin && first && !isOwn(first) && !coversEdit(input.request)) {
     const line = standing.some(isOwn) ? standing.map((other) => (isOwn(other) ? claim : other)) : [...standing, claim];
     return queueing(live, origin, [first, ...line.slice(1, MAX_CLAIMS)]);
   }

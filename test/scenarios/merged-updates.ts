@@ -1,0 +1,38 @@
+import { expect } from 'vitest';
+import { outputsOf, patch, writesTo } from '../harness/cluster.ts';
+import { whilePaused } from '../harness/faults.ts';
+import { base64, numbered, SECRET, trigger } from '../harness/objects.ts';
+import { grant } from '../harness/permissions.ts';
+import { copyValue, setUpPolicy } from '../harness/policies.ts';
+import { requestsOf, untilDrained } from '../harness/requests.ts';
+import type { Stack } from '../harness/stack.ts';
+import { inParallel } from '../harness/until.ts';
+
+const NAME = 'merged-updates';
+const UPDATES = 10;
+
+/** Each trigger is created and updated ten times while the workers are stopped. Nothing else may write Secrets. */
+export async function expectUpdatesToMerge(stack: Stack, triggers: number): Promise<void> {
+  await grant(stack, 'secrets');
+  const data = { data: { value: '{{ base64_encode(request.object.data.value) }}' } };
+  await setUpPolicy(stack, NAME, [copyValue({ ...SECRET, synchronize: true, data })]);
+  const names = numbered('trigger', triggers);
+  const writesBefore = await writesTo(stack, 'secrets');
+
+  await whilePaused(stack, 'worker', async () => {
+    await inParallel(triggers, 8, async (index) => {
+      const created = await stack.kube.create(trigger(NAME, names[index]!));
+      for (let round = 1; round <= UPDATES; round++) {
+        await patch(stack, created, { data: { value: `${names[index]} ${round}` } });
+      }
+    });
+    expect(await stack.backlog(requestsOf(NAME, 'live'))).toBeGreaterThanOrEqual(triggers * (UPDATES + 1));
+  });
+  await untilDrained(stack, NAME, 300_000);
+
+  const outputs = await outputsOf(stack, NAME, SECRET);
+  expect(Object.fromEntries(outputs.map(({ metadata, data }) => [metadata.name, data]))).toEqual(
+    Object.fromEntries(names.map((name) => [`${name}-out`, { value: base64(`${name} ${UPDATES}`) }])),
+  );
+  expect((await writesTo(stack, 'secrets')) - writesBefore).toBe(triggers);
+}

@@ -61,6 +61,15 @@ test('renewals carry one term on, and a failed one does not end it', async () =>
   expect(terms.map(({ signal }) => signal.aborted)).toEqual([false]);
 });
 
+test('a renewal that hangs is made again before the Lease lapses', async () => {
+  const { clock, calls, terms } = await leading();
+  clock.advance(3 * PERIOD_MS);
+  await calls.answer('renew', true);
+  clock.advance(PERIOD_MS);
+  expect(terms.map(({ signal }) => signal.aborted)).toEqual([false]);
+  expect(terms[0].lock.remainingMs()).toBe(HELD_MS - PERIOD_MS);
+});
+
 test('the term ends at the moment that the Lease lapses, though a renewal hangs', async () => {
   const { clock, calls, errors, terms } = await leading();
   clock.advance(HELD_MS - 1);

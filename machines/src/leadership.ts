@@ -44,6 +44,7 @@ export const leadershipMachine = setup({
   },
   delays: {
     period: ({ context }) => context.periodMs,
+    renewalTimeout: ({ context }) => 2 * context.periodMs,
     lapse: ({ context }) => context.lock.remainingMs(),
   },
 }).createMachine({
@@ -78,6 +79,8 @@ export const leadershipMachine = setup({
           states: {
             resting: { after: { period: 'renewing' } },
             renewing: {
+              // One connection that hangs must not cost the term.
+              after: { renewalTimeout: { target: 'renewing', reenter: true } },
               invoke: {
                 src: 'renew',
                 input: ({ context }) => context.lock,

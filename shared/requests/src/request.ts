@@ -52,7 +52,14 @@ const requestSchema = z.object({
   /** Admission comes before storage, so an admitted request runs only once its operation shows in the cluster. */
   confirm: z.object({ replacedVersion: z.string().optional() }).optional(),
   /** Makes it an event request: "this happened". Without it, it is a state request: "look at this trigger again". */
-  event: z.object({ subresource: z.string(), data: envelopeSchema }).optional(),
+  event: z
+    .object({
+      subresource: z.string(),
+      data: envelopeSchema,
+      /** The parts of the admission request that `data` was cut to. What lies outside them is unknown, not absent. */
+      paths: z.array(z.array(z.string())).optional(),
+    })
+    .optional(),
   /** Outputs that the reconciler sees, and that are not on record. An empty list says that it knows of no earlier run. */
   outputs: z.array(objectRefSchema).optional(),
   /** Rules that the reconciler saw go. Their outputs are kept, or meet the fate that each is annotated with. */

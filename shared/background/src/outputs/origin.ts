@@ -6,7 +6,7 @@ import * as z from 'zod';
 export const ORIGIN_ANNOTATION = 'reeve.io/origin';
 export const POLICY_LABEL = 'generate.kyverno.io/policy-name';
 const PREFIX = 'generate.kyverno.io/';
-const MANAGED_BY = 'app.kubernetes.io/managed-by';
+export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 
 const claimSchema = z.object({
   policy: policyRefSchema,

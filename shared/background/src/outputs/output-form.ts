@@ -2,7 +2,7 @@ import { objectKey, refOf, type KubeObject, type ObjectMeta } from '@reeve/api';
 import type { DesiredObject } from '@reeve/engine';
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '@reeve/json';
 import { FORMAT } from '@reeve/requests';
-import { isKyvernoLabel, kyvernoLabels, ORIGIN_ANNOTATION, originOf, type Origin } from './origin.ts';
+import { isKyvernoLabel, kyvernoLabels, MANAGED_BY, ORIGIN_ANNOTATION, originOf, type Origin } from './origin.ts';
 
 export type Ownership = Pick<Origin, 'created' | 'claims'>;
 
@@ -30,6 +30,12 @@ function keysOf(map: Record<string, string> | undefined): string[] | undefined {
   return keys.length > 0 ? keys : undefined;
 }
 
+/** An object that was there before keeps its `managed-by`, which Helm and others need to go on managing it. */
+function foreignManager({ created }: Ownership, live: KubeObject | undefined): Record<string, string> {
+  const manager = created ? undefined : live?.metadata.labels?.[MANAGED_BY];
+  return manager === undefined ? {} : { [MANAGED_BY]: manager };
+}
+
 /** The metadata of an output: the rule's and Reeve's own, on top of what others have put on `live`. */
 export function metadataFor({ object, source }: DesiredObject, ownership: Ownership, live?: KubeObject): ObjectMeta {
   const wanted = object.metadata;
@@ -48,7 +54,12 @@ export function metadataFor({ object, source }: DesiredObject, ownership: Owners
   const othersAnnotations = omit(live?.metadata.annotations, ([key]) => !!before?.annotations?.includes(key));
   return {
     ...(live?.metadata ?? { name: wanted.name, namespace: wanted.namespace }),
-    labels: { ...othersLabels, ...wanted.labels, ...kyvernoLabels(ownership.claims[0], source) },
+    labels: {
+      ...othersLabels,
+      ...wanted.labels,
+      ...kyvernoLabels(ownership.claims[0], source),
+      ...foreignManager(ownership, live),
+    },
     annotations: { ...othersAnnotations, ...wanted.annotations, [ORIGIN_ANNOTATION]: canonicalJson(origin) },
     finalizers: union(live?.metadata.finalizers, wanted.finalizers, (name) => name),
     ownerReferences: union(
@@ -61,7 +72,7 @@ export function metadataFor({ object, source }: DesiredObject, ownership: Owners
 
 /** `live` with other claims, and its content as it is. */
 export function withClaims(live: KubeObject, origin: Origin, claims: Origin['claims']): KubeObject {
-  const labels = { ...live.metadata.labels, ...kyvernoLabels(claims[0]) };
+  const labels = { ...live.metadata.labels, ...kyvernoLabels(claims[0]), ...foreignManager(origin, live) };
   const annotations = { ...live.metadata.annotations, [ORIGIN_ANNOTATION]: canonicalJson({ ...origin, claims }) };
   return { ...live, metadata: { ...live.metadata, labels, annotations } };
 }

@@ -117,9 +117,10 @@ function fieldsFor(
   const { createdAt: at, trigger } = input.request;
   const paths = requestPathsOf(rule);
   // A rule that was edited since may read more than was kept, and would take the rest to be absent.
-  const suffices = paths.every((path) => stored?.paths.some((kept) => kept.every((key, i) => key === path[i])));
-  const usable = suffices ? stored : undefined;
-  if (!event?.request || (usable && usable.at >= at)) return usable;
+  const suffice = (kept: string[][] = []): boolean =>
+    paths.every((path) => kept.some((each) => each.every((key, i) => key === path[i])));
+  const usable = suffice(stored?.paths) ? stored : undefined;
+  if (!event?.request || !suffice(input.request.event?.paths) || (usable && usable.at >= at)) return usable;
   return { at, paths, data: input.key.wrap(requestFieldsFor([rule], event.request), trigger.kind === 'Secret') };
 }
 

@@ -89,7 +89,11 @@ async function planRules(survey: Survey, freshClocks: string[]): Promise<RulePla
 
   const plans: RulePlan[] = [];
   for (const [rule, judgement] of judgements) {
-    const { note, memory, mayChange } = judgement;
+    const { note, memory, desired } = judgement;
+    // A rule whose every output a later rule decides must stay on record, to take over when that one lets go.
+    const mayChange =
+      judgement.mayChange ||
+      (isSynchronised(rule) && desired.some(({ object }) => deciders.get(objectKey(refOf(object)))?.rule !== rule));
     const plan: RulePlan = { rule: rule.name, steps: [], errors: [...judgement.errors], note, memory, mayChange };
     for (const [key, decider] of deciders) {
       if (decider.rule !== rule) continue;

@@ -4,7 +4,7 @@ import type { CompiledPolicy, RequestFields, Rule, RuleInput } from '@reeve/engi
 import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
 import { isSynchronised, readsRequest, type Candidate } from '@reeve/policies';
 import { FORMAT, type InstallKey, type UpdateRequest } from '@reeve/requests';
-import { project, requestFieldsFor } from '../plan/event-data.ts';
+import { project, requestFieldsFor, requestPathsOf } from '../plan/event-data.ts';
 import { isInTickScope, type TickScope } from './existing.ts';
 import type { Applicability, Screening } from './screening.ts';
 
@@ -109,11 +109,16 @@ export async function workFor(
   const old = metadataOf(isJsonObject(fields.oldObject) ? fields.oldObject : undefined);
   const uid = confirmable ? (old.uid ?? object.metadata.uid) : undefined;
 
-  const work = (selection: Selection, data?: UpdateRequest['event']): AdmittedWork => ({
+  // A tick has no request, so it does not select a rule that applies only because of this one.
+  const tickWouldRun = async (rule: Rule): Promise<boolean> =>
+    subresource === '' &&
+    cause !== 'DELETE' &&
+    isInTickScope(policy, rule, object, context) &&
+    (!readsRequest(rule) || (await context.screening.applies(rule, { ...input, request: undefined })) === 'yes');
+
+  const work = async (selection: Selection, data?: UpdateRequest['event']): Promise<AdmittedWork> => ({
     policy,
-    recoverable: selection.rules.every(
-      (rule) => subresource === '' && cause !== 'DELETE' && isInTickScope(policy, rule, object, context),
-    ),
+    recoverable: (await Promise.all(selection.rules.map(tickWouldRun))).every(Boolean),
     request: {
       format: FORMAT,
       id: randomUUID(),
@@ -127,7 +132,7 @@ export async function workFor(
     },
   });
 
-  const works = state.rules.length > 0 || state.cleansUp ? [work(state)] : [];
+  const works = state.rules.length > 0 || state.cleansUp ? [await work(state)] : [];
   if (event.rules.length > 0) {
     // A synchronised rule reads the trigger live.
     const carried = event.rules.filter((rule) => !isSynchronised(rule) || subresource !== '' || cause === 'DELETE');
@@ -138,7 +143,8 @@ export async function workFor(
       ),
       request: requestFieldsFor(event.rules, fields),
     };
-    works.push(work(event, { subresource, data: context.key.wrap(data, kind === 'Secret') }));
+    const paths = event.rules.flatMap(requestPathsOf);
+    works.push(await work(event, { subresource, paths, data: context.key.wrap(data, kind === 'Secret') }));
   }
   return works;
 }

@@ -40,7 +40,7 @@ describe.each([false, true])('with slow lookups: %s', (slow) => {
   });
 
   test('makes text of labels that variables give another type', async () => {
-    const labels = { index: '{{ `0` }}', on: '{{ `true` }}', none: '{{ `null` }}' };
+    const labels = { index: "{{ to_number('0') }}", on: "{{ contains('a', 'a') }}", none: "{{ to_number('x') }}" };
     const { value } = await run({ ...OUTPUT, data: { metadata: { labels } } });
     expect(value.desired[0].object.metadata.labels).toStrictEqual({ index: '0', on: 'true' });
   });

@@ -50,8 +50,8 @@ export function eventInput(
     // A policy that was edited since may read more than the event carries.
     if (policy?.uid !== request.policy.uid || policy?.generation !== request.policy.generation)
       object = overlay(trigger, object);
-    // Admission sees an object before the server gives it its version.
-    object = overlay(object, { metadata: { resourceVersion: trigger.metadata.resourceVersion } });
+    // A new object has no version yet when it is admitted. An updated one has the version that it replaces.
+    object = overlay({ metadata: { resourceVersion: trigger.metadata.resourceVersion } }, object);
   }
   const { apiVersion, kind, namespace = '', name } = request.trigger;
   const resource = { ...splitApiVersion(apiVersion), kind, subresource: event.subresource };

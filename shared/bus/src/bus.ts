@@ -1,11 +1,6 @@
 import { keepTrying, messageOf, Wakeup, type Logger } from '@reeve/runtime';
-import {
-  connect,
-  type ConnectionOptions,
-  type JetStreamClient,
-  type JetStreamManager,
-  type NatsConnection,
-} from 'nats';
+import type { ConnectionOptions, JetStreamClient, JetStreamManager, NatsConnection } from 'nats';
+import { dial } from './dial.ts';
 
 export interface BusOptions {
   /** `nats://USER:PASSWORD@HOST:PORT`; further servers may follow after commas. */
@@ -114,7 +109,7 @@ export class Bus {
     };
     while (!signal.aborted) {
       const retry = { signal, onError, maxDelayMs: 500 };
-      const connection = await keepTrying(() => connect(options), retry).catch(() => undefined);
+      const connection = await keepTrying(() => dial(options), retry).catch(() => undefined);
       if (!connection || signal.aborted) return connection?.close();
       const jetstream = { timeout: API_TIMEOUT_MS, checkAPI: false };
       const manager = await connection.jetstreamManager(jetstream);

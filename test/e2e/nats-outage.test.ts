@@ -3,7 +3,7 @@ import path from 'node:path';
 import { refOf } from '@reeve/api';
 import { expect } from 'vitest';
 import { createForWarnings, namesOf, outputsOf, remove, untilAbsent, untilPresent } from '../harness/cluster.ts';
-import { restart, untilReady, whileNatsIsDown, whilePaused } from '../harness/faults.ts';
+import { restart, untilReady, whileNatsIsDown, whileNatsIsFrozen } from '../harness/faults.ts';
 import { CONFIG_MAP, configMap, configMapRef, trigger } from '../harness/objects.ts';
 import { clusterPolicy, copyValue, setUpPolicy } from '../harness/policies.ts';
 import { untilDrained } from '../harness/requests.ts';
@@ -42,7 +42,7 @@ async function expectBackToNormal(stack, name) {
 }
 
 test.for([
-  ['frozen', (stack, meanwhile) => whilePaused(stack, 'nats-server', meanwhile)],
+  ['frozen', whileNatsIsFrozen],
   ['dead', whileNatsIsDown],
 ])(
   'while NATS is %s, only work that could be lost under Fail is refused; all else follows later',

@@ -27,6 +27,13 @@ export async function whilePaused<T>(stack: Stack, prefix: string, meanwhile: ()
   }
 }
 
+/** Afterwards it waits for an answer, since the test's own connection may have been given up meanwhile. */
+export async function whileNatsIsFrozen<T>(stack: Stack, meanwhile: () => Promise<T>): Promise<T> {
+  const result = await whilePaused(stack, 'nats-server', meanwhile);
+  await until('NATS to answer', () => stack.store.queue.usage());
+  return result;
+}
+
 /** Kills nats-server, and hides its configuration so that it cannot be restarted until `meanwhile` has run. */
 export async function whileNatsIsDown<T>(stack: Stack, meanwhile: () => Promise<T>): Promise<T> {
   const config = path.join(stack.stateDir, 'reeve-data/nats.conf');

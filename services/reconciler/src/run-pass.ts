@@ -1,5 +1,5 @@
 import type { CompiledPolicy } from '@reeve/engine';
-import { tracksOutputs, type PolicyCache } from '@reeve/policies';
+import { stillTracks, type PolicyCache } from '@reeve/policies';
 import { requestKey, splitSubject, subjectFilter, type RequestStore } from '@reeve/requests';
 import { pause } from '@reeve/runtime';
 import type { PolicyHistory } from './policy-history.ts';
@@ -24,8 +24,7 @@ const GONE = { uid: '', generation: 0 };
 /** Whether the pair has outputs to repair or to clean up. Orphans and one-off outputs need neither. */
 function needsAttention(pair: Pair, policy: CompiledPolicy | undefined): boolean {
   const claims = pair.outputs.flatMap((output) => claimOf(pair, output) ?? []);
-  const isTracked = (name: string): boolean => tracksOutputs(policy?.rules.find((rule) => rule.name === name));
-  return pair.result !== undefined || claims.some(({ rule, fate }) => fate === 'delete' || isTracked(rule));
+  return pair.result !== undefined || claims.some(({ rule, fate }) => fate === 'delete' || stillTracks(policy, rule));
 }
 
 /** The triggers that already have a tick in the stream, or a fan-out that does the same. */

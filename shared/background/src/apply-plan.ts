@@ -2,8 +2,7 @@ import { refOf, type KubeObject, type ObjectRef } from '@reeve/api';
 import { jsonEquals } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
 import type { InstallKey, RecordedOutput, RuleResult } from '@reeve/requests';
-import { contentOf } from './outputs/output-form.ts';
-import { recordOf } from './plan/inventory.ts';
+import { digestOf, recordOf } from './plan/inventory.ts';
 import type { Plan, Step, Write } from './plan/plan.ts';
 import { isImmutableField } from './write-errors.ts';
 
@@ -65,16 +64,15 @@ async function perform(write: Write, { kube, applied }: Writer): Promise<KubeObj
 
 function recordAfter({ tracking }: Step, stored: KubeObject | undefined, key: InstallKey): RecordedOutput | undefined {
   return (
-    tracking &&
-    stored &&
-    recordOf(stored, tracking.created, tracking.wanted && key.digest([tracking.wanted, contentOf(stored)]))
+    tracking && stored && recordOf(stored, tracking.created, tracking.wanted && digestOf(tracking.wanted, stored, key))
   );
 }
 
 /** Makes a plan's writes in order. One that fails holds up none of the others. */
 export async function applyPlan(plan: Plan, writer: Writer): Promise<Applied> {
   const applied: Applied = { results: [], errors: [] };
-  for (const { rule, steps, errors, memory, mayChange } of plan.rules) {
+  for (const { rule, steps, errors, memory, mayChange, onRecord } of plan.rules) {
+    const errorsBefore = applied.errors.length;
     applied.errors.push(...errors.map((error) => ({ rule, error })));
     const outputs: RecordedOutput[] = [];
     for (const step of steps) {
@@ -90,7 +88,9 @@ export async function applyPlan(plan: Plan, writer: Writer): Promise<Applied> {
       }
       if (recorded) outputs.push(recorded);
     }
-    if (outputs.length > 0 || mayChange) applied.results.push({ rule, outputs, ...memory });
+    const failed = applied.errors.length > errorsBefore;
+    const result = { rule, outputs, ...memory, stamped: failed ? undefined : memory.stamped };
+    if (outputs.length > 0 || mayChange || (failed && onRecord)) applied.results.push(result);
   }
   return applied;
 }

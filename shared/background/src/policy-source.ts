@@ -5,7 +5,7 @@ import {
   describeProblems,
   policyObjectRef,
   toStoredPolicy,
-  tracksOutputs,
+  stillTracks,
   type PolicyCache,
   type StoredPolicy,
 } from '@reeve/policies';
@@ -54,8 +54,6 @@ export class PolicySource {
   }
 
   isLive(claim: Claim): boolean {
-    return tracksOutputs(
-      this.#cache.get(policyToken(claim.policy))?.compiled?.rules.find(({ name }) => name === claim.rule),
-    );
+    return stillTracks(this.#cache.get(policyToken(claim.policy))?.compiled, claim.rule);
   }
 }

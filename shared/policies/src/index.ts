@@ -6,6 +6,7 @@ export {
   isTicked,
   readsRequest,
   runsWithoutRequest,
+  stillTracks,
   tracksOutputs,
 } from './rule-traits.ts';
 export {

@@ -1,4 +1,4 @@
-import type { GenerateAction, Rule } from '@reeve/engine';
+import type { CompiledPolicy, GenerateAction, Rule } from '@reeve/engine';
 
 export function isGenerateRule(rule: Rule): rule is Rule<GenerateAction> {
   return rule.action.type === 'generate';
@@ -7,6 +7,11 @@ export function isGenerateRule(rule: Rule): rule is Rule<GenerateAction> {
 /** Whether Reeve keeps a record of the rule's outputs, so that they can follow it. */
 export function tracksOutputs(rule: Rule | undefined): boolean {
   return rule?.action.type === 'generate' && rule.action.synchronize;
+}
+
+/** The same, for a rule that is known by name and may be gone. */
+export function stillTracks(policy: CompiledPolicy | undefined, rule: string): boolean {
+  return tracksOutputs(policy?.rules.find(({ name }) => name === rule));
 }
 
 function matchesStoredObjects({ matcher }: Rule): boolean {

@@ -28,6 +28,8 @@ const ruleResultSchema = z.object({
   request: z.object({ at: z.number(), data: envelopeSchema, paths: z.array(z.array(z.string())) }).optional(),
   /** The time that the rule saw. It sees the same until something else calls for a write. */
   clock: z.number().optional(),
+  /** The policy's version under which a patch that holds the time was applied. Ticks do not apply it again. */
+  stamped: z.string().optional(),
 });
 export type RuleResult = z.infer<typeof ruleResultSchema>;
 

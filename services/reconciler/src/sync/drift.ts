@@ -3,7 +3,7 @@ import type { Claim } from '@reeve/background';
 import type { CompiledPolicy } from '@reeve/engine';
 import { canonicalJson } from '@reeve/json';
 import { isNewerVersion, type Mirror } from '@reeve/kube';
-import { tracksOutputs } from '@reeve/policies';
+import { stillTracks } from '@reeve/policies';
 import { requestKey, versionOfRead, type Read, type RecordedOutput } from '@reeve/requests';
 import type { Pair } from './pair-index.ts';
 import type { OutputView, ReadView } from './views.ts';
@@ -43,7 +43,6 @@ export class DriftCheck {
 
   /** Each way in which the pair is out of date. `tooEarly` asks for another look after the grace period. */
   of(pair: Pair, policy: CompiledPolicy | undefined): { differences: string[]; tooEarly: boolean } {
-    const isTracked = (name: string): boolean => tracksOutputs(policy?.rules.find((rule) => rule.name === name));
     const rules = pair.result?.rules ?? [];
     const differences = [
       ...this.#ofTrigger(pair),
@@ -55,7 +54,11 @@ export class DriftCheck {
     let tooEarly = false;
     for (const output of pair.outputs) {
       const claim = claimOf(pair, output);
-      if (!claim || recorded.has(objectKey(output.ref)) || !(isTracked(claim.rule) || claim.fate === 'delete'))
+      if (
+        !claim ||
+        recorded.has(objectKey(output.ref)) ||
+        !(stillTracks(policy, claim.rule) || claim.fate === 'delete')
+      )
         continue;
       if (this.#now - output.seenAt < RECORDING_GRACE_MS) tooEarly = true;
       else differences.push(`${objectKey(output.ref)} at ${output.changedAt} is not on record`);

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { isLabelValue, objectKey, refOf, splitApiVersion, type KubeObject } from '@reeve/api';
-import { FORMAT, objectRefSchema, policyRefSchema } from '@reeve/requests';
+import { FORMAT, objectRefSchema, policyRefSchema, policyToken } from '@reeve/requests';
 import * as z from 'zod';
 
 export const ORIGIN_ANNOTATION = 'reeve.io/origin';
@@ -18,6 +18,8 @@ const claimSchema = z.object({
   definition: z.string(),
   /** The rule's `destination` when it made the claim. */
   destination: z.string().optional(),
+  /** The policies that generated the trigger, and its trigger in turn. */
+  ancestors: z.array(z.string()).optional(),
 });
 /** One rule, on one trigger, wants the output. */
 export type Claim = z.infer<typeof claimSchema>;
@@ -45,6 +47,15 @@ export function originOf(object: KubeObject): Origin | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The policies without which the object would not exist. `undefined` for one that Reeve did not create. */
+export function ancestorsOf(object: KubeObject): string[] | undefined {
+  const origin = originOf(object);
+  if (!origin?.created) return undefined;
+  return [
+    ...new Set(origin.claims.flatMap(({ policy, ancestors = [] }) => [policyToken(policy), ...ancestors])),
+  ].sort();
 }
 
 /** Rule and policy names may be longer, or hold other characters, than a label can. */

@@ -1,6 +1,8 @@
 import { objectKey, refOf, type KubeObject } from '@reeve/api';
-import { requestKey, type RecordedOutput } from '@reeve/requests';
+import type { JsonObject } from '@reeve/json';
+import { requestKey, type InstallKey, type RecordedOutput } from '@reeve/requests';
 import { originOf, type Claim, type Origin } from '../outputs/origin.ts';
+import { contentOf } from '../outputs/output-form.ts';
 import type { PlanInput } from './plan.ts';
 
 /** An object in the cluster on which this policy and trigger have a claim. */
@@ -13,6 +15,11 @@ export interface Holding {
   claim?: Claim;
   /** What to go on recording while the object is left as it is. */
   recorded: RecordedOutput;
+}
+
+/** Two digests, joined by a dot: of what the rule asked for, and of what the cluster holds. */
+export function digestOf(wanted: JsonObject, live: KubeObject, key: InstallKey): string {
+  return `${key.digest(wanted)}.${key.digest(contentOf(live))}`;
 }
 
 export function recordOf(live: KubeObject, created: boolean, digest: string | undefined): RecordedOutput {

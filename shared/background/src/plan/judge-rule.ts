@@ -19,11 +19,11 @@ export interface Situation {
   trigger: KubeObject | undefined;
   event: RuleInput | undefined;
   /** Whether the rule ran for this trigger before. */
-  hasHistory(rule: Rule): boolean;
+  hasHistory: boolean;
   /** Whether an earlier rule applied, and the policy stops at the first that does. */
   preempted: boolean;
   /** Whether the rule sees the time that it saw before. */
-  keepsClock(rule: Rule): boolean;
+  keepsClock: boolean;
 }
 
 export interface Judgement extends Pick<RulePlan, 'errors' | 'note' | 'memory' | 'mayChange'> {
@@ -83,6 +83,8 @@ interface Occasion {
   conclusive: boolean;
 }
 
+const versionOf = ({ policy }: PlanInput): string => `${policy?.uid}/${policy?.generation}`;
+
 async function judgeOn(occasion: Occasion, rule: Rule, clock: number, input: PlanInput): Promise<Judgement> {
   const { lookups, seen } = input.reader.lookups(clock, occasion.seed);
   let found: Partial<Judgement>;
@@ -97,13 +99,15 @@ async function judgeOn(occasion: Occasion, rule: Rule, clock: number, input: Pla
   }
   const follows = !occasion.matched && isSynchronised(rule);
   const reads = follows ? [...seen.reads.values()] : [];
-  const pinned = seen.readClock && (follows || rule.action.existing) ? clock : undefined;
+  const pinned = seen.readClock && follows ? clock : undefined;
+  const stamps = seen.readClock && rule.action.type === 'mutateExisting' && rule.action.existing;
+  const stamped = stamps ? versionOf(input) : undefined;
   return {
     ...NOTHING,
     ...found,
     complete: follows && !found.errors?.length && (found.applies ?? occasion.conclusive),
-    memory: { reads, request: occasion.request, clock: pinned },
-    mayChange: reads.length > 0 || (follows && seen.calledApi) || pinned !== undefined,
+    memory: { reads, request: occasion.request, clock: pinned, stamped },
+    mayChange: reads.length > 0 || (follows && seen.calledApi) || pinned !== undefined || stamps,
   };
 }
 
@@ -131,15 +135,15 @@ export async function judgeRule(rule: Rule, situation: Situation, input: PlanInp
   const selected = request.rules.includes(rule.name);
   const sameTrigger = previous?.trigger.uid === trigger?.metadata.uid;
   const before = sameTrigger ? previous?.rules.find((each) => each.rule === rule.name) : undefined;
-  const clock = (situation.keepsClock(rule) ? before?.clock : undefined) ?? request.createdAt;
+  const clock = (situation.keepsClock ? before?.clock : undefined) ?? request.createdAt;
   const untouched: Judgement = {
     ...NOTHING,
-    memory: { reads: before?.reads ?? [], request: before?.request, clock: before?.clock },
+    memory: { reads: before?.reads ?? [], request: before?.request, clock: before?.clock, stamped: before?.stamped },
     mayChange: !!before && !!trigger,
   };
 
   const follows = isSynchronised(rule) && !(event && (request.cause === 'DELETE' || event.resource.subresource));
-  if (!selected && (event || !follows || !situation.hasHistory(rule)))
+  if (!selected && (event || !follows || !situation.hasHistory))
     return tracksOutputs(rule) || rule.action.existing ? untouched : NOTHING;
   if (situation.preempted) return { ...NOTHING, complete: follows };
   if (event && !follows) {
@@ -153,9 +157,13 @@ export async function judgeRule(rule: Rule, situation: Situation, input: PlanInp
   // A rule that generates on deletion wants its outputs to outlive the trigger.
   if (!trigger) return { ...NOTHING, complete: follows && !rule.matcher.operations.includes('DELETE') };
   if (!follows && !rule.action.existing) return NOTHING;
+  // A patch that holds the time always differs from its target, and the clock alone must cause no write.
+  if (before?.stamped === versionOf(input)) return untouched;
 
   const needsFields = follows && readsRequest(rule);
-  const fields = needsFields ? fieldsFor(rule, before?.request, event, input) : undefined;
+  // Who created a trigger's predecessor says nothing about this one.
+  const ownEvent = request.trigger.uid === trigger.metadata.uid ? event : undefined;
+  const fields = needsFields ? fieldsFor(rule, before?.request, ownEvent, input) : undefined;
   if (needsFields && !fields && !(selected && runsWithoutRequest(rule))) {
     return {
       ...untouched,

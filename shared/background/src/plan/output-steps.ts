@@ -4,7 +4,7 @@ import { jsonEquals, overlay } from '@reeve/json';
 import { coversEdit, policyToken, requestKey, RunError } from '@reeve/requests';
 import { isLabelledFor, ORIGIN_ANNOTATION, originOf, type Claim, type Origin } from '../outputs/origin.ts';
 import { contentOf, metadataFor, released, withClaims, type Ownership } from '../outputs/output-form.ts';
-import { recordOf, type Holding } from './inventory.ts';
+import { digestOf, recordOf, type Holding } from './inventory.ts';
 import type { PlanInput, Step } from './plan.ts';
 
 /** Further triggers that want the same output are served by ticks alone. */
@@ -45,10 +45,11 @@ function alignment(live: KubeObject, wish: Wish, ownership: Ownership, input: Pl
   const wanted = contentOf(desired.object);
   const present = contentOf(live);
   const metadata = metadataFor(desired, ownership, live);
-  const digest = input.key.digest([wanted, present]);
+  const digest = digestOf(wanted, live, input.key);
+  const recordedDigest = holding?.recorded.digest ?? '';
   // The server adds defaults, so a difference is drift only if it is not what the last write of the same content gave.
-  const aligned = digest === holding?.recorded.digest || jsonEquals(wanted, present);
-  const recorded = recordOf(live, ownership.created, aligned ? digest : '');
+  const aligned = digest === recordedDigest || jsonEquals(wanted, present);
+  const recorded = recordOf(live, ownership.created, aligned ? digest : recordedDigest);
   if (aligned && jsonEquals(metadata, live.metadata)) return { recorded };
 
   const step = { tracking: { created: ownership.created, wanted }, recorded: holding && recorded };
@@ -57,10 +58,11 @@ function alignment(live: KubeObject, wish: Wish, ownership: Ownership, input: Pl
     return { ...step, write: { action: 'apply', object: { ...desired.object, metadata: own } } };
   }
   const object = aligned ? { ...live, metadata } : { ...desired.object, status: live.status, metadata };
-  return {
-    ...step,
-    write: { action: 'update', before: live, object, gentler: { ...overlay(live, wanted), metadata } },
-  };
+  const overlaid = overlay(live, wanted);
+  // When the rule has changed and yet adds nothing, it has dropped a field, which leaving fields alone would hide.
+  const edited = recordedDigest !== '' && recordedDigest.split('.')[0] !== digest.split('.')[0];
+  const gentler = edited && jsonEquals(overlaid, live) ? undefined : { ...overlaid, metadata };
+  return { ...step, write: { action: 'update', before: live, object, gentler } };
 }
 
 /** Makes the cluster hold an output, in place if it is already there. */

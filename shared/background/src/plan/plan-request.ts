@@ -2,7 +2,7 @@ import { objectKey, refOf, type KubeObject } from '@reeve/api';
 import type { GenerateAction, Rule, RuleInput } from '@reeve/engine';
 import { isGenerateRule, isSynchronised, tracksOutputs } from '@reeve/policies';
 import type { Result } from '@reeve/requests';
-import type { Claim } from '../outputs/origin.ts';
+import { ancestorsOf, type Claim } from '../outputs/origin.ts';
 import { eventInput } from './event-data.ts';
 import { readInventory, type Holding } from './inventory.ts';
 import { judgeRule, type Judgement } from './judge-rule.ts';
@@ -18,17 +18,20 @@ interface Survey {
 
 const leave = ({ recorded }: Holding): Step => ({ recorded });
 
-async function judgeRules(
-  { input, trigger, event, holdings }: Survey,
-  freshClocks: string[],
-): Promise<Map<Rule, Judgement>> {
+function hasHistory({ input, holdings }: Survey, { name }: Rule): boolean {
+  return [...holdings, ...(input.previous?.rules ?? [])].some(({ rule }) => rule === name);
+}
+
+async function judgeRules(survey: Survey, freshClocks: string[]): Promise<Map<Rule, Judgement>> {
+  const { input, trigger, event } = survey;
   const judgements = new Map<Rule, Judgement>();
-  const hasHistory = ({ name }: Rule): boolean =>
-    [...holdings, ...(input.previous?.rules ?? [])].some(({ rule }) => rule === name);
-  const keepsClock = ({ name }: Rule): boolean => !freshClocks.includes(name);
   let preempted = false;
   for (const rule of input.policy?.rules ?? []) {
-    const judgement = await judgeRule(rule, { trigger, event, hasHistory, keepsClock, preempted }, input);
+    const judgement = await judgeRule(
+      rule,
+      { trigger, event, hasHistory: hasHistory(survey, rule), keepsClock: !freshClocks.includes(rule.name), preempted },
+      input,
+    );
     judgements.set(rule, judgement);
     preempted ||= judgement.applies && input.policy?.applyRules === 'One';
   }
@@ -44,6 +47,7 @@ async function claimFor(rule: Rule, { input, trigger, event }: Survey): Promise<
     trigger: { ...input.request.trigger, uid: admitted ? input.request.trigger.uid : trigger?.metadata.uid },
     fate: isGenerateRule(rule) && !rule.action.orphan ? 'delete' : 'keep',
     definition: (await input.definition()) ?? '',
+    ancestors: trigger && ancestorsOf(trigger),
     destination: isGenerateRule(rule) ? rule.action.destination : undefined,
   };
 }
@@ -94,7 +98,16 @@ async function planRules(survey: Survey, freshClocks: string[]): Promise<RulePla
     const mayChange =
       judgement.mayChange ||
       (isSynchronised(rule) && desired.some(({ object }) => deciders.get(objectKey(refOf(object)))?.rule !== rule));
-    const plan: RulePlan = { rule: rule.name, steps: [], errors: [...judgement.errors], note, memory, mayChange };
+    const onRecord = isSynchronised(rule) && hasHistory(survey, rule);
+    const plan: RulePlan = {
+      rule: rule.name,
+      steps: [],
+      errors: [...judgement.errors],
+      note,
+      memory,
+      mayChange,
+      onRecord,
+    };
     for (const [key, decider] of deciders) {
       if (decider.rule !== rule) continue;
       const holding = holdings.find((each) => each.key === key);

@@ -40,6 +40,8 @@ export interface RulePlan {
   memory: Omit<RuleResult, 'rule' | 'outputs'>;
   /** Whether the rule is worth recording even when it has no outputs. */
   mayChange: boolean;
+  /** Whether only its record says that the rule runs for this trigger, so that a failure must not erase that. */
+  onRecord?: boolean;
 }
 
 export interface Plan {

@@ -3,7 +3,7 @@ import type { CompiledPolicy, Rule } from '@reeve/engine';
 import { isTicked, type RuleLedger } from '@reeve/policies';
 import { policyToken } from '@reeve/requests';
 import { inputOf } from '../cluster/kinds.ts';
-import { originOf } from '../outputs/origin.ts';
+import { ancestorsOf } from '../outputs/origin.ts';
 import type { Screening } from './screening.ts';
 
 export interface TickScope {
@@ -15,9 +15,8 @@ export interface TickScope {
 /** Whether a tick would consider this object for the rule, before match and conditions. */
 export function isInTickScope(policy: CompiledPolicy, rule: Rule, object: KubeObject, scope: TickScope): boolean {
   if (!isTicked(rule) || object.metadata.deletionTimestamp) return false;
-  const origin = rule.skipBackgroundRequests ? originOf(object) : undefined;
-  const makers = origin?.created ? origin.claims.map((claim) => policyToken(claim.policy)) : [];
-  // A policy's own outputs would feed it for ever.
+  const makers = (rule.skipBackgroundRequests && ancestorsOf(object)) || [];
+  // What stems from a policy would feed it for ever.
   if (rule.action.existing) return !makers.includes(policyToken(policy.ref));
   // Otherwise a tick only recovers what admission would have done when the object was created.
   const namespace = object.kind === 'Namespace' ? object.metadata.name : object.metadata.namespace;

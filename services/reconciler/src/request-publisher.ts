@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { objectKey, type ObjectRef } from '@reeve/api';
 import type { PolicyRef } from '@reeve/engine';
 import type { PolicyCache } from '@reeve/policies';
-import { FORMAT, policyToken, requestKey, type RequestStore, type UpdateRequest } from '@reeve/requests';
+import { FORMAT, policyToken, requestKey, splitSubject, type RequestStore, type UpdateRequest } from '@reeve/requests';
 import { pause, type Runtime } from '@reeve/runtime';
 import type { PolicyHistory } from './policy-history.ts';
 import { claimOf } from './sync/drift.ts';
@@ -59,6 +59,12 @@ export class RequestPublisher {
       await Promise.all(batch.map((each) => store.publish(this.#requestFor(each, cause), lane)));
       this.#count(occasion, batch.length);
     }
+  }
+
+  /** The keys that have a `sync` request waiting on the lane. */
+  async waitingRepairs(lane: Occasion['lane']): Promise<Set<string>> {
+    const subjects = await this.#sources.store.queue.subjects(`reeve.ur.*.${lane}.*.*.sync`);
+    return new Set(Object.keys(subjects).map((subject) => splitSubject(subject).key));
   }
 
   #requestFor({ policy: ref, trigger, rules }: Wanted, cause: Occasion['cause']): UpdateRequest {

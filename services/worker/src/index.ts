@@ -77,6 +77,7 @@ export const service: Service<typeof settings> = {
     const concurrency = { live: config.liveConcurrency, bulk: config.bulkConcurrency, retry: config.retryConcurrency };
     const announcer = createAnnouncer(store.bus, runtime);
     const effects = {
+      confirmTimeoutMs: config.confirmTimeout,
       kube,
       store,
       key,

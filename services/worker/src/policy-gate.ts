@@ -7,8 +7,9 @@ type Version = Pick<UpdateRequest['policy'], 'uid' | 'generation'>;
 /** A watch that is this far behind is broken, and the request should show as failing. */
 const PATIENCE_MS = 30_000;
 
+/** Without a UID, a version stands for "the policy is gone". */
 function includes(known: Version | undefined, wanted: Version): boolean {
-  return wanted.uid === undefined || (known?.uid === wanted.uid && (known.generation ?? 0) >= (wanted.generation ?? 0));
+  return known?.uid === wanted.uid && (known?.generation ?? 0) >= (wanted.generation ?? 0);
 }
 
 /** Keeps a request from running on an older version of its policy than the one that caused it. */
@@ -32,7 +33,7 @@ export class PolicyGate {
       const cached = this.#policies.get(key);
       // The policy may be replaced again meanwhile, and the version that was read then never shows.
       const movedOn = cached?.uid !== before?.uid && cached?.uid !== live?.uid;
-      return movedOn || (live ? includes(cached, live) : cached === undefined);
+      return movedOn || includes(cached, live ?? {});
     };
     try {
       await this.#policies.changed.until(caughtUp, AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]));

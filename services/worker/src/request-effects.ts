@@ -16,6 +16,7 @@ export interface EffectOptions {
   failures: FailureIndex;
   announcer: Announcer;
   concurrency: Record<Lane, number>;
+  confirmTimeoutMs: number;
   log: Logger;
 }
 
@@ -42,12 +43,17 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
       const [first] = deliveries;
       if (!first) return [];
       const { slots, kube } = checks[first.lane];
-      const metadata = await slots
-        .run(() => kube.within({ signal }).metadataOf(first.request.trigger))
-        .catch((error: unknown) => {
-          if (!(error instanceof KindNotServedError)) throw new Error(explain(error), { cause: error });
-        });
-      return deliveries.filter(({ request }) => isConfirmed(request, metadata ?? undefined));
+      try {
+        const metadata = await slots.run(() => kube.within({ signal }).metadataOf(first.request.trigger));
+        return deliveries.filter(({ request }) => isConfirmed(request, metadata));
+      } catch (error) {
+        if (error instanceof KindNotServedError)
+          return deliveries.filter(({ request }) => isConfirmed(request, undefined));
+        // By now the operation is over, one way or the other. A state request reads live, and merges only by running.
+        const overdue = deliveries.filter(({ request }) => Date.now() - request.createdAt >= options.confirmTimeoutMs);
+        if (overdue.length > 0 && !overdue.some(({ request }) => request.event)) return overdue;
+        throw new Error(explain(error), { cause: error });
+      }
     },
 
     async awaitPolicy([first], signal) {

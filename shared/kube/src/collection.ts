@@ -26,7 +26,7 @@ export interface Following {
 export class Collection {
   readonly name: string;
   readonly #kube: KubeClient;
-  readonly #query: Query;
+  #query: Query;
   readonly #sink: WatchSink;
   #resourceVersion = '';
 
@@ -38,6 +38,10 @@ export class Collection {
   }
 
   async list(signal: AbortSignal): Promise<void> {
+    // Any list but the first follows a broken watch, and what broke it may be that its version was retired.
+    if (this.#resourceVersion !== '') this.#kube.discovery.forget();
+    const { apiVersion } = await this.#kube.discovery.resolveAnyVersion(this.#query);
+    this.#query = { ...this.#query, apiVersion };
     let resourceVersion = '';
     this.#sink.beginList();
     for await (const page of this.#kube.within({ signal }).pages(this.#query)) {

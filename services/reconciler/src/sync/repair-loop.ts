@@ -9,6 +9,7 @@ import type { Tracker } from './tracker.ts';
 /** A worker's write shows in a watch just before it shows in the record, and must not be taken for drift. */
 const SETTLE_MS = 200;
 const ROUND_MS = 50;
+const FAN_OUT_RECHECK_MS = 2_000;
 /** More than this at once is a fan-out, which must not delay what people are waiting for. */
 const MAX_LIVE = 32;
 
@@ -41,8 +42,13 @@ export class RepairLoop {
       const pairs = [...waiting.values()];
       waiting.clear();
       try {
+        // A request that still waits will see this change too, unless it is already running: so look again later.
+        const queued = pairs.length > 0 ? await publisher.waitingRepairs(lane) : new Set<string>();
+        const covered = pairs.filter(({ key }) => queued.has(key));
+        for (const pair of covered) pair.reported = undefined;
+        this.suspect(covered, lane === 'live' ? SETTLE_MS : FAN_OUT_RECHECK_MS);
         await publisher.publish(
-          pairs.map((pair) => ({ ...pair, rules: [] })),
+          pairs.filter(({ key }) => !queued.has(key)).map((pair) => ({ ...pair, rules: [] })),
           { lane, cause: 'sync', signal },
         );
       } catch (error) {

@@ -1,3 +1,4 @@
+import type { QueueMessage } from '@reeve/bus';
 import { finished, type UpdateRequestActor } from '@reeve/machines';
 import { LANES, requestKey, type Delivery, type Lane, type RequestStore } from '@reeve/requests';
 import { messageOf, repeat, type Logger } from '@reeve/runtime';
@@ -18,15 +19,19 @@ export interface ShardOptions {
   log: Logger;
 }
 
+/** Deliveries that may be held outside the lanes' windows. */
+const MAX_IN_LINE = 256;
+
 /** A shard for as long as this worker holds it: its three consumers, and an actor for each key that has work in hand. */
 export class HeldShard {
   readonly actors = new Map<string, UpdateRequestActor>();
   readonly #options: ShardOptions;
   readonly #closing = new AbortController();
+  #inLine = 0;
 
   constructor(shard: number, options: ShardOptions) {
     this.#options = options;
-    const { store, intake, log } = options;
+    const { store, log } = options;
     const { signal } = this.#closing;
     const onError = (error: unknown): void => {
       if (store.bus.connected) log.warn({ shard, problem: messageOf(error) }, 'trouble with the stream');
@@ -38,7 +43,7 @@ export class HeldShard {
           consumer,
           window: 2 * options.concurrency[lane],
           awaitConnection: () => store.bus.awaitConnection(signal),
-          receive: (message, settled) => this.#deliver(intake.take(message, lane, settled)),
+          receive: (message, settled) => this.#receive(message, lane, settled),
           onError,
         },
         signal,
@@ -68,8 +73,20 @@ export class HeldShard {
     for (const actor of [...this.actors.values()]) actor.send({ type: 'SHARD_LOST' });
   }
 
-  #deliver(delivery: Delivery | undefined): void {
+  /** What waits behind another run of its key gives its place in the window back, or one slow run would stop the lane. */
+  #receive(message: QueueMessage, lane: Lane, freePlace: () => void): void {
+    let settled = freePlace;
+    const delivery = this.#options.intake.take(message, lane, () => settled());
     if (!delivery) return;
+    if (this.actors.has(requestKey(delivery.request)) && this.#inLine < MAX_IN_LINE) {
+      this.#inLine++;
+      settled = () => void this.#inLine--;
+      freePlace();
+    }
+    this.#deliver(delivery);
+  }
+
+  #deliver(delivery: Delivery): void {
     if (this.#closing.signal.aborted || !this.#options.mayWork()) return delivery.message.release();
     const key = requestKey(delivery.request);
     const running = this.actors.get(key);

@@ -17,6 +17,7 @@ export async function expectFailuresToStayApart(stack: Stack, triggers: number, 
   await setUpPolicy(stack, HEALTHY, [copyValue()]);
   // A request is published on the retry lane once for each attempt that fails.
   const retries = await overhear(stack, requestsOf(FAILING, 'retry'), parseRequest);
+  const runs = await overhearTransitions(stack, FAILING);
   const allReached = (count: number) => () =>
     new Set(retries.filter(({ failure }) => failure!.attempts === count).map(({ id }) => id)).size === triggers;
   await createAll(
@@ -35,12 +36,11 @@ export async function expectFailuresToStayApart(stack: Stack, triggers: number, 
   ]);
   expect(await stack.backlog(requestsOf(FAILING, 'retry'))).toBeGreaterThanOrEqual(triggers);
 
-  const runs = await overhearTransitions(stack, FAILING);
   await until(`${attempts} attempts of every trigger`, allReached(attempts), 400_000);
   const failures = new Map(retries.map(({ id, failure }) => [`${id} ${failure!.attempts}`, failure!]));
   expect(failures.size, 'no attempt is made twice').toBe(retries.length);
-  const reruns = runs.filter(({ state }) => state === 'Processing');
-  expect(reruns.length).toBeGreaterThanOrEqual(triggers);
+  const reruns = runs.filter((run) => run.state === 'Processing' && run.attempts);
+  expect(reruns.length).toBeGreaterThanOrEqual(triggers * (attempts - 1));
   for (const { id, at, attempts: failed } of reruns) {
     const { dueAt, since } = failures.get(`${id} ${failed}`)!;
     const lastDue = failures.get(`${id} ${failed! - 1}`)?.dueAt ?? since;

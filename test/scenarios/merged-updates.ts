@@ -4,9 +4,9 @@ import { whilePaused } from '../harness/faults.ts';
 import { base64, numbered, SECRET, trigger } from '../harness/objects.ts';
 import { grant } from '../harness/permissions.ts';
 import { copyValue, setUpPolicy } from '../harness/policies.ts';
-import { requestsOf, untilDrained } from '../harness/requests.ts';
+import { requestsOf } from '../harness/requests.ts';
 import type { Stack } from '../harness/stack.ts';
-import { inParallel } from '../harness/until.ts';
+import { inParallel, until } from '../harness/until.ts';
 
 const NAME = 'merged-updates';
 const UPDATES = 10;
@@ -28,7 +28,10 @@ export async function expectUpdatesToMerge(stack: Stack, triggers: number): Prom
     });
     expect(await stack.backlog(requestsOf(NAME, 'live'))).toBeGreaterThanOrEqual(triggers * (UPDATES + 1));
   });
-  await untilDrained(stack, NAME, 300_000);
+  // Where the stack ticks, its bulk lane is never empty for long.
+  for (const lane of ['live', 'retry'] as const) {
+    await until(`an empty ${lane} lane`, async () => !(await stack.backlog(requestsOf(NAME, lane))), 300_000);
+  }
 
   const outputs = await outputsOf(stack, NAME, SECRET);
   expect(Object.fromEntries(outputs.map(({ metadata, data }) => [metadata.name, data]))).toEqual(

@@ -229,6 +229,8 @@ test('outputs of any kind are restored in place after every service has restarte
 
   const transitions = await overhearTransitions(stack, name);
   await Promise.all(['admission', 'reconciler', 'worker'].map((service) => restart(stack, service, 'SIGTERM')));
+  for (const { name } of stack.processes().filter(({ http }) => http))
+    expect(stack.log(name)).toContain('"msg":"stopped"');
   // The new leader's first tick is over, so the repair is the doing of its watches.
   await until('the first tick', () => completed(transitions).some(({ cause }) => cause === 'tick'));
   await Promise.all(made.map((output, index) => patch(stack, output, { spec: outputs[index].altered })));

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
+import { connect } from 'node:net';
 import path from 'node:path';
 import { LEASE } from '@reeve/kube';
 import { describe, expect } from 'vitest';
@@ -54,6 +56,11 @@ async function startAtWork(context, names) {
   await eventually(async () => expect(await renewedLeases(stack)).toHaveLength(SERVICES.length));
   await until('a tick to be run', () => completed(transitions).some(({ cause }) => cause === 'tick'));
   expect(await admit(stack, services[0])).toMatchObject({ allowed: true });
+  // As the API server does, when it dials more connections than it turns out to need.
+  for (const origin of [services[0].webhook, ...services.map(({ http }) => http)]) {
+    const spare = connect(Number(new URL(origin).port), '127.0.0.1').on('error', () => undefined);
+    await once(spare, 'connect');
+  }
   return services;
 }
 

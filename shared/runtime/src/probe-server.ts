@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import { createServer, type Server, type ServerResponse } from 'node:http';
 import type { Server as TlsServer } from 'node:https';
+import type { Duplex } from 'node:stream';
 import type { Lifetime } from './lifetime.ts';
 import type { Metrics } from './metrics.ts';
 import { messageOf } from './waiting.ts';
@@ -11,11 +12,22 @@ export interface Address {
   port: number;
 }
 
-/** Listens until the lifetime ends; requests in progress then finish, and idle connections are closed. */
+/** Listens until the lifetime ends; requests in progress then finish, and every connection is closed. */
 export async function listen(server: Server | TlsServer, address: Address, lifetime: Lifetime): Promise<void> {
+  const sockets = new Set<Duplex>();
+  let answering = 0;
+  server.on('connection', (socket: Duplex) => sockets.add(socket.on('close', () => sockets.delete(socket))));
+  server.on('request', (_: unknown, response: ServerResponse) => {
+    answering++;
+    response.on('close', () => answering--);
+  });
+  // To Node, a connection that has yet to send its first request is not idle, and the API server keeps such spares.
+  const closeConnections = (): void =>
+    answering > 0 ? server.closeIdleConnections() : sockets.forEach((socket) => socket.destroy());
+
   await once(server.listen(address.port, address.host || undefined), 'listening');
   lifetime.onEnd(async () => {
-    const closing = setInterval(() => server.closeIdleConnections(), 20);
+    const closing = setInterval(closeConnections, 20);
     await once(server.close(), 'close');
     clearInterval(closing);
   });

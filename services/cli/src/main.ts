@@ -2,6 +2,7 @@
 import { messageOf, SettingError } from '@reeve/runtime';
 import { Command, CommanderError } from 'commander';
 import { addDevCommand } from './dev/command.ts';
+import { printable } from './printable.ts';
 import { addRunCommand } from './run-command.ts';
 
 /** The package's version, filled in by the build. */
@@ -23,7 +24,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
   } else {
-    console.error(`reeve: ${messageOf(error)}`);
+    console.error(`reeve: ${messageOf(error).split('\n').map(printable).join('\n')}`);
     process.exitCode = error instanceof SettingError ? BAD_INPUT : 1;
   }
 }

@@ -1,12 +1,13 @@
 import { messageOf, repeat } from '@reeve/runtime';
 import type { KV } from 'nats';
 import type { Bus } from './bus.ts';
-import { Provisioned } from './provision.ts';
+import { hasCode, JetStreamCode, Provisioned } from './provision.ts';
 
 export interface BucketSpec<T> {
   name: string;
-  description: string;
-  replicas: number;
+  /** How to create it. Left out, it is only used as it is found. */
+  description?: string;
+  replicas?: number;
   /** Validates a stored value, and throws if it cannot be used. */
   parse(value: unknown): T;
 }
@@ -30,13 +31,42 @@ export class Bucket<T> {
     this.#spec = spec;
     const { name, description, replicas } = spec;
     // A direct read may be answered by a replica that is behind.
-    const options = { description, replicas, history: 1, allow_direct: false };
+    const options = { description, replicas, history: 1, allow_direct: false, bindOnly: !description };
     this.#store = new Provisioned(bus, `the bucket ${name}`, ({ stream }) => stream.views.kv(name, options));
   }
 
   async get(key: string): Promise<T | undefined> {
     const entry = await this.#store.use((store) => store.get(key));
     return entry?.operation === 'PUT' ? this.#read(key, entry.string()) : undefined;
+  }
+
+  /** The keys that match `filter`, recently deleted ones included. None when the bucket does not exist. */
+  keys(filter = '>'): Promise<string[]> {
+    const { name } = this.#spec;
+    const prefix = `$KV.${name}.`;
+    return this.#store.use(async (_, { manager }) => {
+      try {
+        const { state } = await manager.streams.info(`KV_${name}`, { subjects_filter: prefix + filter });
+        return Object.keys(state.subjects ?? {}).map((subject) => subject.slice(prefix.length));
+      } catch (error) {
+        if (hasCode(error, JetStreamCode.streamNotFound)) return [];
+        throw error;
+      }
+    });
+  }
+
+  /** The entries whose keys match `filter`, as they are now. */
+  async entries(filter = '>'): Promise<Map<string, T>> {
+    const found = new Map<string, T>();
+    if ((await this.keys(filter)).length === 0) return found;
+    return this.#store.use(async (store) => {
+      for await (const entry of await store.history({ key: filter })) {
+        const value = entry.operation === 'PUT' ? this.#read(entry.key, entry.string()) : undefined;
+        if (value === undefined) found.delete(entry.key);
+        else found.set(entry.key, value);
+      }
+      return found;
+    });
   }
 
   async put(key: string, value: T): Promise<void> {

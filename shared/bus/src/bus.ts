@@ -13,6 +13,8 @@ export interface BusOptions {
   user?: string;
   password?: string;
   caFile?: string;
+  /** The CA's certificate itself, in place of `caFile`. */
+  ca?: string;
   /** Shown in the server's list of connections. */
   name: string;
   log: Pick<Logger, 'info' | 'warn'>;
@@ -30,14 +32,14 @@ export class BusUnavailableError extends Error {}
 const API_TIMEOUT_MS = 5_000;
 
 /** The client ignores credentials in a URL, which is how people usually give them. */
-function connectionOptions({ url, user, password, caFile, name }: BusOptions): ConnectionOptions {
+function connectionOptions({ url, user, password, caFile, ca, name }: BusOptions): ConnectionOptions {
   const servers = url.split(',').map((each) => new URL(each));
   return {
     name,
     servers: servers.map(({ host }) => host),
     user: user ?? decodeURIComponent(servers[0]?.username ?? ''),
     pass: password ?? decodeURIComponent(servers[0]?.password ?? ''),
-    tls: caFile ? { caFile } : servers[0]?.protocol === 'tls:' ? {} : undefined,
+    tls: caFile || ca ? { caFile, ca } : servers[0]?.protocol === 'tls:' ? {} : undefined,
     // The client's own reconnection cannot be interrupted, and hides that a server may be back with empty storage.
     reconnect: false,
     timeout: 3_000,

@@ -18,6 +18,14 @@ export interface StoredMessage {
   storedAt: number;
 }
 
+export interface QueueUsage {
+  description: string;
+  lastSequence: number;
+  messages: number;
+  /** How full the queue is, from 0 to 1. */
+  share: number;
+}
+
 /** The stream belongs to another format or layout. Trying again will not help. */
 export class IncompatibleStreamError extends Error {}
 
@@ -63,10 +71,13 @@ export class WorkQueue {
   readonly name: string;
   readonly #stream: Provisioned<void>;
 
-  constructor(bus: Bus, spec: WorkQueueSpec) {
+  /** Given a name alone, it uses the stream as it finds it, and never creates one. */
+  constructor(bus: Bus, spec: WorkQueueSpec | { name: string }) {
     this.bus = bus;
     this.name = spec.name;
-    this.#stream = new Provisioned(bus, `the stream ${spec.name}`, (session) => ensureStream(session, spec, bus.log));
+    this.#stream = new Provisioned(bus, `the stream ${spec.name}`, async (session) => {
+      if ('subjects' in spec) await ensureStream(session, spec, bus.log);
+    });
   }
 
   /** Resolves once the stream exists and fits this service. */
@@ -99,14 +110,26 @@ export class WorkQueue {
     );
   }
 
-  /** `share` is how full the queue is, from 0 to 1. */
-  usage(): Promise<{ messages: number; share: number }> {
+  usage(): Promise<QueueUsage> {
     return this.#stream.use(async (_, { manager }) => {
       const { state, config } = await manager.streams.info(this.name);
       return {
+        description: config.description ?? '',
+        lastSequence: state.last_seq,
         messages: state.messages,
         share: Math.max(0, state.bytes / config.max_bytes, state.messages / config.max_msgs),
       };
+    });
+  }
+
+  /** What each consumer has yet to acknowledge, by its filter. Cheap, but advisory: a removed message may linger in it. */
+  unacknowledged(): Promise<Map<string, number>> {
+    return this.#stream.use(async (_, { manager }) => {
+      const counts = new Map<string, number>();
+      for await (const { config, num_pending, num_ack_pending } of manager.consumers.list(this.name)) {
+        counts.set(config.filter_subject ?? '', num_pending + num_ack_pending);
+      }
+      return counts;
     });
   }
 

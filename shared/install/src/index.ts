@@ -1,3 +1,5 @@
 export { installNames, installSettings, LEASE_ROLE_LABEL, type InstallNames } from './names.ts';
 export { aggregationLabel, permissionsOf, type Controller, type PolicyRule } from './permissions.ts';
 export { rbacObjects } from './rbac-objects.ts';
+export { formatEndpoint, parseEndpoint, type Endpoint, type EndpointName } from './endpoints.ts';
+export { NATS_USERS, natsPermissions, type NatsUser, type SubjectPermissions } from './nats-users.ts';

@@ -1,4 +1,5 @@
 import { matching, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
+import type { NatsUser } from './nats-users.ts';
 
 const dnsLabel = (maxLength: number): { pattern: RegExp; expected: string } => ({
   pattern: new RegExp(`^[a-z]([-a-z0-9]{0,${maxLength - 2}}[a-z0-9])?$`),
@@ -36,6 +37,10 @@ export interface InstallNames {
   backgroundUser: string;
   webhookConfigurations: { policies: string; resources: string };
   secrets: { authority: string; certificate: string; requestKey: string };
+  /** Has the keys `user`, `password` and, when NATS has TLS, `ca.crt`. */
+  natsSecret: (user: NatsUser) => string;
+  /** The ConfigMap that tells the CLI where NATS and the console are: see `parseEndpoint`. */
+  endpoints: string;
   leases: {
     admission: string;
     reconciler: string;
@@ -72,6 +77,8 @@ export function installNames(
       certificate: `${serviceHost}.${install}-tls-pair`,
       requestKey: `${install}-request-key`,
     },
+    natsSecret: (user) => `${install}-nats-${user}`,
+    endpoints: `${install}-endpoints`,
     leases: {
       admission: `${install}-admission-leader`,
       reconciler: `${install}-reconciler-leader`,

@@ -24,7 +24,7 @@ export interface RawRequest {
 /** Token files rotate and exec plugins expire, so client-node is asked again this often. */
 const CREDENTIALS_TTL_MS = 30_000;
 
-function loadConfig({ kubeconfig, context }: ClusterAccess): KubeConfig {
+export function loadConfig({ kubeconfig, context }: ClusterAccess): KubeConfig {
   const config = new KubeConfig();
   try {
     if (kubeconfig) config.loadFromFile(kubeconfig);

@@ -3,6 +3,15 @@ export { isConfirmed } from './confirmation.ts';
 export type { Delivery } from './delivery.ts';
 export { failureKey, type FailingRequest, type FailureEntry, type Position } from './failure-entry.ts';
 export { InstallKey } from './install-key.ts';
+export type { Backlog } from './inspection/backlog.ts';
+export { RequestInspector, type RequestDetail, type StoredRequest, type StreamState } from './inspection/inspector.ts';
+export {
+  namespaceOfRequest,
+  REQUEST_STATES,
+  type RequestState,
+  type RequestSummary,
+  type TriggerName,
+} from './inspection/summary.ts';
 export { mergeRequests } from './merge.ts';
 export {
   FORMAT,
@@ -20,14 +29,19 @@ export {
 export { RequestStore, storeSettings } from './request-store.ts';
 export { versionOfRead, type Read, type RecordedOutput, type Result, type RuleResult } from './result.ts';
 export {
+  FAILURES_BUCKET,
+  isRequestId,
   policyToken,
   REQUEST_SUBJECTS,
+  requestId,
   requestKey,
+  RESULTS_BUCKET,
   shardOf,
   splitSubject,
+  STREAM,
   subjectFilter,
   subjectOf,
   TICK_SUBJECT,
   TRANSITIONS_PREFIX,
 } from './subjects.ts';
-export { transitionSchema, type Transition } from './transition.ts';
+export { parseTransition, transitionSchema, type Transition } from './transition.ts';

@@ -8,9 +8,10 @@ import {
   type FailureEntry,
   type Position,
 } from './failure-entry.ts';
-import { FORMAT, parseRequest, type Failure, type Lane, type UpdateRequest } from './request.ts';
+import { FORMAT, type Failure, type Lane, type UpdateRequest } from './request.ts';
 import { resultSchema, type Result } from './result.ts';
-import { REQUEST_SUBJECTS, subjectFilter, subjectOf } from './subjects.ts';
+import { FAILURES_BUCKET, REQUEST_SUBJECTS, RESULTS_BUCKET, STREAM, subjectFilter, subjectOf } from './subjects.ts';
+import { wakeMessage } from './wake.ts';
 
 export const storeSettings = {
   shards: integer(16, [1, 256], 'Shards of the request stream. Every service must agree with the stream'),
@@ -31,20 +32,20 @@ export class RequestStore {
     this.bus = bus;
     this.shards = shards;
     this.queue = new WorkQueue(bus, {
-      name: 'REEVE_UR',
+      name: STREAM,
       subjects: REQUEST_SUBJECTS,
       description: `UpdateRequests, format ${FORMAT}, ${shards} shards`,
       maxBytes: streamMaxMib * 2 ** 20,
       replicas,
     });
     this.failures = new Bucket(bus, {
-      name: 'reeve-failures',
+      name: FAILURES_BUCKET,
       description: 'UpdateRequests that are failing',
       parse: (value) => failureEntrySchema.parse(value),
       replicas,
     });
     this.results = new Bucket(bus, {
-      name: 'reeve-results',
+      name: RESULTS_BUCKET,
       description: 'What each synchronised result read and wrote',
       parse: (value) => resultSchema.parse(value),
       replicas,
@@ -92,11 +93,7 @@ export class RequestStore {
   /** Makes a failing request due now. False when it is no longer waiting. */
   async wake(entry: Position): Promise<boolean> {
     const message = await this.messageOf(entry);
-    const request = message && parseRequest(message.text);
-    if (!request?.failure) return false;
-    await this.publish({ ...request, failure: { ...request.failure, dueAt: Date.now() } }, 'retry');
-    await this.queue.remove(entry.sequence);
-    return true;
+    return message !== undefined && wakeMessage(this.queue, message);
   }
 
   /** Records a message that no worker can read. With its body in the bucket, it can leave the stream. */

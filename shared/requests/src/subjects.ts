@@ -3,6 +3,9 @@ import { kindKey, type ObjectRef } from '@reeve/api';
 import type { PolicyRef } from '@reeve/engine';
 import type { Lane, UpdateRequest } from './request.ts';
 
+export const STREAM = 'REEVE_UR';
+export const FAILURES_BUCKET = 'reeve-failures';
+export const RESULTS_BUCKET = 'reeve-results';
 export const REQUEST_SUBJECTS = 'reeve.ur.>';
 export const TICK_SUBJECT = 'reeve.tick';
 export const TRANSITIONS_PREFIX = 'reeve.transitions';
@@ -19,6 +22,13 @@ function token(...names: (string | undefined)[]): string {
   const text = names.flatMap((name) => (name === undefined ? [] : name.replace(/[^-a-zA-Z0-9]/gu, escape))).join('/');
   if (text.length <= MAX_TOKEN_LENGTH) return text;
   return `${text.slice(0, MAX_TOKEN_LENGTH - 66)}==${createHash('sha256').update(text).digest('hex')}`;
+}
+
+/** The names that a token joins. `undefined` for one that was cut short and hashed, or that Reeve did not make. */
+export function namesOfToken(text: string): string[] | undefined {
+  if (!/^(?:[-\w/]|=[0-9a-f]{2})+$/.test(text)) return undefined;
+  const unescape = (bytes: string): string => Buffer.from(bytes.replaceAll('=', ''), 'hex').toString();
+  return text.split('/').map((name) => name.replaceAll('_', '.').replace(/(?:=..)+/g, unescape));
 }
 
 /** `kpol/NAME` for a ClusterPolicy, `kpol/NAMESPACE/NAME` for a Policy. Also the policy's key in the reconciler's queue. */
@@ -40,6 +50,18 @@ export function requestKey({ policy, trigger }: { policy: PolicyRef; trigger: Ob
 export function shardOf(key: string, shards: number): number {
   return createHash('sha256').update(key).digest().readUInt32BE() % shards;
 }
+
+/**
+ * Names the work of one policy on one trigger, through every retry and merge, on any installation. It is the start of
+ * the digest that `shardOf` reads, so it tells which shard to search.
+ */
+export function requestId(key: string): string {
+  return createHash('sha256').update(key).digest('hex').slice(0, 12);
+}
+
+export const isRequestId = (text: string): boolean => /^[0-9a-f]{12}$/.test(text);
+
+export const shardOfId = (id: string, shards: number): number => parseInt(id.slice(0, 8), 16) % shards;
 
 export function subjectOf(request: UpdateRequest, lane: Lane, shards: number): string {
   const key = requestKey(request);

@@ -21,3 +21,12 @@ export const transitionSchema = z.object({
 
 /** What a worker announces on `reeve.transitions.POLICY.TRIGGER`. Nothing stores it. */
 export type Transition = z.infer<typeof transitionSchema>;
+
+/** `undefined` for anything else that was published there. */
+export function parseTransition(text: string): Transition | undefined {
+  try {
+    return transitionSchema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

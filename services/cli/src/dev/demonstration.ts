@@ -1,16 +1,8 @@
 import type { Bus } from '@reeve/bus';
 import type { KubeClient } from '@reeve/kube';
-import { TRANSITIONS_PREFIX, transitionSchema, type Transition } from '@reeve/requests';
+import { parseTransition, TRANSITIONS_PREFIX } from '@reeve/requests';
 import { waitUntil } from './install.ts';
 import { transitionLines } from './transition-lines.ts';
-
-function parseTransition(text: string): Transition | undefined {
-  try {
-    return transitionSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
 
 /**
  * Creates a namespace, and resolves with its name once each policy's request for it has ended or failed. Transitions

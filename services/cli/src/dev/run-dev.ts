@@ -1,7 +1,7 @@
 import { once, setMaxListeners } from 'node:events';
 import path from 'node:path';
 import { Bus } from '@reeve/bus';
-import { installNames, type InstallNames } from '@reeve/install';
+import { installNames, natsPermissions, type InstallNames } from '@reeve/install';
 import { holderOf, LEASE, openCluster, type KubeClient } from '@reeve/kube';
 import { ensurePrograms, startLocalStack, type StackEvent } from '@reeve/local-stack';
 import { storeSettings } from '@reeve/requests';
@@ -10,10 +10,11 @@ import type { DevOptions } from './command.ts';
 import { demonstrate } from './demonstration.ts';
 import { applyExamples } from './examples.ts';
 import { install, waitUntil } from './install.ts';
+import { publishAccess } from './publish-access.ts';
 import { startServices } from './services.ts';
 
 const PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'nats-server', 'kubectl'] as const;
-const NATS_USERS = { admin: {}, admission: {}, worker: {}, reconciler: {} };
+const NATS_USERS = { admin: {}, ...natsPermissions };
 
 function report(event: StackEvent): void {
   if (event.type === 'warning') console.error(event.message);
@@ -69,6 +70,7 @@ async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSig
 
   console.log(`Starting admission, the reconciler and ${options.workers} worker${options.workers === 1 ? '' : 's'}`);
   await install(kube, names, signal);
+  await publishAccess(kube, names, stack);
   await startServices(stack, kube, names, options);
   await awaitRoles(kube, names, options, signal);
 
@@ -87,6 +89,11 @@ Reeve is ready. In another terminal:
 
   export KUBECONFIG=${forShell(stack.kubeconfig)}
   ${forShell(programs.kubectl)} ${hint}
+
+To look into NATS with its CLI, read-only:
+
+  export NATS_URL=${forShell(stack.natsUrl('reader'))}
+  nats stream subjects REEVE_UR
 
 Logs and stack.json are in ${stateDir}. Ctrl-C stops everything.
 `);

@@ -1,5 +1,6 @@
 import { describeObject } from '@reeve/api';
 import type { Transition } from '@reeve/requests';
+import { printable } from '../printable.ts';
 
 const PAST_TENSE: Record<string, string> = {
   create: 'created',
@@ -8,9 +9,6 @@ const PAST_TENSE: Record<string, string> = {
   delete: 'deleted',
   mutate: 'mutated',
 };
-
-/** Names and errors come from the cluster, and must not steer the terminal. */
-const printable = (text: string): string => text.replace(/\p{Cc}/gu, ' ');
 
 /** One line for the transition, and one for each write that it reports. */
 export function transitionLines({

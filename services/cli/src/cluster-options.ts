@@ -1,0 +1,43 @@
+import type { Installation } from '@reeve/access';
+import { installSettings } from '@reeve/install';
+import { readSettings, text } from '@reeve/runtime';
+import type { Command } from 'commander';
+import { printable } from './printable.ts';
+import { addSettingOptions } from './setting-options.ts';
+
+export const clusterSettings = {
+  kubeconfig: text('file', 'Kubeconfig to use; KUBECONFIG or ~/.kube/config if left out'),
+  context: text('name', "The kubeconfig's context to use"),
+  installName: { ...installSettings.installName, description: 'The name under which Reeve was installed' },
+  // `--namespace` is kubectl's, and selects what a command shows.
+  installNamespace: installSettings.namespace,
+};
+
+/** The flags of every command that talks to an installation. */
+export function addClusterOptions(command: Command): Command {
+  return addSettingOptions(command, clusterSettings);
+}
+
+/** Runs `task` on the installation that the command's flags name, and then closes whatever it opened. */
+export async function withInstallation<T>(
+  command: Command,
+  task: (installation: Installation) => Promise<T>,
+): Promise<T> {
+  const { installName, installNamespace, ...access } = readSettings(
+    clusterSettings,
+    command.optsWithGlobals(),
+    process.env,
+  );
+  // Loaded on demand, since every service starts from this program too.
+  const { Installation } = await import('@reeve/access');
+  const installation = new Installation({
+    ...access,
+    names: { installName, namespace: installNamespace },
+    onForwardError: ({ message }) => console.error(`reeve: ${printable(message)}`),
+  });
+  try {
+    return await task(installation);
+  } finally {
+    await installation.close();
+  }
+}

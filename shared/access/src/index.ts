@@ -1,0 +1,1 @@
+export { Installation, type InstallationOptions, type NatsAccess } from './installation.ts';

@@ -1,0 +1,93 @@
+export const NATS_USERS = ['admission', 'worker', 'reconciler', 'console', 'operator', 'reader', 'all'] as const;
+export type NatsUser = (typeof NATS_USERS)[number];
+
+/** Allow lists, none of them empty. Whatever they leave out is denied. */
+export interface SubjectPermissions {
+  publish: string[];
+  subscribe: string[];
+}
+
+const STREAM = 'REEVE_UR';
+const FAILURES = 'reeve-failures';
+const RESULTS = 'reeve-results';
+const POLICIES = 'reeve-policies';
+
+const ANSWERS = '_INBOX.>';
+const TRANSITIONS = 'reeve.transitions.>';
+const TICKS = 'reeve.tick';
+
+/** JetStream is driven by publishing to its API, so these are all subjects to publish on. */
+const api = (stream: string, ...calls: string[]): string[] => calls.map((call) => `$JS.API.${call}.${stream}`);
+const perConsumer = (stream: string, ...calls: string[]): string[] => api(`${stream}.>`, ...calls);
+const lane = (name: string): string => `reeve.ur.*.${name}.>`;
+
+const create = (stream: string): string[] => ['$JS.API.INFO', ...api(stream, 'STREAM.INFO', 'STREAM.CREATE')];
+/** Reading a message by its sequence or subject does not consume it. */
+const read = (stream: string): string[] => ['$JS.API.INFO', ...api(stream, 'STREAM.INFO', 'STREAM.MSG.GET')];
+const readConsumers = [...api(STREAM, 'CONSUMER.LIST', 'CONSUMER.NAMES'), ...perConsumer(STREAM, 'CONSUMER.INFO')];
+const removeMessages = api(STREAM, 'STREAM.MSG.DELETE');
+const consume = [
+  ...perConsumer(STREAM, 'CONSUMER.CREATE', 'CONSUMER.DURABLE.CREATE', 'CONSUMER.INFO', 'CONSUMER.MSG.NEXT'),
+  '$JS.ACK.>',
+];
+
+/** Listing or following a bucket takes a temporary consumer, which answers the server's flow control. */
+const readBucket = (name: string): string[] => [
+  ...read(`KV_${name}`),
+  ...api(`KV_${name}`, 'CONSUMER.CREATE'),
+  ...perConsumer(`KV_${name}`, 'CONSUMER.CREATE', 'CONSUMER.INFO'),
+  '$JS.FC.>',
+];
+const openBucket = (name: string): string[] => [...create(`KV_${name}`), ...readBucket(name)];
+const writeBucket = (name: string): string => `$KV.${name}.>`;
+const compactBucket = (name: string): string[] => api(`KV_${name}`, 'STREAM.PURGE');
+
+const inspect = [...read(STREAM), ...readConsumers, ...[FAILURES, RESULTS].flatMap(readBucket)];
+const retry = [lane('retry'), ...removeMessages];
+
+function allow(publish: string[], ...subscribe: string[]): SubjectPermissions {
+  return { publish: [...new Set(publish)].sort(), subscribe: [...new Set([ANSWERS, ...subscribe])] };
+}
+
+const services = {
+  admission: allow([...create(STREAM), lane('live')]),
+  worker: allow([
+    ...create(STREAM),
+    ...read(STREAM),
+    ...consume,
+    ...removeMessages,
+    // A stranded message is published again on its own lane.
+    'reeve.ur.>',
+    TRANSITIONS,
+    ...[FAILURES, RESULTS].flatMap((name) => [...openBucket(name), writeBucket(name)]),
+  ]),
+  reconciler: allow([
+    ...create(STREAM),
+    ...inspect,
+    ...retry,
+    lane('live'),
+    lane('bulk'),
+    TICKS,
+    ...[FAILURES, RESULTS, POLICIES].flatMap((name) => [...openBucket(name), ...compactBucket(name)]),
+    ...[FAILURES, POLICIES].map(writeBucket),
+  ]),
+  console: allow([...inspect, ...retry], TRANSITIONS, TICKS),
+};
+
+/** What each NATS user may do. This is the one source for `reeve dev` and the chart. */
+export const natsPermissions: Record<NatsUser, SubjectPermissions> = {
+  ...services,
+  /** `reeve requests retry` and `drop`. */
+  operator: allow([...inspect, ...retry, writeBucket(FAILURES)]),
+  /** The NATS CLI, and the commands that only look. */
+  reader: allow(
+    [...inspect, ...readBucket(POLICIES), '$JS.API.STREAM.LIST', '$JS.API.STREAM.NAMES'],
+    TRANSITIONS,
+    TICKS,
+  ),
+  /** `reeve run all`. */
+  all: allow(
+    Object.values(services).flatMap(({ publish }) => publish),
+    ...Object.values(services).flatMap(({ subscribe }) => subscribe),
+  ),
+};

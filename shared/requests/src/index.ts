@@ -12,7 +12,7 @@ export {
   type RequestSummary,
   type TriggerName,
 } from './inspection/summary.ts';
-export { mergeRequests } from './merge.ts';
+export { coversEdit, mergeRequests } from './merge.ts';
 export {
   FORMAT,
   LANES,

@@ -1,7 +1,7 @@
 import { describeObject, refOf, type KubeObject } from '@reeve/api';
 import type { DesiredObject } from '@reeve/engine';
 import { jsonEquals, overlay } from '@reeve/json';
-import { policyToken, requestKey, RunError } from '@reeve/requests';
+import { coversEdit, policyToken, requestKey, RunError } from '@reeve/requests';
 import { isLabelledFor, ORIGIN_ANNOTATION, originOf, type Claim, type Origin } from '../outputs/origin.ts';
 import { contentOf, metadataFor, released, withClaims, type Ownership } from '../outputs/output-form.ts';
 import { recordOf, type Holding } from './inventory.ts';
@@ -70,7 +70,7 @@ export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   // An apply has no way to say "only if absent".
   const live = input.assumeNew && !serverSide ? undefined : await input.reader.get(refOf(desired.object));
   if (!live) return creation(wish, serverSide);
-  if (!wish.synchronize) return {};
+  if (!wish.synchronize) return wish.holding ? planOrphaning(wish.holding) : {};
   if (live.metadata.deletionTimestamp && !wish.holding) {
     throw new RunError(`${describeObject(refOf(live))} is being deleted, and can be generated once it is gone`);
   }
@@ -80,8 +80,7 @@ export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   const standing = (origin?.claims ?? []).filter((other) => isOwn(other) || input.isLive(other));
   const [first] = standing;
   // What a person just did decides the content. Anything else waits its turn, or two claims would fight for ever.
-  const admitted = input.request.cause === 'CREATE' || input.request.cause === 'UPDATE';
-  if (origin && first && !isOwn(first) && !admitted) {
+  if (origin && first && !isOwn(first) && !coversEdit(input.request)) {
     const line = standing.some(isOwn) ? standing.map((other) => (isOwn(other) ? claim : other)) : [...standing, claim];
     return queueing(live, origin, [first, ...line.slice(1, MAX_CLAIMS)]);
   }
@@ -89,13 +88,13 @@ export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   return alignment(live, wish, { created: wasCreated(live, origin, wish, input), claims: [claim, ...others] }, input);
 }
 
-/** Gives up an output: hands it to the next claim, deletes it if Reeve created it, and otherwise releases it. */
-export function planRetirement({ live, origin, claim, recorded }: Holding): Step {
+/** Gives up an output: hands it to the next claim, deletes it if Reeve created it and it is not `spared`, and otherwise releases it. */
+export function planRetirement({ live, origin, claim, recorded }: Holding, spared = false): Step {
   if (live.metadata.deletionTimestamp) return {};
   const [next, ...rest] = origin?.claims.filter((other) => other !== claim) ?? [];
   if (origin && next)
     return { write: { action: 'update', before: live, object: withClaims(live, origin, [next, ...rest]) }, recorded };
-  if (recorded.created) return { write: { action: 'delete', before: live }, recorded };
+  if (recorded.created && !spared) return { write: { action: 'delete', before: live }, recorded };
   return { write: { action: 'update', before: live, object: released(live) }, recorded };
 }
 

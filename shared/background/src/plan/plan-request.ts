@@ -1,5 +1,5 @@
 import { objectKey, refOf, type KubeObject } from '@reeve/api';
-import type { Rule, RuleInput } from '@reeve/engine';
+import type { GenerateAction, Rule, RuleInput } from '@reeve/engine';
 import { isGenerateRule, isSynchronised, tracksOutputs } from '@reeve/policies';
 import type { Result } from '@reeve/requests';
 import type { Claim } from '../outputs/origin.ts';
@@ -44,11 +44,12 @@ async function claimFor(rule: Rule, { input, trigger, event }: Survey): Promise<
     trigger: { ...input.request.trigger, uid: admitted ? input.request.trigger.uid : trigger?.metadata.uid },
     fate: isGenerateRule(rule) && !rule.action.orphan ? 'delete' : 'keep',
     definition: (await input.definition()) ?? '',
+    destination: isGenerateRule(rule) ? rule.action.destination : undefined,
   };
 }
 
 /** What becomes of an output that its rule still exists for, and that no rule asked for in this plan. */
-function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigger }: Survey): Step {
+function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigger, event }: Survey): Step {
   if (!tracksOutputs(rule)) return planOrphaning(holding);
   const ofPredecessor = trigger && holding.claim && holding.claim.trigger.uid !== trigger.metadata.uid;
   const outlived =
@@ -56,7 +57,12 @@ function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigg
     judgement.errors.length === 0 &&
     isSynchronised(rule) &&
     !rule.matcher.operations.includes('DELETE');
-  return judgement.complete || (outlived && judgement.note) ? planRetirement(holding) : leave(holding);
+  // An event may not have judged this rule, and the new trigger may want the output still.
+  if (!judgement.complete && !(outlived && !event)) return leave(holding);
+  // To this output, a rule that was edited to name others is gone: if it would outlive the rule, it outlives the edit.
+  const { orphan, destination } = rule.action as GenerateAction;
+  const spared = orphan && holding.claim?.destination !== undefined && holding.claim.destination !== destination;
+  return planRetirement(holding, spared);
 }
 
 /**

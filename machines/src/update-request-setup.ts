@@ -25,6 +25,7 @@ export type RunOutcome = 'done' | 'moot';
 export interface Postponement {
   request: UpdateRequest;
   failure: Failure;
+  from: readonly Delivery[];
 }
 
 export type AnnouncedState =

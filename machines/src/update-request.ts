@@ -183,9 +183,10 @@ export const updateRequestMachine = updateRequestSetup.createMachine({
           description: 'Publishes to the retry lane, and only then acknowledges',
           invoke: {
             src: 'moveToRetryLane',
-            input: ({ context: { request, applied, failure } }) => ({
+            input: ({ context: { request, applied, failure, batch } }) => ({
               request: { ...request, applied: request.event && applied.size > 0 ? [...applied] : undefined },
               failure: failure as Failure,
+              from: batch,
             }),
             onDone: { target: 'sorting', actions: 'acknowledgeBatch' },
             onError: { target: '#Next', actions: { type: 'giveBackBatch', params: BUS_TROUBLE_MS } },
@@ -235,7 +236,8 @@ export interface RequestEffects {
   /** Fetches the failed state request that waits on the retry lane. */
   recall(request: UpdateRequest): Promise<Delivery | undefined>;
   run(work: { request: UpdateRequest; lane: Lane; applied: Set<string> }, signal: AbortSignal): Promise<RunOutcome>;
-  moveToRetryLane(request: UpdateRequest, failure: Failure): Promise<void>;
+  /** Rejects when the request is not to be acknowledged: NATS is away, or an operator has taken it over. */
+  moveToRetryLane(request: UpdateRequest, failure: Failure, from: readonly Delivery[]): Promise<void>;
   forgetFailure(request: UpdateRequest): Promise<void>;
   requestSlot(key: string, lane: Lane, grant: () => void): void;
   releaseSlot(key: string): void;
@@ -254,7 +256,7 @@ export function updateRequestActors(
       recall: fromPromise(({ input }) => effects.recall(input)),
       run: fromPromise(({ input, signal }) => effects.run(input, signal)),
       moveToRetryLane: fromPromise<unknown, Postponement>(({ input }) =>
-        effects.moveToRetryLane(input.request, input.failure),
+        effects.moveToRetryLane(input.request, input.failure, input.from),
       ),
       forgetFailure: fromPromise<unknown, UpdateRequest>(({ input }) => effects.forgetFailure(input)),
     },

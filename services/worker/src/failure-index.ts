@@ -40,10 +40,10 @@ export class FailureIndex {
     );
   }
 
-  async add(request: UpdateRequest, failure: Failure): Promise<void> {
+  async add(request: UpdateRequest, failure: Failure, from: readonly Delivery[]): Promise<void> {
     // Until the new entry is stored, the old one names a message that is about to leave, and must not be swept up.
     this.#waiting.delete(failureKey(request));
-    this.#note(failureKey(request), await this.#store.postpone(request, failure));
+    this.#note(failureKey(request), await this.#store.postpone(request, failure, from));
   }
 
   async remove(request: UpdateRequest): Promise<void> {

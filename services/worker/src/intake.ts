@@ -15,6 +15,7 @@ import { messageOf, type Runtime } from '@reeve/runtime';
 /** Enough to cover the events whose acknowledgement can be lost in one disconnection. */
 const REMEMBERED_EVENTS = 10_000;
 const EXTEND_EVERY_MS = ACK_WAIT_MS / 4;
+const COPY_DELAY_MS = 1_000;
 
 interface InHand {
   message: QueueMessage;
@@ -27,6 +28,7 @@ export class Intake {
   readonly #log: Runtime['log'];
   readonly #countUnreadable: () => void;
   readonly #inHand = new Map<number, InHand>();
+  readonly #eventsInHand = new Set<string>();
   readonly #acknowledged = new Set<string>();
 
   constructor(store: RequestStore, { log, metrics, lifetime }: Runtime) {
@@ -68,6 +70,12 @@ export class Intake {
       settled();
       return undefined;
     }
+    if (event && this.#eventsInHand.has(event)) {
+      // Woken while it runs. The copy is all that the stream has of it, so it stays until that run has been settled.
+      message.release(COPY_DELAY_MS);
+      settled();
+      return undefined;
+    }
     return { request, lane, message: this.#hold(message, event, settled) };
   }
 
@@ -75,7 +83,9 @@ export class Intake {
     const { sequence } = message;
     const held = { message, since: performance.now() };
     this.#inHand.set(sequence, held);
+    if (event) this.#eventsInHand.add(event);
     const letGo = (): void => {
+      if (event) this.#eventsInHand.delete(event);
       if (this.#inHand.get(sequence) === held) this.#inHand.delete(sequence);
       settled();
     };

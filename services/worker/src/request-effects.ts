@@ -61,6 +61,7 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
       const beforeWrite = (): void => {
         if (lock.remainingMs() === 0) throw new Error("this worker's Lease has lapsed");
       };
+      const startedAt = performance.now();
       return carryOut({
         request,
         applied,
@@ -71,11 +72,11 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
         results: store.results,
         onWrite: (written) => announcer.wrote(actor, request, written),
         onNote: (rule, note) => log.warn({ id: request.id, request: actor, rule }, note),
-      });
+      }).finally(() => announcer.ran(lane, performance.now() - startedAt));
     },
 
     recall: (request) => failures.recall(request),
-    moveToRetryLane: (request, failure) => failures.add(request, failure),
+    moveToRetryLane: (request, failure, from) => failures.add(request, failure, from),
     forgetFailure: (request) => failures.remove(request),
     requestSlot: (actor, lane, grant) => lanes[lane].slots.request(actor, grant),
     releaseSlot: (actor) => LANES.forEach((lane) => lanes[lane].slots.release(actor)),

@@ -1,6 +1,9 @@
 import { objectKey } from '@reeve/api';
 import type { Failure, UpdateRequest } from './request.ts';
 
+/** A request that fails for days goes on merging, and must not grow without end. */
+const MAX_MERGED_IDS = 100;
+
 function uniqueBy<T>(items: T[], keyOf: (item: T) => string): T[] {
   return [...new Map(items.map((item) => [keyOf(item), item])).values()];
 }
@@ -16,8 +19,11 @@ function mergePair(first: UpdateRequest, second: UpdateRequest): UpdateRequest {
   const retired = [...(older.retired ?? []), ...(newer.retired ?? [])].sort((a, b) => +a.keep - +b.keep);
   const outputs = uniqueBy([...(older.outputs ?? []), ...(newer.outputs ?? [])], objectKey);
   const attempts = (failure: Failure | undefined): number => failure?.attempts ?? 0;
+  const ids = new Set([...(older.merged ?? []), older.id, ...(newer.merged ?? [])]);
+  ids.delete(newer.id);
   return {
     ...newer,
+    merged: ids.size > 0 ? [...ids].slice(-MAX_MERGED_IDS) : undefined,
     // A tick skips a trigger that has one in the stream, so a failing request must go on showing that it has.
     cause: older.cause === 'tick' ? 'tick' : newer.cause,
     coversEdit: coversEdit(older) || coversEdit(newer) || undefined,

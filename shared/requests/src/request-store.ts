@@ -1,5 +1,6 @@
 import { Bucket, QueueConsumer, WorkQueue, type Bus, type StoredMessage } from '@reeve/bus';
 import { integer, messageOf, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
+import type { Delivery } from './delivery.ts';
 import {
   failureEntry,
   failureEntrySchema,
@@ -72,11 +73,18 @@ export class RequestStore {
   /**
    * Puts a failed request on the retry lane. The caller acknowledges the message that it came from only afterwards, and
    * must be able to once the copy is stored, or an event would run twice: so a missing entry waits for the next attempt.
+   * If every message that it came `from` was dropped or woken during the run, it withdraws the copy and rejects.
    */
-  async postpone(request: UpdateRequest, failure: Failure): Promise<FailingRequest> {
+  async postpone(request: UpdateRequest, failure: Failure, from: readonly Delivery[] = []): Promise<FailingRequest> {
     const subject = subjectOf(request, 'retry', this.shards);
-    const id = request.event && `${request.id}/${failure.attempts}`;
+    // With the sequence in it, the failure of a woken event does not pass for a repeat of one that was withdrawn.
+    const id = request.event && `${request.id}/${failure.attempts}/${from[0]?.message.sequence}`;
     const sequence = await this.queue.publish(subject, JSON.stringify({ ...request, failure }), { id });
+    // Asked only now, so that a drop which comes after the answer meets the copy.
+    if (await this.#wereRemoved(from, sequence).catch(() => false)) {
+      await this.queue.remove(sequence);
+      throw new Error('the request was dropped or woken while it ran');
+    }
     const entry = failureEntry(request, failure, { subject, sequence });
     await this.failures.put(failureKey(request), entry).catch((error: unknown) => {
       this.bus.log.warn({ id: request.id, problem: messageOf(error) }, 'could not list a failing request');
@@ -109,5 +117,14 @@ export class RequestStore {
       sequence,
       body,
     });
+  }
+
+  /** A sequence that is not below the newest was lost with the stream's storage, and removed by nobody. */
+  async #wereRemoved(deliveries: readonly Delivery[], newest: number): Promise<boolean> {
+    for (const { request, lane, message } of deliveries) {
+      const at = { subject: subjectOf(request, lane, this.shards), sequence: message.sequence };
+      if (at.sequence >= newest || (await this.messageOf(at))) return false;
+    }
+    return deliveries.length > 0;
   }
 }

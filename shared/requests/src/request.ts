@@ -40,6 +40,8 @@ const requestSchema = z.object({
   format: z.literal(FORMAT),
   /** Follows the work through the logs, from webhook to write. */
   id: z.string().regex(/^[-\w]{1,64}$/),
+  /** The ids of the latest requests that were merged into this one, so that each still leads to its writes. */
+  merged: z.array(z.string()).optional(),
   createdAt: time,
   cause: z.enum(['CREATE', 'UPDATE', 'DELETE', 'CONNECT', 'sync', 'tick']),
   /** Set by a merge that took in an admitted creation or update, which the one `cause` that is left may not show. */

@@ -157,6 +157,7 @@ export class RequestInspector {
    * original gone and withdraws the copy. A request that arrives meanwhile stays, unless it fails in time to be met.
    */
   async drop(name: string): Promise<number> {
+    if (/^unreadable\.\d+$/.test(name)) return this.#dropUnreadable(name);
     const key = await this.#keyOf(name);
     if (!key) return 0;
     const { lastSequence } = await this.stream();
@@ -170,6 +171,16 @@ export class RequestInspector {
       if (!(await this.#queue.next(subject))) await this.failures.delete(entryKey);
     }
     return dropped;
+  }
+
+  /** One of a newer format is still in the stream, and any other is only in the bucket. */
+  async #dropUnreadable(key: string): Promise<number> {
+    const entry = (await this.failures.entries(key)).get(key);
+    if (entry?.state !== 'unreadable') return 0;
+    const message = await this.#queue.next(entry.subject, entry.sequence);
+    if (message?.sequence === entry.sequence && !bodyOf(message)) await this.#queue.remove(entry.sequence);
+    await this.failures.delete(key);
+    return 1;
   }
 
   async *#messages(filter: string): AsyncGenerator<StoredMessage> {

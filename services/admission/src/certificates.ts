@@ -4,6 +4,7 @@ import { createAuthority, issueCertificate, type KeyPair } from '@reeve/certific
 import type { InstallNames } from '@reeve/install';
 import type { JsonObject } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
+import type { Metrics } from '@reeve/runtime';
 import * as z from 'zod';
 
 const LIFETIME_MS = 10 * 365 * 24 * 3_600_000;
@@ -49,4 +50,17 @@ export async function loadCertificates(kube: KubeClient, names: InstallNames): P
   let secret = await kube.getOrCreate(ref(secrets.certificate), issue);
   if (!isUsable(pairOf(secret), authority, serviceHost)) secret = await kube.update({ ...secret, ...(await issue()) });
   return { authority: authority.certificate, serving: pairOf(secret) };
+}
+
+export function observeCertificates({ authority, serving }: Certificates, metrics: Metrics): void {
+  const expiryOf = (pem: string): number => Date.parse(new X509Certificate(pem).validTo) / 1000;
+  metrics.gauge(
+    'certificate_expiry_timestamp_seconds',
+    'When the `ca` and `serving` certificates that this replica uses expire',
+    ['certificate'],
+    (gauge) => {
+      gauge.set({ certificate: 'ca' }, expiryOf(authority));
+      gauge.set({ certificate: 'serving' }, expiryOf(serving.certificate));
+    },
+  );
 }

@@ -5,7 +5,7 @@ import { createWatcher, standForElection, watchPolicies } from '@reeve/machines'
 import { RuleLedger } from '@reeve/policies';
 import { InstallKey, RequestStore, storeSettings } from '@reeve/requests';
 import { duration, integer, listen, prerequisite, runtimeSettings, type Service } from '@reeve/runtime';
-import { loadCertificates } from './certificates.ts';
+import { loadCertificates, observeCertificates } from './certificates.ts';
 import { Registrar } from './leader/registrar.ts';
 import { WEBHOOK_PATHS } from './leader/webhook-configurations.ts';
 import { Publisher } from './publisher.ts';
@@ -44,6 +44,7 @@ export const service: Service<typeof settings> = {
       ),
       prerequisite('certificates', () => loadCertificates(kube, names), runtime),
     ]);
+    observeCertificates({ authority, serving }, runtime.metrics);
 
     const publisher = new Publisher(
       store,

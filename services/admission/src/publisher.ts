@@ -35,6 +35,8 @@ export class Publisher {
       ['result'],
     );
     this.#count = (result) => results.inc({ result });
+    // An alert on an increase would miss a series that first appears at 1.
+    for (const result of ['refused', 'lost']) results.inc({ result }, 0);
     metrics.gauge('outbox_requests', 'Admitted UpdateRequests that wait for NATS', [], (gauge) =>
       gauge.set(outbox.size),
     );

@@ -59,13 +59,16 @@ export function createWebhookServer(
   { log, metrics }: Runtime,
 ): Server {
   const reviews = metrics.counter('webhook_reviews_total', 'AdmissionReviews, by path and answer', ['path', 'answer']);
+  const duration = metrics.histogram('webhook_review_seconds', 'How long a review took to answer', ['path']);
 
   async function serve(path: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const reviewer = reviewers.get(path);
     if (!reviewer) throw new Refusal(404, `no such webhook: try ${[...reviewers.keys()].join(', ')}`);
     if (request.method !== 'POST') throw new Refusal(405, 'a webhook takes an AdmissionReview by POST');
     const review = parseReview(await readBody(request));
+    const startedAt = performance.now();
     const answer = await reviewer(review);
+    duration.observe({ path }, (performance.now() - startedAt) / 1000);
     reviews.inc({ path, answer: answer.allowed ? 'allowed' : 'denied' });
     const body = JSON.stringify({
       apiVersion: 'admission.k8s.io/v1',

@@ -2,10 +2,11 @@ import { busSettings, connectBus } from '@reeve/bus';
 import { installNames, installSettings } from '@reeve/install';
 import { connectKube, kubeSettings } from '@reeve/kube';
 import { createWatcher, standForElection, watchPolicies } from '@reeve/machines';
-import { RuleLedger } from '@reeve/policies';
+import { isReady, RuleLedger } from '@reeve/policies';
 import { RequestStore, storeSettings } from '@reeve/requests';
-import { duration, prerequisite, runtimeSettings, type Lifetime, type Service } from '@reeve/runtime';
+import { duration, integer, prerequisite, runtimeSettings, type Lifetime, type Service } from '@reeve/runtime';
 import { lead } from './leader.ts';
+import { observeStream } from './stream-metrics.ts';
 import type { Tracker } from './sync/tracker.ts';
 
 const settings = {
@@ -16,6 +17,7 @@ const settings = {
   ...storeSettings,
   reconcilePeriod: { ...duration('1h', 'Time between ticks'), alias: 'BACKGROUND_SCAN_INTERVAL' },
   pollPeriod: duration('30s', 'How often a policy is run again while a watch that it depends on is forbidden'),
+  updateRequestThreshold: integer(1_000, [1, 1_000_000_000], 'A larger backlog raises an alert. Nothing is dropped'),
 };
 
 export const service: Service<typeof settings> = {
@@ -43,9 +45,22 @@ export const service: Service<typeof settings> = {
     metrics.gauge('forbidden_watches', 'Kinds that the reconciler polls because it may not watch them', [], (gauge) =>
       gauge.set(tracker?.forbiddenKinds().size ?? 0),
     );
+    metrics.gauge('reconcile_period_seconds', 'Time between ticks', [], (gauge) =>
+      gauge.set(config.reconcilePeriod / 1000),
+    );
+    metrics.gauge('update_request_threshold', 'The backlog above which an alert is due', [], (gauge) =>
+      gauge.set(config.updateRequestThreshold),
+    );
+    metrics.gauge('policies', 'Policies, by whether they are Ready', ['ready'], (gauge) => {
+      const ready = policies.all().filter(isReady).length;
+      gauge.set({ ready: 'true' }, ready);
+      gauge.set({ ready: 'false' }, policies.all().length - ready);
+    });
+    const measureStream = observeStream(store.bus, runtime);
     const scope = { ledger, exemptNamespaces: names.exemptNamespaces };
     function beginTerm(term: Lifetime): void {
       tracker = lead(term, { kube, store, watch, policies, scope, settings: config }, runtime);
+      void measureStream(term.signal);
       term.onEnd(() => (tracker = undefined));
     }
     const lease = {

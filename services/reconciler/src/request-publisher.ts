@@ -36,15 +36,19 @@ const FULL_PAUSE_MS = 500;
 /** Publishes the reconciler's state requests, with what it knows of each trigger's outputs. */
 export class RequestPublisher {
   readonly #sources: PublisherSources;
-  readonly #count: (occasion: Occasion, count: number) => void;
+  readonly #note: (occasion: Occasion, requests: UpdateRequest[]) => void;
 
-  constructor(sources: PublisherSources, { metrics }: Runtime) {
+  constructor(sources: PublisherSources, { log, metrics }: Runtime) {
     this.#sources = sources;
     const published = metrics.counter('reconciler_requests_total', 'UpdateRequests that the reconciler published', [
       'lane',
       'cause',
     ]);
-    this.#count = ({ lane, cause }, count) => published.inc({ lane, cause }, count);
+    this.#note = ({ lane, cause }, requests) => {
+      published.inc({ lane, cause }, requests.length);
+      const policies = [...new Set(requests.map(({ policy }) => policyToken(policy)))];
+      log.info({ ids: requests.map(({ id }) => id), policies, lane, cause }, 'published');
+    };
   }
 
   async publish(wanted: readonly Wanted[], occasion: Occasion): Promise<void> {
@@ -55,9 +59,9 @@ export class RequestPublisher {
       while (lane === 'bulk' && !signal.aborted && (await store.queue.usage()).share >= BULK_SHARE)
         await pause(FULL_PAUSE_MS, signal);
       signal.throwIfAborted();
-      const batch = wanted.slice(start, start + BATCH_SIZE);
-      await Promise.all(batch.map((each) => store.publish(this.#requestFor(each, cause), lane)));
-      this.#count(occasion, batch.length);
+      const batch = wanted.slice(start, start + BATCH_SIZE).map((each) => this.#requestFor(each, cause));
+      await Promise.all(batch.map((request) => store.publish(request, lane)));
+      this.#note(occasion, batch);
     }
   }
 

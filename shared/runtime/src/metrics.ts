@@ -3,6 +3,9 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom
 /** Seconds, from a cached answer to a run that is about to be aborted. */
 const DURATION_BUCKETS = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
 
+/** Gauges with a counter's suffix, which promtool rejects. Each is the sum of a gauge that stays. */
+const MISNAMED_DEFAULTS = ['handles', 'requests', 'resources'].map((what) => `nodejs_active_${what}_total`);
+
 /** A process's metrics, under its prefix. Asking twice for one name gives the same metric, so services can share a process. */
 export class Metrics {
   readonly registry = new Registry();
@@ -11,20 +14,28 @@ export class Metrics {
   constructor(prefix: string) {
     this.#prefix = prefix;
     collectDefaultMetrics({ register: this.registry });
+    for (const name of MISNAMED_DEFAULTS) this.registry.removeSingleMetric(name);
   }
 
   counter<L extends string>(name: string, help: string, labelNames: L[] = []): Counter<L> {
     return this.#once(name, (common) => new Counter({ ...common, help, labelNames }));
   }
 
-  histogram<L extends string>(name: string, help: string, labelNames: L[] = []): Histogram<L> {
-    return this.#once(name, (common) => new Histogram({ ...common, help, labelNames, buckets: DURATION_BUCKETS }));
+  histogram<L extends string>(
+    name: string,
+    help: string,
+    labelNames: L[] = [],
+    buckets = DURATION_BUCKETS,
+  ): Histogram<L> {
+    return this.#once(name, (common) => new Histogram({ ...common, help, labelNames, buckets }));
   }
 
   /** `read` runs at each scrape and sets every series: those that it leaves out disappear. */
   gauge<L extends string>(name: string, help: string, labelNames: L[], read: (gauge: Gauge<L>) => unknown): void {
     async function collect(this: Gauge<L>): Promise<void> {
       this.reset();
+      // Without labels, a reset leaves a zero, which would pass for a reading.
+      if (labelNames.length === 0) this.remove();
       await read(this);
     }
     this.#once(name, (common) => new Gauge({ ...common, help, labelNames, collect }));

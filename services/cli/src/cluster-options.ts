@@ -13,6 +13,13 @@ export const clusterSettings = {
   installNamespace: installSettings.namespace,
 };
 
+/** Names that an installation may have set one by one. Only a command that needs them has their flags. */
+export const separateNameSettings = {
+  serviceName: installSettings.serviceName,
+  backgroundServiceAccount: installSettings.backgroundServiceAccount,
+  webhookPrefix: installSettings.webhookPrefix,
+};
+
 /** The flags of every command that talks to an installation. */
 export function addClusterOptions(command: Command): Command {
   return addSettingOptions(command, clusterSettings);
@@ -23,16 +30,17 @@ export async function withInstallation<T>(
   command: Command,
   task: (installation: Installation) => Promise<T>,
 ): Promise<T> {
-  const { installName, installNamespace, ...access } = readSettings(
-    clusterSettings,
+  const { kubeconfig, context, installNamespace, ...names } = readSettings(
+    { ...clusterSettings, ...separateNameSettings },
     command.optsWithGlobals(),
     process.env,
   );
   // Loaded on demand, since every service starts from this program too.
   const { Installation } = await import('@reeve/access');
   const installation = new Installation({
-    ...access,
-    names: { installName, namespace: installNamespace },
+    kubeconfig,
+    context,
+    names: { ...names, namespace: installNamespace },
     onForwardError: ({ message }) => console.error(`reeve: ${printable(message)}`),
   });
   try {

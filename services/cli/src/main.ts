@@ -1,8 +1,12 @@
 #!/usr/bin/env node
 import { messageOf, SettingError } from '@reeve/runtime';
 import { Command, CommanderError } from 'commander';
+import { addCompletionCommands } from './completion/command.ts';
 import { addDevCommand } from './dev/command.ts';
+import { addDoctorCommand } from './doctor/command.ts';
+import { addNatsCommand } from './nats-command.ts';
 import { printable } from './printable.ts';
+import { addRequestsCommand } from './requests/command.ts';
 import { addRunCommand } from './run-command.ts';
 
 /** The package's version, filled in by the build. */
@@ -17,6 +21,10 @@ const program = new Command('reeve')
   .exitOverride();
 addDevCommand(program);
 addRunCommand(program);
+addRequestsCommand(program);
+addDoctorCommand(program);
+addNatsCommand(program);
+addCompletionCommands(program);
 
 try {
   await program.parseAsync();

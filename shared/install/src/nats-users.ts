@@ -43,6 +43,8 @@ const writeBucket = (name: string): string => `$KV.${name}.>`;
 const compactBucket = (name: string): string[] => api(`KV_${name}`, 'STREAM.PURGE');
 
 const inspect = [...read(STREAM), ...readConsumers, ...[FAILURES, RESULTS].flatMap(readBucket)];
+/** `nats kv ls` removes its temporary consumer, and hangs if it may not. No bucket has any other sort of consumer. */
+const tidyUp = [FAILURES, RESULTS, POLICIES].flatMap((name) => perConsumer(`KV_${name}`, 'CONSUMER.DELETE'));
 const retry = [lane('retry'), ...removeMessages];
 
 function allow(publish: string[], ...subscribe: string[]): SubjectPermissions {
@@ -81,7 +83,7 @@ export const natsPermissions: Record<NatsUser, SubjectPermissions> = {
   operator: allow([...inspect, ...retry, writeBucket(FAILURES)]),
   /** The NATS CLI, and the commands that only look. */
   reader: allow(
-    [...inspect, ...readBucket(POLICIES), '$JS.API.STREAM.LIST', '$JS.API.STREAM.NAMES'],
+    [...inspect, ...readBucket(POLICIES), '$JS.API.STREAM.LIST', '$JS.API.STREAM.NAMES', ...tidyUp],
     TRANSITIONS,
     TICKS,
   ),

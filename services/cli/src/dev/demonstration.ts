@@ -2,7 +2,7 @@ import type { Bus } from '@reeve/bus';
 import type { KubeClient } from '@reeve/kube';
 import { parseTransition, TRANSITIONS_PREFIX } from '@reeve/requests';
 import { waitUntil } from './install.ts';
-import { transitionLines } from './transition-lines.ts';
+import { transitionLines } from '../transition-lines.ts';
 
 /**
  * Creates a namespace, and resolves with its name once each policy's request for it has ended or failed. Transitions

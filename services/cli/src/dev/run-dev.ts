@@ -90,7 +90,7 @@ Reeve is ready. In another terminal:
   export KUBECONFIG=${forShell(stack.kubeconfig)}
   ${forShell(programs.kubectl)} ${hint}
 
-To look into NATS with its CLI, read-only:
+To look into NATS with its CLI, read-only (or: reeve nats -- stream subjects REEVE_UR):
 
   export NATS_URL=${forShell(stack.natsUrl('reader'))}
   nats stream subjects REEVE_UR

@@ -1,6 +1,6 @@
 import { describeObject } from '@reeve/api';
 import type { Transition } from '@reeve/requests';
-import { printable } from '../printable.ts';
+import { printable } from './printable.ts';
 
 const PAST_TENSE: Record<string, string> = {
   create: 'created',

@@ -1,0 +1,81 @@
+import { IncompatibleStreamError } from '@reeve/bus';
+import { FAILURES_BUCKET, STREAM, storeSettings, type RequestInspector, type StreamState } from '@reeve/requests';
+import { messageOf } from '@reeve/runtime';
+import * as z from 'zod';
+import { counted, roughly } from '../../output.ts';
+import { fault, warning, type Check, type Finding, type Patient } from '../check.ts';
+
+/** Bulk publishing pauses at half, so more than that is live or failing work. */
+const BUSY_SHARE = 0.6;
+const FULL_SHARE = 0.95;
+const SLOW_LIVE_MS = 2 * 60_000;
+
+const containerSchema = z.object({
+  args: z.array(z.string()).default([]),
+  env: z.array(z.object({ name: z.string(), value: z.string().optional() })).default([]),
+});
+const deploymentSchema = z.object({ template: z.object({ spec: z.object({ containers: z.array(containerSchema) }) }) });
+
+/** A service whose count differs from the stream's refuses to start, so only its Deployment can tell. */
+async function* compareShards({ kube, names }: Patient, { shards }: StreamState): AsyncGenerator<Finding> {
+  for (const { metadata, spec } of await kube.list({
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    namespace: names.namespace,
+  })) {
+    for (const { args, env } of deploymentSchema.parse(spec).template.spec.containers) {
+      const flag = /--shards[= ](\d+)/.exec(args.join(' '))?.[1];
+      const wanted = flag ?? env.find(({ name }) => name === 'REEVE_SHARDS')?.value;
+      if (wanted === undefined || Number(wanted) === shards) continue;
+      yield fault(
+        `the Deployment ${metadata.name} asks for ${wanted} shards, and the stream has ${shards}`,
+        `set it back to ${shards} (the default is ${storeSettings.shards.default}), or change the stream's count first`,
+      );
+    }
+  }
+}
+
+async function* judgeContents(inspector: RequestInspector, { share }: StreamState): AsyncGenerator<Finding> {
+  if (share >= BUSY_SHARE) {
+    yield (share >= FULL_SHARE ? fault : warning)(
+      `the stream is ${Math.floor(share * 100)}% full, and a full one refuses new work`,
+      "see whose work it holds (reeve requests list -A); add workers, drop what is not wanted, or raise the stream's max_bytes",
+    );
+  }
+  const waitedMs = Date.now() - ((await inspector.oldest('live')) ?? Infinity);
+  if (waitedMs > SLOW_LIVE_MS) {
+    yield warning(
+      `live work has been waiting for ${roughly(waitedMs)}`,
+      'see the shards check, and add workers if it passes',
+    );
+  }
+  for (const [key, { subject, error }] of await inspector.failures.entries('unreadable.*')) {
+    yield warning(
+      `a message on ${subject} could not be read: ${error}`,
+      `read it with: reeve nats -- kv get ${FAILURES_BUCKET} ${key}; forget it with: reeve requests drop ${key}`,
+    );
+  }
+}
+
+export const nats: Check = {
+  name: 'nats',
+  async *run(patient) {
+    let inspector: RequestInspector;
+    let stream: StreamState;
+    try {
+      inspector = await patient.inspector();
+      stream = await inspector.stream();
+    } catch (error) {
+      const advice =
+        error instanceof IncompatibleStreamError
+          ? 'run the release of Reeve that made the stream: nothing in it is lost meanwhile'
+          : `see that NATS runs (kubectl -n ${patient.names.namespace} get pods), and a worker, which makes the stream`;
+      yield fault(messageOf(error), advice);
+      return `cannot read the stream ${STREAM}`;
+    }
+    yield* judgeContents(inspector, stream);
+    yield* compareShards(patient, stream);
+    const { messages, shards, share } = stream;
+    return `${STREAM} holds ${counted(messages, 'message')} in ${counted(shards, 'shard')}, and is ${Math.floor(share * 100)}% full`;
+  },
+};

@@ -1,0 +1,74 @@
+import { policySchema, splitApiVersion, type GeneratePattern, type KubeObject, type TargetSpec } from '@reeve/api';
+import { parseKindSelector, type CompiledPolicy, type KindSelector, type Rule } from '@reeve/engine';
+import { isTicked, tracksOutputs } from '@reeve/policies';
+import { hasWildcard } from '@reeve/wildcard';
+
+/** What the workers and the reconciler do with some kind on a policy's behalf. */
+export interface Need {
+  role: 'triggers' | 'outputs' | 'sources' | 'targets';
+  kind: KindSelector;
+  verbs: string[];
+  /** Left out when it may be any. */
+  namespace?: string;
+}
+
+const isFixed = (text: string | undefined): text is string => !!text && !/\{\{|\$\(|[*?]/.test(text);
+const fixed = (text: string | undefined): string | undefined => (isFixed(text) ? text : undefined);
+
+function kindsOf({ apiVersion, kind }: { apiVersion?: string; kind?: string }): KindSelector[] {
+  if (!isFixed(apiVersion) || !isFixed(kind)) return [];
+  const [parent = '', subresource = ''] = kind.split('/');
+  return [{ ...splitApiVersion(apiVersion), kind: parent, subresource }];
+}
+
+/** The reconciler follows a kind across all namespaces. */
+const followed = (role: Need['role'], kind: KindSelector): Need => ({ role, kind, verbs: ['list', 'watch'] });
+
+function needsOfPattern(pattern: GeneratePattern, rule: Rule, policy: CompiledPolicy): Need[] {
+  const { clone, cloneList } = pattern;
+  const source = clone ?? cloneList;
+  const tracked = tracksOutputs(rule);
+  const own = policy.ref.namespace;
+  const verbs = [
+    'get',
+    'create',
+    ...(policy.useServerSideApply ? ['patch'] : []),
+    ...(tracked ? ['update', 'delete'] : []),
+  ];
+  return (cloneList?.kinds?.filter(isFixed).map(parseKindSelector) ?? kindsOf(pattern)).flatMap((kind) => {
+    const needs: Need[] = [{ role: 'outputs', kind, verbs, namespace: own ?? fixed(pattern.namespace) }];
+    if (source)
+      needs.push({ role: 'sources', kind, verbs: [clone ? 'get' : 'list'], namespace: own ?? fixed(source.namespace) });
+    if (tracked) needs.push(followed('outputs', kind));
+    return needs;
+  });
+}
+
+function needsOfTarget(target: TargetSpec, { ref }: CompiledPolicy): Need[] {
+  const namespace = ref.namespace ?? fixed(target.namespace);
+  const byName = !!target.name && !target.selector && !hasWildcard(target.name + (target.namespace ?? ''));
+  return kindsOf(target).flatMap((kind): Need[] => [
+    { role: 'targets', kind: { ...kind, subresource: '' }, verbs: [byName ? 'get' : 'list'], namespace },
+    { role: 'targets', kind, verbs: ['update'], namespace },
+  ]);
+}
+
+/** Leaves out what only a run can tell: kinds that a variable names, and the lookups of `context`. */
+export function needsOf(object: KubeObject, policy: CompiledPolicy): Need[] {
+  const specs = policySchema.shape.spec.parse(object.spec).rules ?? [];
+  return policy.rules.flatMap((rule) => {
+    const { generate, mutate } = specs.find(({ name }) => name === rule.name) ?? {};
+    const { namespace } = policy.ref;
+    const triggers = rule.matcher.kinds.flatMap((selector): Need[] => {
+      const kind = { ...selector, subresource: '' };
+      const read: Need = { role: 'triggers', kind, verbs: isTicked(rule) ? ['get', 'list'] : ['get'], namespace };
+      return tracksOutputs(rule) ? [read, followed('triggers', kind)] : [read];
+    });
+    const patterns = generate ? (generate.foreach ?? [generate]) : [];
+    return [
+      ...triggers,
+      ...patterns.flatMap((pattern) => needsOfPattern(pattern, rule, policy)),
+      ...(mutate?.targets ?? []).flatMap((target) => needsOfTarget(target, policy)),
+    ];
+  });
+}

@@ -1,0 +1,1 @@
+export { SERVICES } from './run-command.ts';

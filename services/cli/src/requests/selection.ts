@@ -1,0 +1,40 @@
+import type { Installation } from '@reeve/access';
+import type { PolicyRef } from '@reeve/engine';
+import type { RequestInspector, RequestSummary } from '@reeve/requests';
+import { SettingError } from '@reeve/runtime';
+import type { RequestFlags } from './command.ts';
+
+export interface Selection {
+  /** `undefined` for every namespace. */
+  namespace?: string;
+  policy?: PolicyRef;
+  state?: string;
+}
+
+export const policyName = ({ namespace, name }: PolicyRef): string => (namespace ? `${namespace}/${name}` : name);
+
+function parsePolicy(text: string): PolicyRef {
+  const [, namespace, name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(text) ?? [];
+  if (!name) throw new SettingError(`--policy must be NAME or NAMESPACE/NAME, not ${JSON.stringify(text)}`);
+  return namespace ? { kind: 'Policy', namespace, name } : { kind: 'ClusterPolicy', name };
+}
+
+export function selectionOf(flags: RequestFlags, { contextNamespace }: Installation): Selection {
+  return {
+    namespace: flags.allNamespaces ? undefined : flags.namespace || contextNamespace,
+    policy: flags.policy === undefined ? undefined : parsePolicy(flags.policy),
+    state: flags.state,
+  };
+}
+
+/** With nothing selected, says so on standard error, and whether other namespaces have something. */
+export async function select(inspector: RequestInspector, selection: Selection): Promise<RequestSummary[]> {
+  const { namespace, policy, state } = selection;
+  const everywhere = (await inspector.list({ policy })).filter((each) => !state || each.state === state);
+  const selected = everywhere.filter((each) => !namespace || each.namespace === namespace);
+  if (selected.length === 0) {
+    const elsewhere = everywhere.length > 0 ? ` There are ${everywhere.length} elsewhere: pass -A.` : '';
+    console.error(`No requests found${namespace ? ` in the namespace ${JSON.stringify(namespace)}` : ''}.${elsewhere}`);
+  }
+  return selected;
+}

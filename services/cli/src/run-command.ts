@@ -8,6 +8,7 @@ export const SERVICES: Record<string, () => Promise<{ service: Service }>> = {
   admission: () => import('@reeve/admission'),
   worker: () => import('@reeve/worker'),
   reconciler: () => import('@reeve/reconciler'),
+  console: () => import('@reeve/console'),
 };
 
 async function run(name: string, args: string[]): Promise<void> {

@@ -1,3 +1,4 @@
+export { CLIENT_AUTHORITY, CONSOLE_RESOURCE } from './console-rbac.ts';
 export { installNames, installSettings, LEASE_ROLE_LABEL, type InstallNames } from './names.ts';
 export { aggregationLabel, permissionsOf, type Controller, type PolicyRule } from './permissions.ts';
 export { rbacObjects } from './rbac-objects.ts';

@@ -32,6 +32,7 @@ export interface InstallNames {
   serviceHost: string;
   metricPrefix: string;
   serviceAccounts: { admission: string; background: string };
+  console: { serviceAccount: string; viewerRole: string; operatorRole: string };
   /** As it appears in an AdmissionReview. */
   backgroundUser: string;
   webhookConfigurations: { policies: string; resources: string };
@@ -62,6 +63,11 @@ export function installNames(
     serviceHost,
     metricPrefix: settings.metricPrefix ?? install.replaceAll('-', '_'),
     serviceAccounts: { admission: `${install}-admission-controller`, background },
+    console: {
+      serviceAccount: `${install}-console`,
+      viewerRole: `${install}:console-viewer`,
+      operatorRole: `${install}:console-operator`,
+    },
     backgroundUser: `system:serviceaccount:${namespace}:${background}`,
     webhookConfigurations: {
       policies: `${webhookPrefix}-policy-validating-webhook-cfg`,

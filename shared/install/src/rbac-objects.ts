@@ -1,5 +1,6 @@
 import type { KubeObject } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
+import { consoleRbac } from './console-rbac.ts';
 import type { InstallNames } from './names.ts';
 import { aggregationLabel, permissionsOf, type Controller, type Permissions } from './permissions.ts';
 
@@ -42,5 +43,6 @@ function objectsOf(controller: Controller, permissions: Permissions, names: Inst
 /** The ServiceAccounts, roles and bindings of an installation. */
 export function rbacObjects(names: InstallNames): KubeObject[] {
   const permissions = permissionsOf(names);
-  return (Object.keys(permissions) as Controller[]).flatMap((name) => objectsOf(name, permissions[name], names));
+  const controllers = Object.keys(permissions) as Controller[];
+  return [...controllers.flatMap((name) => objectsOf(name, permissions[name], names)), ...consoleRbac(names)];
 }

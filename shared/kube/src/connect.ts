@@ -1,6 +1,6 @@
 import { duration, integer, text, type Runtime, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
 import { KubeClient } from './client.ts';
-import { Connection, type ClusterAccess } from './connection.ts';
+import { Connection, type ClusterAccess, type Identity } from './connection.ts';
 import { Discovery } from './discovery.ts';
 import { Transport, type TransportOptions } from './transport.ts';
 
@@ -16,6 +16,7 @@ export interface OpenCluster {
   kube: KubeClient;
   /** The namespace of the kubeconfig's context. */
   namespace: string;
+  identity(): Promise<Identity>;
   close(): void;
 }
 
@@ -23,7 +24,7 @@ export function openCluster(access: ClusterAccess, options: Partial<TransportOpt
   const connection = new Connection(access);
   const transport = new Transport(connection, { qps: 1e6, burst: 1e6, userAgent: 'reeve', ...options });
   const kube = new KubeClient(transport, new Discovery(transport.withOwnBudget()));
-  return { kube, namespace: connection.namespace, close: () => connection.close() };
+  return { kube, namespace: connection.namespace, identity: () => connection.identity(), close: () => connection.close() };
 }
 
 /** A service's client: counted in its metrics, and closed when it stops. */

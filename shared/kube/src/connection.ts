@@ -11,6 +11,13 @@ export interface ClusterAccess {
   context?: string;
 }
 
+/** A bearer token, or a client certificate and its key in PEM. An exec plugin gives one or the other. */
+export interface Identity {
+  token?: string;
+  certificate?: string;
+  key?: string;
+}
+
 export interface RawRequest {
   method: string;
   path: string;
@@ -82,6 +89,13 @@ export class Connection {
     const [response] = (await once(outgoing.end(request.body), 'response')) as [IncomingMessage];
     if (response.statusCode === 401) this.#credentials = undefined;
     return response;
+  }
+
+  /** What proves who the kubeconfig's user is, for signing in somewhere else. */
+  async identity(): Promise<Identity> {
+    const { headers, cert, key } = await this.#currentCredentials();
+    const token = /^Bearer (.+)/.exec(String((headers as OutgoingHttpHeaders).Authorization))?.[1];
+    return { token, certificate: (cert as Buffer | undefined)?.toString(), key: (key as Buffer | undefined)?.toString() };
   }
 
   close(): void {

@@ -1,7 +1,7 @@
 export { KubeClient, type Page, type Query, type Scope } from './client.ts';
 export { Collection, type Following, type WatchSink } from './collection.ts';
 export { connectKube, kubeSettings, openCluster, type OpenCluster } from './connect.ts';
-export type { ClusterAccess } from './connection.ts';
+export type { ClusterAccess, Identity } from './connection.ts';
 export { Discovery, onePerKind, type ApiResource } from './discovery.ts';
 export { hasStatus, KindNotServedError, KubeError } from './errors.ts';
 export { durationMsOf, holderOf, LEASE, leaseRef, swapLease } from './lease.ts';

@@ -22,6 +22,8 @@ export interface LocalStack {
   /** An admin's, with the authority embedded. */
   kubeconfig: string;
   apiServer: StackFile['apiServer'];
+  /** A user with a short token that outlasts restarts, and no rights until a role is bound to it. */
+  guest: { user: string; token: string };
   natsUrl(user: string): string;
   /** Writes a kubeconfig for a token into the state folder, and gives its path. */
   writeKubeconfig(name: string, token: string): Promise<string>;
@@ -82,6 +84,7 @@ export async function startLocalStack(options: LocalStackOptions): Promise<Local
       path.join(state.data, `${checkName('kubeconfig', name)}.kubeconfig`);
     return {
       ...access,
+      guest: kubernetes.guest,
       natsUrl,
       waitUntilReady,
       stop,

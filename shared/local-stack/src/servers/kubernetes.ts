@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import path from 'node:path';
 import { LOOPBACK } from '../ports.ts';
 import { writePrivateFile, writePrivateJson } from '../private-file.ts';
@@ -15,6 +16,7 @@ export interface KubernetesOptions {
 
 export interface Kubernetes {
   apiServer: { url: string; caFile: string; token: string };
+  guest: { user: string; token: string };
   apiServerArgs: string[];
   controllerManagerArgs: string[];
   writeKubeconfig(file: string, token: string): string;
@@ -29,6 +31,8 @@ export function configureKubernetes(options: KubernetesOptions): Kubernetes {
   const clientCaFile = write('client-ca.crt', secrets.clientAuthority.certificate);
   const serviceAccountKeyFile = write('service-account.key', secrets.serviceAccountKey);
   const admin = `${secrets.adminToken},kubernetes-admin,1,"system:masters,kubeadm:cluster-admins"\n`;
+  const guestToken = createHmac('sha256', secrets.adminToken).update('guest').digest('hex').slice(0, 32);
+  const guest = { user: 'developer', token: guestToken };
   const writeKubeconfig = (file: string, token: string): string =>
     writePrivateJson(file, kubeconfig(url, secrets.serverAuthority, token));
 
@@ -43,7 +47,7 @@ export function configureKubernetes(options: KubernetesOptions): Kubernetes {
     `--tls-cert-file=${write('server.crt', secrets.server.certificate)}`,
     `--tls-private-key-file=${write('server.key', secrets.server.key)}`,
     `--client-ca-file=${clientCaFile}`,
-    `--token-auth-file=${write('tokens.csv', admin)}`,
+    `--token-auth-file=${write('tokens.csv', `${admin}${guest.token},${guest.user},2\n`)}`,
     '--authorization-mode=RBAC',
     '--service-account-issuer=https://kubernetes.default.svc',
     `--service-account-key-file=${serviceAccountKeyFile}`,
@@ -69,7 +73,7 @@ export function configureKubernetes(options: KubernetesOptions): Kubernetes {
     `--flex-volume-plugin-dir=${path.join(dataDir, 'volume-plugins')}`,
   ];
   const apiServer = { url, caFile, token: secrets.adminToken };
-  return { apiServer, apiServerArgs, controllerManagerArgs, writeKubeconfig };
+  return { apiServer, guest, apiServerArgs, controllerManagerArgs, writeKubeconfig };
 }
 
 function kubeconfig(server: string, authority: string, token: string): object {

@@ -1,0 +1,42 @@
+import type { Picture } from '../board/board.ts';
+import type { Row } from '../board/rows.ts';
+import type { ClusterView } from '../protocol.ts';
+import type { Permissions } from './permissions.ts';
+import type { User } from './reviews.ts';
+
+/** The part of the picture that one user may see. */
+export interface Visible extends Omit<Picture, 'cluster'> {
+  user: string;
+  checking: boolean;
+  cluster: ClusterView | undefined;
+  /** Which of these the user may retry. */
+  retriable(rows: readonly Row[]): Promise<Set<Row>>;
+}
+
+/**
+ * The one boundary of authorisation: every list, count, figure, detail and retry is made from what this returns.
+ * `wanted` are the namespaces that the user asks for by name, which are checked first.
+ */
+export async function visibleTo(user: User, picture: Picture, permissions: Permissions, wanted: string[] = []): Promise<Visible> {
+  const { rows, moves, cluster, listeningSince, problem } = picture;
+  const scopeOf = ({ names }: Pick<Row, 'names'>): string => names.scope;
+  const grant = await permissions.grant(user, 'list', () => {
+    const scopes = new Set([...rows, ...moves].map(scopeOf));
+    const own = /^system:serviceaccount:([^:]+):/.exec(user.username)?.slice(1) ?? [];
+    return [...[...wanted, ...own].filter((scope) => scopes.has(scope)), ...scopes];
+  });
+  const covered = (each: Pick<Row, 'names'>): boolean => grant.covers(scopeOf(each));
+  return {
+    user: user.username,
+    checking: !grant.complete,
+    rows: rows.filter(covered),
+    moves: moves.filter(covered),
+    cluster: grant.everywhere ? cluster : undefined,
+    listeningSince,
+    problem,
+    async retriable(candidates) {
+      const update = await permissions.grant(user, 'update', () => candidates.map(scopeOf));
+      return new Set(candidates.filter((row) => update.covers(scopeOf(row))));
+    },
+  };
+}

@@ -1,0 +1,131 @@
+import type { RequestStore } from '@reeve/requests';
+import { pause, type Runtime } from '@reeve/runtime';
+import { Hono, type Context } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { stream } from 'hono/streaming';
+import * as z from 'zod';
+import { Permissions } from './access/permissions.ts';
+import { Refusal } from './access/refusal.ts';
+import type { Reviews } from './access/reviews.ts';
+import { proofSchema, SignIn } from './access/sign-in.ts';
+import { visibleTo, type Visible } from './access/visible.ts';
+import type { Board } from './board/board.ts';
+import { namesOf } from './board/names.ts';
+import { frameOf } from './frame.ts';
+import { MAX_SEARCH_LENGTH, PAGE_SIZE, type Focus } from './protocol.ts';
+
+const MAX_BODY_BYTES = 64 * 1024;
+const MAX_FEEDS = 100;
+const FRAME_PAUSE_MS = 500;
+
+const focusSchema = z
+  .object({
+    state: z.string(),
+    policy: z.string(),
+    namespace: z.string(),
+    search: z.string().max(MAX_SEARCH_LENGTH),
+    page: z.coerce.number().int().positive(),
+    request: z.string(),
+  })
+  .partial();
+const retrySchema = z.object({ requests: z.array(z.string()).min(1).max(PAGE_SIZE) });
+
+function checked<T>(schema: z.ZodType<T>, value: unknown): T {
+  const parsed = schema.safeParse(value);
+  if (!parsed.success) throw new Refusal(400, z.prettifyError(parsed.error));
+  return parsed.data;
+}
+
+async function bodyOf<T>({ req }: Context, schema: z.ZodType<T>): Promise<T> {
+  const refuse = (): never => {
+    throw new Refusal(400, 'the body is not JSON');
+  };
+  return checked(schema, await req.json().catch(refuse));
+}
+
+/** Never a cookie: a browser adds nothing by itself, so neither another site nor a rebound name can act as the user. */
+function credentialOf({ req }: Context): string {
+  const credential = /^Bearer (\S+)$/i.exec(req.header('authorization') ?? '')?.[1];
+  if (!credential) throw new Refusal(401, 'sign in first');
+  return credential;
+}
+
+/** The routes under `/api`. */
+export function createApi(board: Board, store: RequestStore, reviews: Reviews, runtime: Runtime): Hono {
+  const { log, metrics, lifetime } = runtime;
+  const signIn = new SignIn(reviews);
+  const permissions = new Permissions(reviews);
+  const retries = metrics.counter('console_retries_total', 'Requests that were retried from the console');
+  let feeds = 0;
+  metrics.gauge('console_feeds', 'Pages that are following the live feed', [], (gauge) => gauge.set(feeds));
+
+  async function look(context: Context, { namespace, request }: Focus): Promise<Visible> {
+    const user = await signIn.userOf(credentialOf(context));
+    const wanted = [namespace, request && namesOf(request).scope].filter((scope) => scope !== undefined);
+    return visibleTo(user, await board.picture(), permissions, wanted);
+  }
+
+  async function live(context: Context): Promise<Response> {
+    const focus = checked(focusSchema, context.req.query());
+    const first = await look(context, focus);
+    if (feeds >= MAX_FEEDS) throw new Refusal(429, `the console serves ${MAX_FEEDS} pages at a time`);
+    context.header('content-type', 'application/x-ndjson');
+    context.header('x-accel-buffering', 'no');
+    return stream(context, async (feed) => {
+      const lastMoveOf = ({ moves }: Visible): number => moves.at(-1)?.serial ?? 0;
+      feeds++;
+      try {
+        let lastMove = lastMoveOf(first);
+        for (let visible = first; !feed.aborted && !lifetime.signal.aborted; visible = await look(context, focus)) {
+          await feed.writeln(JSON.stringify(await frameOf(visible, focus, lastMove, store)));
+          lastMove = lastMoveOf(visible);
+          await pause(FRAME_PAUSE_MS, lifetime.signal);
+        }
+      } catch {
+        // The feed ends. The page asks again, and that answer gives the reason.
+      } finally {
+        feeds--;
+      }
+    });
+  }
+
+  async function retry(context: Context): Promise<Response> {
+    await signIn.userOf(credentialOf(context));
+    const { requests } = await bodyOf(context, retrySchema);
+    const visible = await look(context, { request: requests[0] });
+    const keys = new Set(requests);
+    const rows = visible.rows.filter(({ key }) => keys.has(key));
+    // A request that the user may not see gets the same answer as one that does not exist.
+    if (rows.length === 0) throw new Refusal(404, 'there is no such request');
+    if ((await visible.retriable(rows)).size < rows.length) {
+      throw new Refusal(403, "retrying needs the verb update on updaterequests.kyverno.io in the trigger's namespace");
+    }
+    let retried = 0;
+    for (const { key, failing } of rows) {
+      const woken = await Promise.all([...(failing?.entries.values() ?? [])].map((entry) => store.wake(entry)));
+      if (!woken.includes(true)) continue;
+      log.info({ user: visible.user, request: key }, 'retried');
+      retries.inc();
+      retried++;
+    }
+    return context.json({ retried });
+  }
+
+  const onError = (): never => {
+    throw new Refusal(413, `the body is over ${MAX_BODY_BYTES} bytes`);
+  };
+  return new Hono()
+    .use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError }))
+    .post('/challenges', (context) => context.json({ challenge: signIn.challenge() }))
+    .post('/tickets', async (context) => context.json(await signIn.ticketFor(await bodyOf(context, proofSchema))))
+    .post('/passes', async (context) => {
+      const { ticket } = await bodyOf(context, z.object({ ticket: z.string() }));
+      return context.json({ pass: signIn.passFor(ticket) });
+    })
+    .post('/sign-out', (context) => {
+      signIn.signOut(credentialOf(context));
+      return context.json({});
+    })
+    .get('/live', live)
+    .post('/retry', retry);
+}

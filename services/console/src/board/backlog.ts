@@ -1,0 +1,57 @@
+import { REQUEST_SUBJECTS, splitSubject, type RequestStore } from '@reeve/requests';
+import { messageOf } from '@reeve/runtime';
+import { namesOf } from './names.ts';
+import type { Listing, Stored } from './rows.ts';
+
+const LEAST_PAUSE_MS = 1_000;
+/** A long listing is followed by a pause this many times as long, so that watching never burdens NATS. */
+const PAUSE_FACTOR = 10;
+
+/** What the stream holds. It is listed only while someone asks. */
+export class Backlog {
+  listing: Listing = { at: 0, requests: new Map() };
+  /** Messages by shard and lane. */
+  shards: Record<string, number>[] = [];
+  problem: string | undefined;
+  readonly #store: RequestStore;
+  #dueAt = 0;
+  #listingNow: Promise<void> | undefined;
+
+  constructor(store: RequestStore) {
+    this.#store = store;
+  }
+
+  /** Lists the stream again if that is due. Never rejects. */
+  async refresh(): Promise<void> {
+    if (Date.now() < this.#dueAt) return;
+    await (this.#listingNow ??= this.#list().finally(() => (this.#listingNow = undefined)));
+  }
+
+  async #list(): Promise<void> {
+    const at = Date.now();
+    try {
+      this.#take(await this.#store.queue.subjects(REQUEST_SUBJECTS), at);
+      this.problem = undefined;
+      this.#dueAt = Date.now() + Math.max(LEAST_PAUSE_MS, (Date.now() - at) * PAUSE_FACTOR);
+    } catch (error) {
+      this.problem = messageOf(error);
+      this.#dueAt = Date.now() + LEAST_PAUSE_MS;
+    }
+  }
+
+  #take(subjects: Record<string, number>, at: number): void {
+    const requests = new Map<string, Stored>();
+    const shards = Array.from({ length: this.#store.shards }, () => ({ live: 0, bulk: 0, retry: 0 }));
+    for (const [subject, count] of Object.entries(subjects)) {
+      const { shard, lane, key } = splitSubject(subject);
+      const backlog = shards[Number(shard)];
+      if (!backlog || (lane !== 'live' && lane !== 'bulk' && lane !== 'retry')) continue;
+      const stored = requests.get(key) ?? { names: this.listing.requests.get(key)?.names ?? namesOf(key), messages: {} };
+      stored.messages[lane] = (stored.messages[lane] ?? 0) + count;
+      backlog[lane] += count;
+      requests.set(key, stored);
+    }
+    this.listing = { at, requests };
+    this.shards = shards;
+  }
+}

@@ -1,0 +1,110 @@
+import type { InstallNames } from '@reeve/install';
+import { holderOf, LEASE, Mirror } from '@reeve/kube';
+import type { Watcher } from '@reeve/machines';
+import { requestKey, TICK_SUBJECT, TRANSITIONS_PREFIX, transitionSchema, type RequestStore } from '@reeve/requests';
+import { pause, type Runtime } from '@reeve/runtime';
+import * as z from 'zod';
+import type { ClusterView, Tick } from '../protocol.ts';
+import { Backlog } from './backlog.ts';
+import { FailureList } from './failure-list.ts';
+import { Journal, type Move } from './journal.ts';
+import { rowsOf, type Row } from './rows.ts';
+
+/** Everything that the console knows, for every namespace. It leaves the process only through `visibleTo`. */
+export interface Picture {
+  rows: readonly Row[];
+  moves: readonly Move[];
+  cluster: ClusterView;
+  listeningSince: number;
+  problem: string | undefined;
+}
+
+const KEPT_TICKS = 20;
+const TRIM_EVERY_MS = 2_000;
+/** Viewers who ask within this long share one picture. */
+const PICTURE_LIFE_MS = 250;
+/** A slow listing is not waited for: the next picture has it. */
+const LISTING_PATIENCE_MS = 1_000;
+
+const tickSchema = z.object({ tick: z.int(), at: z.iso.datetime().transform(Date.parse), policies: z.int() });
+
+function parseAs<T>(schema: z.ZodType<T>, text: string): T | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Follows the stream, the failures, the announcements and the Leases. */
+export class Board {
+  readonly #store: RequestStore;
+  readonly #names: InstallNames;
+  readonly #backlog: Backlog;
+  readonly #signal: AbortSignal;
+  readonly #journal = new Journal();
+  readonly #failures = new FailureList();
+  readonly #holders = new Mirror<string>({ project: (lease) => holderOf(lease) ?? '' });
+  readonly #listeningSince = Date.now();
+  #ticks: Tick[] = [];
+  #shared: { picture: Picture; at: number } | undefined;
+
+  constructor(store: RequestStore, watch: Watcher, names: InstallNames, runtime: Runtime) {
+    const signal = (this.#signal = runtime.lifetime.signal);
+    this.#store = store;
+    this.#names = names;
+    this.#backlog = new Backlog(store);
+    void store.failures.follow(this.#failures, signal);
+    void store.bus.listen(`${TRANSITIONS_PREFIX}.>`, (text) => this.#onTransition(text), signal);
+    void store.bus.listen(TICK_SUBJECT, (text) => this.#onTick(text), signal);
+    watch({ ...LEASE, namespace: names.namespace }, this.#holders, { signal });
+    runtime.requireForReadiness('the Leases', () => this.#holders.synced);
+    const trimming = setInterval(() => {
+      this.#journal.trim(Date.now());
+      this.#shared = undefined;
+    }, TRIM_EVERY_MS);
+    runtime.lifetime.onEnd(() => clearInterval(trimming));
+  }
+
+  async picture(): Promise<Picture> {
+    await Promise.race([this.#backlog.refresh(), pause(LISTING_PATIENCE_MS, this.#signal)]);
+    if (!this.#shared || this.#shared.at + PICTURE_LIFE_MS < performance.now()) {
+      this.#shared = { picture: this.#draw(), at: performance.now() };
+    }
+    return this.#shared.picture;
+  }
+
+  #draw(): Picture {
+    const { namespace, leases } = this.#names;
+    const holder = (name: string): string | undefined => this.#holders.get({ namespace, name }) || undefined;
+    const isAlive = (worker: string): boolean => holder(leases.worker(worker)) === worker;
+    const { listing, shards, problem } = this.#backlog;
+    const { failing, unreadable, listed } = this.#failures;
+    return {
+      rows: rowsOf({ listing, failing, histories: this.#journal.histories, isAlive }),
+      moves: this.#journal.moves,
+      cluster: {
+        workers: [...new Set(this.#holders.entries.values())].filter(isAlive).sort(),
+        shards: shards.map((backlog, shard) => {
+          const named = holder(leases.shard(shard));
+          return { backlog, holder: named && isAlive(named) ? named : undefined };
+        }),
+        leader: holder(leases.reconciler),
+        ticks: this.#ticks,
+        unreadable: unreadable.size,
+      },
+      listeningSince: this.#listeningSince,
+      problem: problem ?? (listed && listing.at > 0 ? undefined : 'the stream and its failures are still being read'),
+    };
+  }
+
+  #onTransition(text: string): void {
+    const transition = parseAs(transitionSchema, text);
+    if (transition) this.#journal.record(transition, Date.now(), this.#failures.failing.has(requestKey(transition)));
+  }
+
+  #onTick(text: string): void {
+    const tick = parseAs(tickSchema, text);
+    if (tick) this.#ticks = [tick, ...this.#ticks].slice(0, KEPT_TICKS);
+  }
+}

@@ -1,0 +1,36 @@
+import { busSettings, connectBus } from '@reeve/bus';
+import { installNames, installSettings } from '@reeve/install';
+import { connectKube, kubeSettings } from '@reeve/kube';
+import { createWatcher } from '@reeve/machines';
+import { RequestStore, storeSettings } from '@reeve/requests';
+import { integer, listen, runtimeSettings, type Service } from '@reeve/runtime';
+import { clusterReviews } from './access/reviews.ts';
+import { createApi } from './api.ts';
+import { Board } from './board/board.ts';
+import { createConsoleServer } from './server.ts';
+
+export { signInLink } from './client.ts';
+
+const settings = {
+  ...runtimeSettings,
+  ...installSettings,
+  ...kubeSettings,
+  ...busSettings,
+  ...storeSettings,
+  consolePort: integer(8000, [0, 65_535], "Port of the console's page"),
+};
+
+/** It is ready without NATS, since that is when an operator wants a page that says so. */
+export const service: Service<typeof settings> = {
+  name: 'console',
+  settings,
+  async start(config, runtime) {
+    const kube = connectKube(config, runtime);
+    const store = new RequestStore(connectBus('console', config, runtime), config);
+    const board = new Board(store, createWatcher(kube, config.watchSilence, runtime), installNames(config), runtime);
+    const server = createConsoleServer(createApi(board, store, clusterReviews(kube), runtime), runtime);
+    await listen(server, { host: config.listenHost, port: config.consolePort }, runtime.lifetime);
+    // Runs before the server closes, which would otherwise wait for a feed whose reader has stalled.
+    runtime.lifetime.onEnd(() => server.closeAllConnections());
+  },
+};

@@ -1,0 +1,131 @@
+// What the page and the service say to each other. Times are milliseconds since the epoch, on the service's clock.
+
+export const MAIN_STATES = ['Pending', 'Processing', 'Completed', 'Failed'] as const;
+export type MainState = (typeof MAIN_STATES)[number];
+
+/** A request that no worker has taken yet has no actor, and so no state of the machine. */
+export const WAITING = 'Pending.waiting';
+
+/** Where a move comes from when the request is new. */
+export const ARRIVAL = 'new';
+
+export const PAGE_SIZE = 50;
+export const MAX_SEARCH_LENGTH = 400;
+
+/** Rates and latencies cover this long. */
+export const WINDOW_MS = 5 * 60_000;
+
+export const mainStateOf = (state: string): MainState | undefined => MAIN_STATES.find((main) => state.startsWith(main));
+export const moveName = (from: string, to: string): string => `${from}>${to}`;
+
+export interface Named {
+  kind: string;
+  namespace?: string;
+  name: string;
+}
+
+export interface Trouble {
+  error: string;
+  attempts: number;
+  nextAttempt: number;
+}
+
+/** All the work of one policy on one trigger, which is what one actor does. */
+export interface RequestRow {
+  key: string;
+  policy: Named;
+  trigger: Named;
+  /** Such as `Processing` or `Failed.parked`. */
+  state: string;
+  /** When it last changed state or, while it fails, when it first failed. Unknown for one that only waits. */
+  at?: number;
+  trouble?: Trouble;
+}
+
+export interface Step {
+  at: number;
+  state: string;
+  cause: string;
+  worker: string;
+  outcome?: string;
+  attempts?: number;
+  error?: string;
+  writes?: { action: string; rule: string; object: Named }[];
+}
+
+export interface RequestDetail extends RequestRow {
+  id?: string;
+  shard: number;
+  /** Its messages in the stream, by lane. */
+  messages: Record<string, number>;
+  timeline: Step[];
+  outputs: { rule: string; object: Named }[];
+  mayRetry: boolean;
+}
+
+export interface Activity {
+  /** Completions and failed attempts in equal spans of the window, oldest first. */
+  completed: number[];
+  failed: number[];
+  /** From a request's creation to its completion. */
+  latency?: { median: number; p95: number };
+}
+
+export interface PolicyFigures extends Activity {
+  key: string;
+  policy: Named;
+  pending: number;
+  backoff: number;
+  parked: number;
+  /** The error of one of its failing requests: the first in the list. */
+  cause?: string;
+}
+
+export interface Tick {
+  tick: number;
+  at: number;
+  policies: number;
+}
+
+/** Only for those who may see every namespace. */
+export interface ClusterView {
+  workers: string[];
+  /** Without `holder`, no live worker holds the shard. */
+  shards: { holder?: string; backlog: Record<string, number> }[];
+  leader?: string;
+  ticks: Tick[];
+  /** Messages that are not UpdateRequests. */
+  unreadable: number;
+}
+
+/** What a page is looking at. */
+export interface Focus {
+  state?: string;
+  policy?: string;
+  namespace?: string;
+  search?: string;
+  page?: number;
+  request?: string;
+}
+
+/** One line of the live feed: everything that the page shows. */
+export interface Frame {
+  now: number;
+  user: string;
+  /** Since when transitions have been heard. Nothing stores them. */
+  listeningSince: number;
+  /** Why what follows may be out of date. */
+  problem?: string;
+  /** Some namespaces' permissions are not known yet, and their requests are left out meanwhile. */
+  checking: boolean;
+  /** By state and by main state, of the requests that pass every filter but the one on state. */
+  counts: Record<string, number>;
+  /** By `moveName`: moves in the window, and those since the last frame. */
+  moves: Record<string, number>;
+  newMoves: Record<string, number>;
+  activity: Activity;
+  policies: PolicyFigures[];
+  list: { total: number; page: number; rows: (RequestRow & { mayRetry: boolean })[] };
+  detail?: RequestDetail;
+  cluster?: ClusterView;
+}

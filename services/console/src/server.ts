@@ -1,0 +1,46 @@
+import { createServer, type Server } from 'node:http';
+import { fileURLToPath } from 'node:url';
+import { getRequestListener } from '@hono/node-server';
+import { serveStatic } from '@hono/node-server/serve-static';
+import { messageOf, type Runtime } from '@reeve/runtime';
+import { Hono } from 'hono';
+import { secureHeaders } from 'hono/secure-headers';
+import { Refusal } from './access/refusal.ts';
+
+/** The build puts the page beside the bundles. */
+const PAGE = fileURLToPath(new URL('console', import.meta.url));
+
+const SELF = ["'self'"];
+const NONE = ["'none'"];
+const contentSecurityPolicy = {
+  defaultSrc: NONE,
+  scriptSrc: SELF,
+  styleSrc: SELF,
+  imgSrc: SELF,
+  connectSrc: SELF,
+  baseUri: NONE,
+  formAction: NONE,
+  frameAncestors: NONE,
+};
+
+/** Serves the page to anyone, since it holds no data, and the API under `/api`. */
+export function createConsoleServer(api: Hono, { log, metrics }: Runtime): Server {
+  const responses = metrics.counter('console_responses_total', "The console's HTTP responses", ['code']);
+  const app = new Hono()
+    .use(secureHeaders({ contentSecurityPolicy, strictTransportSecurity: false, xFrameOptions: 'DENY' }))
+    .use(async (context, next) => {
+      await next();
+      const isHashed = context.req.path.startsWith('/assets/') && context.res.ok;
+      context.header('cache-control', isHashed ? 'max-age=31536000, immutable' : 'no-store');
+      responses.inc({ code: context.res.status });
+    })
+    .route('/api', api)
+    .get('*', serveStatic({ root: PAGE }))
+    .onError((error, context) => {
+      if (error instanceof Refusal) return context.json({ error: error.message }, error.status);
+      log.warn({ path: context.req.path, problem: messageOf(error) }, 'could not answer');
+      return context.json({ error: 'the console cannot reach the API server or NATS: its log has the cause' }, 503);
+    });
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  return createServer((request, response) => void listener(request, response));
+}

@@ -1,0 +1,55 @@
+import type { KubeObject } from '@reeve/api';
+import type { JsonObject } from '@reeve/json';
+import type { InstallNames } from './names.ts';
+import type { PolicyRule } from './permissions.ts';
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+/** The console shows a request to whoever may `list` this in its trigger's namespace, and retries it for whoever may `update`. */
+export const CONSOLE_RESOURCE = { group: 'kyverno.io', resource: 'updaterequests' };
+
+/** Where the API server publishes the authority of client certificates. */
+export const CLIENT_AUTHORITY = {
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  namespace: 'kube-system',
+  name: 'extension-apiserver-authentication',
+};
+
+/** The console's ServiceAccount and its roles, and the two roles to bind to the console's users. */
+export function consoleRbac({ install, namespace, console: names }: InstallNames): KubeObject[] {
+  const role = `${install}:console`;
+  const labels = {
+    'app.kubernetes.io/component': 'console',
+    'app.kubernetes.io/instance': install,
+    'app.kubernetes.io/part-of': install,
+  };
+  const object = (kind: string, metadata: JsonObject, body: JsonObject): KubeObject => ({
+    apiVersion: `${RBAC}/v1`,
+    kind,
+    metadata: { labels, ...metadata },
+    ...body,
+  });
+  const binding = (kind: string): JsonObject => ({
+    roleRef: { apiGroup: RBAC, kind, name: role },
+    subjects: [{ kind: 'ServiceAccount', name: names.serviceAccount, namespace }],
+  });
+  const cluster: PolicyRule[] = [
+    { apiGroups: ['authentication.k8s.io'], resources: ['tokenreviews'], verbs: ['create'] },
+    { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
+    { apiGroups: [''], resources: ['configmaps'], resourceNames: [CLIENT_AUTHORITY.name], verbs: ['get'] },
+  ];
+  const own: PolicyRule[] = [{ apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['list', 'watch'] }];
+  const onRequests = (...verbs: string[]): JsonObject => ({
+    rules: [{ apiGroups: [CONSOLE_RESOURCE.group], resources: [CONSOLE_RESOURCE.resource], verbs }],
+  });
+  return [
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: names.serviceAccount, namespace, labels } },
+    object('ClusterRole', { name: role }, { rules: cluster }),
+    object('ClusterRoleBinding', { name: role }, binding('ClusterRole')),
+    object('Role', { name: role, namespace }, { rules: own }),
+    object('RoleBinding', { name: role, namespace }, binding('Role')),
+    object('ClusterRole', { name: names.viewerRole }, onRequests('list')),
+    object('ClusterRole', { name: names.operatorRole }, onRequests('list', 'update')),
+  ];
+}

@@ -1,3 +1,9 @@
+export { charts } from './charts/catalogue.ts';
+export { statesIn, type Chart, type ChartState, type ChartTransition } from './charts/chart.ts';
+export { toMarkdown } from './charts/markdown.ts';
+export { toMermaid } from './charts/mermaid.ts';
+export { outlineOf, type Outline } from './charts/outline.ts';
+export { toStately } from './charts/stately.ts';
 export { systemClock, type Clock } from './clock.ts';
 export { standForElection } from './election.ts';
 export { finished } from './finished.ts';

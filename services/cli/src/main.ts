@@ -1,7 +1,10 @@
 #!/usr/bin/env node
 import { messageOf, SettingError } from '@reeve/runtime';
 import { Command, CommanderError } from 'commander';
+import { addConsoleCommand } from './console-command.ts';
 import { addDevCommand } from './dev/command.ts';
+import { printable } from './printable.ts';
+import { addMachinesCommand } from './machines-command.ts';
 import { addRunCommand } from './run-command.ts';
 
 /** The package's version, filled in by the build. */
@@ -16,6 +19,8 @@ const program = new Command('reeve')
   .exitOverride();
 addDevCommand(program);
 addRunCommand(program);
+addConsoleCommand(program);
+addMachinesCommand(program);
 
 try {
   await program.parseAsync();
@@ -23,7 +28,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
   } else {
-    console.error(`reeve: ${messageOf(error)}`);
+    console.error(`reeve: ${messageOf(error).split('\n').map(printable).join('\n')}`);
     process.exitCode = error instanceof SettingError ? BAD_INPUT : 1;
   }
 }

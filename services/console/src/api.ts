@@ -1,4 +1,4 @@
-import type { RequestStore } from '@reeve/requests';
+import type { RequestInspector } from '@reeve/requests';
 import { pause, type Runtime } from '@reeve/runtime';
 import { Hono, type Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
@@ -10,7 +10,6 @@ import type { Reviews } from './access/reviews.ts';
 import { proofSchema, SignIn } from './access/sign-in.ts';
 import { visibleTo, type Visible } from './access/visible.ts';
 import type { Board } from './board/board.ts';
-import { namesOf } from './board/names.ts';
 import { frameOf } from './frame.ts';
 import { MAX_SEARCH_LENGTH, PAGE_SIZE, type Focus } from './protocol.ts';
 
@@ -51,7 +50,7 @@ function credentialOf({ req }: Context): string {
 }
 
 /** The routes under `/api`. */
-export function createApi(board: Board, store: RequestStore, reviews: Reviews, runtime: Runtime): Hono {
+export function createApi(board: Board, inspector: RequestInspector, reviews: Reviews, runtime: Runtime): Hono {
   const { log, metrics, lifetime } = runtime;
   const signIn = new SignIn(reviews);
   const permissions = new Permissions(reviews);
@@ -59,10 +58,9 @@ export function createApi(board: Board, store: RequestStore, reviews: Reviews, r
   let feeds = 0;
   metrics.gauge('console_feeds', 'Pages that are following the live feed', [], (gauge) => gauge.set(feeds));
 
-  async function look(context: Context, { namespace, request }: Focus): Promise<Visible> {
+  async function look(context: Context, focus: Focus): Promise<Visible> {
     const user = await signIn.userOf(credentialOf(context));
-    const wanted = [namespace, request && namesOf(request).scope].filter((scope) => scope !== undefined);
-    return visibleTo(user, await board.picture(), permissions, wanted);
+    return visibleTo(user, await board.picture(), permissions, focus);
   }
 
   async function live(context: Context): Promise<Response> {
@@ -77,7 +75,7 @@ export function createApi(board: Board, store: RequestStore, reviews: Reviews, r
       try {
         let lastMove = lastMoveOf(first);
         for (let visible = first; !feed.aborted && !lifetime.signal.aborted; visible = await look(context, focus)) {
-          await feed.writeln(JSON.stringify(await frameOf(visible, focus, lastMove, store)));
+          await feed.writeln(JSON.stringify(await frameOf(visible, focus, lastMove, inspector)));
           lastMove = lastMoveOf(visible);
           await pause(FRAME_PAUSE_MS, lifetime.signal);
         }
@@ -93,18 +91,16 @@ export function createApi(board: Board, store: RequestStore, reviews: Reviews, r
     await signIn.userOf(credentialOf(context));
     const { requests } = await bodyOf(context, retrySchema);
     const visible = await look(context, { request: requests[0] });
-    const keys = new Set(requests);
-    const rows = visible.rows.filter(({ key }) => keys.has(key));
+    const rows = visible.rows.filter(({ id }) => requests.includes(id));
     // A request that the user may not see gets the same answer as one that does not exist.
     if (rows.length === 0) throw new Refusal(404, 'there is no such request');
     if ((await visible.retriable(rows)).size < rows.length) {
       throw new Refusal(403, "retrying needs the verb update on updaterequests.kyverno.io in the trigger's namespace");
     }
     let retried = 0;
-    for (const { key, failing } of rows) {
-      const woken = await Promise.all([...(failing?.entries.values() ?? [])].map((entry) => store.wake(entry)));
-      if (!woken.includes(true)) continue;
-      log.info({ user: visible.user, request: key }, 'retried');
+    for (const { names } of rows) {
+      if ((await inspector.retry(names.key)) === 0) continue;
+      log.info({ user: visible.user, request: names.key }, 'retried');
       retries.inc();
       retried++;
     }

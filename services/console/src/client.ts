@@ -7,9 +7,11 @@ const PATIENCE_MS = 15_000;
 
 async function post<T>(url: URL, body: object, schema: z.ZodType<T>): Promise<T> {
   const request = { method: 'POST', body: JSON.stringify(body), redirect: 'error' } as const;
-  const response = await fetch(url, { ...request, signal: AbortSignal.timeout(PATIENCE_MS) }).catch((cause: unknown) => {
-    throw new Error(`the console at ${url.origin} does not answer`, { cause });
-  });
+  const response = await fetch(url, { ...request, signal: AbortSignal.timeout(PATIENCE_MS) }).catch(
+    (cause: unknown) => {
+      throw new Error(`the console at ${url.origin} does not answer`, { cause });
+    },
+  );
   const answer: unknown = await response.json().catch(() => undefined);
   if (response.ok) return schema.parse(answer);
   const reason = z.object({ error: z.string() }).safeParse(answer).data?.error ?? `status ${response.status}`;

@@ -37,7 +37,11 @@ export function activityOf(moves: readonly Move[], now: number): Activity {
   }
   const sorted = Float64Array.from(latencies).sort();
   const percentile = (share: number): number => sorted[Math.ceil(sorted.length * share) - 1] ?? 0;
-  return { completed, failed, latency: sorted.length > 0 ? { median: percentile(0.5), p95: percentile(0.95) } : undefined };
+  return {
+    completed,
+    failed,
+    latency: sorted.length > 0 ? { median: percentile(0.5), p95: percentile(0.95) } : undefined,
+  };
 }
 
 /** For each policy that has a request or a recent move. Those that fail come first. */

@@ -32,7 +32,8 @@ export interface Trouble {
 
 /** All the work of one policy on one trigger, which is what one actor does. */
 export interface RequestRow {
-  key: string;
+  /** As in `reeve requests`. */
+  id: string;
   policy: Named;
   trigger: Named;
   /** Such as `Processing` or `Failed.parked`. */
@@ -54,8 +55,9 @@ export interface Step {
 }
 
 export interface RequestDetail extends RequestRow {
-  id?: string;
-  shard: number;
+  /** The id that the logs carry. */
+  logId?: string;
+  shard?: number;
   /** Its messages in the stream, by lane. */
   messages: Record<string, number>;
   timeline: Step[];

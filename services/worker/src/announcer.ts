@@ -65,10 +65,11 @@ export function createAnnouncer(bus: Bus, { log, metrics }: Runtime): Announcer 
       if (earlier.length < MAX_ANNOUNCED_WRITES) writes.set(key, [...earlier, written]);
     },
     entered(state, context, worker) {
-      const { id, policy, trigger, cause } = context.request;
+      const { id, policy, trigger, cause, createdAt } = context.request;
       const transition: Transition = {
         id,
         at: new Date().toISOString(),
+        ageMs: Math.max(0, Date.now() - createdAt),
         state,
         policy,
         trigger,

@@ -24,7 +24,12 @@ export function openCluster(access: ClusterAccess, options: Partial<TransportOpt
   const connection = new Connection(access);
   const transport = new Transport(connection, { qps: 1e6, burst: 1e6, userAgent: 'reeve', ...options });
   const kube = new KubeClient(transport, new Discovery(transport.withOwnBudget()));
-  return { kube, namespace: connection.namespace, identity: () => connection.identity(), close: () => connection.close() };
+  return {
+    kube,
+    namespace: connection.namespace,
+    identity: () => connection.identity(),
+    close: () => connection.close(),
+  };
 }
 
 /** A service's client: counted in its metrics, and closed when it stops. */

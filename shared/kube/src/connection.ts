@@ -31,7 +31,7 @@ export interface RawRequest {
 /** Token files rotate and exec plugins expire, so client-node is asked again this often. */
 const CREDENTIALS_TTL_MS = 30_000;
 
-function loadConfig({ kubeconfig, context }: ClusterAccess): KubeConfig {
+export function loadConfig({ kubeconfig, context }: ClusterAccess): KubeConfig {
   const config = new KubeConfig();
   try {
     if (kubeconfig) config.loadFromFile(kubeconfig);
@@ -95,7 +95,11 @@ export class Connection {
   async identity(): Promise<Identity> {
     const { headers, cert, key } = await this.#currentCredentials();
     const token = /^Bearer (.+)/.exec(String((headers as OutgoingHttpHeaders).Authorization))?.[1];
-    return { token, certificate: (cert as Buffer | undefined)?.toString(), key: (key as Buffer | undefined)?.toString() };
+    return {
+      token,
+      certificate: (cert as Buffer | undefined)?.toString(),
+      key: (key as Buffer | undefined)?.toString(),
+    };
   }
 
   close(): void {

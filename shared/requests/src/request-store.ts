@@ -1,5 +1,5 @@
 import { Bucket, QueueConsumer, WorkQueue, type Bus, type StoredMessage } from '@reeve/bus';
-import { integer, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
+import { integer, messageOf, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
 import {
   failureEntry,
   failureEntrySchema,
@@ -8,9 +8,10 @@ import {
   type FailureEntry,
   type Position,
 } from './failure-entry.ts';
-import { FORMAT, parseRequest, type Failure, type Lane, type UpdateRequest } from './request.ts';
+import { FORMAT, type Failure, type Lane, type UpdateRequest } from './request.ts';
 import { resultSchema, type Result } from './result.ts';
-import { REQUEST_SUBJECTS, subjectFilter, subjectOf } from './subjects.ts';
+import { FAILURES_BUCKET, REQUEST_SUBJECTS, RESULTS_BUCKET, STREAM, subjectFilter, subjectOf } from './subjects.ts';
+import { wakeMessage } from './wake.ts';
 
 export const storeSettings = {
   shards: integer(16, [1, 256], 'Shards of the request stream. Every service must agree with the stream'),
@@ -31,20 +32,20 @@ export class RequestStore {
     this.bus = bus;
     this.shards = shards;
     this.queue = new WorkQueue(bus, {
-      name: 'REEVE_UR',
+      name: STREAM,
       subjects: REQUEST_SUBJECTS,
       description: `UpdateRequests, format ${FORMAT}, ${shards} shards`,
       maxBytes: streamMaxMib * 2 ** 20,
       replicas,
     });
     this.failures = new Bucket(bus, {
-      name: 'reeve-failures',
+      name: FAILURES_BUCKET,
       description: 'UpdateRequests that are failing',
       parse: (value) => failureEntrySchema.parse(value),
       replicas,
     });
     this.results = new Bucket(bus, {
-      name: 'reeve-results',
+      name: RESULTS_BUCKET,
       description: 'What each synchronised result read and wrote',
       parse: (value) => resultSchema.parse(value),
       replicas,
@@ -68,10 +69,18 @@ export class RequestStore {
     return new QueueConsumer(this.queue, `${lane}-${shard}`, subjectFilter({ shard, lane }));
   }
 
-  /** Puts a failed request on the retry lane. The caller acknowledges the message that it came from only afterwards. */
+  /**
+   * Puts a failed request on the retry lane. The caller acknowledges the message that it came from only afterwards, and
+   * must be able to once the copy is stored, or an event would run twice: so a missing entry waits for the next attempt.
+   */
   async postpone(request: UpdateRequest, failure: Failure): Promise<FailingRequest> {
-    const entry = failureEntry(request, failure, await this.publish({ ...request, failure }, 'retry'));
-    await this.failures.put(failureKey(request), entry);
+    const subject = subjectOf(request, 'retry', this.shards);
+    const id = request.event && `${request.id}/${failure.attempts}`;
+    const sequence = await this.queue.publish(subject, JSON.stringify({ ...request, failure }), { id });
+    const entry = failureEntry(request, failure, { subject, sequence });
+    await this.failures.put(failureKey(request), entry).catch((error: unknown) => {
+      this.bus.log.warn({ id: request.id, problem: messageOf(error) }, 'could not list a failing request');
+    });
     return entry;
   }
 
@@ -84,11 +93,7 @@ export class RequestStore {
   /** Makes a failing request due now. False when it is no longer waiting. */
   async wake(entry: Position): Promise<boolean> {
     const message = await this.messageOf(entry);
-    const request = message && parseRequest(message.text);
-    if (!request?.failure) return false;
-    await this.publish({ ...request, failure: { ...request.failure, dueAt: Date.now() } }, 'retry');
-    await this.queue.remove(entry.sequence);
-    return true;
+    return message !== undefined && wakeMessage(this.queue, message);
   }
 
   /** Records a message that no worker can read. With its body in the bucket, it can leave the stream. */

@@ -4,6 +4,8 @@ import { objectRefSchema, policyRefSchema } from './request.ts';
 export const transitionSchema = z.object({
   id: z.string(),
   at: z.iso.datetime(),
+  /** How long ago the request was made. */
+  ageMs: z.number().optional(),
   /** The state that the request's machine has entered, such as `Pending.queued` or `Failed.parked`. */
   state: z.string(),
   policy: policyRefSchema,
@@ -21,3 +23,12 @@ export const transitionSchema = z.object({
 
 /** What a worker announces on `reeve.transitions.POLICY.TRIGGER`. Nothing stores it. */
 export type Transition = z.infer<typeof transitionSchema>;
+
+/** `undefined` for anything else that was published there. */
+export function parseTransition(text: string): Transition | undefined {
+  try {
+    return transitionSchema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

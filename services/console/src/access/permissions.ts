@@ -26,7 +26,12 @@ export class Permissions {
   readonly #reviews: Reviews;
   readonly #now: () => number;
   readonly #slots = new Slots(CONCURRENT_REVIEWS);
-  readonly #answers = new LRUCache<string, Map<string, Answer>>({ max: 200, ttl: 15 * 60_000, ttlAutopurge: true, updateAgeOnGet: true });
+  readonly #answers = new LRUCache<string, Map<string, Answer>>({
+    max: 200,
+    ttl: 15 * 60_000,
+    ttlAutopurge: true,
+    updateAgeOnGet: true,
+  });
 
   constructor(reviews: Reviews, now = (): number => performance.now()) {
     this.#reviews = reviews;
@@ -50,10 +55,13 @@ export class Permissions {
     if (covers(CLUSTER)) return { everywhere: true, covers: () => true, complete: true };
 
     const stale = [...new Set(scopes())].filter((scope) => !isFresh(scope));
-    const whose = (allowed: boolean | undefined): string[] => stale.filter((scope) => answers.get(scope)?.allowed === allowed);
+    const whose = (allowed: boolean | undefined): string[] =>
+      stale.filter((scope) => answers.get(scope)?.allowed === allowed);
     const unknown = whose(undefined);
     const longestRefused = whose(false).sort((a, b) => (answers.get(a)?.at ?? 0) - (answers.get(b)?.at ?? 0));
-    await Promise.all([...whose(true), ...unknown.slice(0, BUDGET.unknown), ...longestRefused.slice(0, BUDGET.refusals)].map(ask));
+    await Promise.all(
+      [...whose(true), ...unknown.slice(0, BUDGET.unknown), ...longestRefused.slice(0, BUDGET.refusals)].map(ask),
+    );
     return { everywhere: false, covers, complete: unknown.length <= BUDGET.unknown };
   }
 }

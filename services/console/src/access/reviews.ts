@@ -32,7 +32,8 @@ export function clusterReviews(kube: KubeClient): Reviews {
     },
     async allows({ username: user, ...attributes }, verb, namespace) {
       const spec = { user, ...attributes, resourceAttributes: { ...CONSOLE_RESOURCE, verb, namespace } };
-      return z.object({ allowed: z.boolean() }).parse(await review('authorization', 'SubjectAccessReview', spec)).allowed;
+      return z.object({ allowed: z.boolean() }).parse(await review('authorization', 'SubjectAccessReview', spec))
+        .allowed;
     },
     async clientAuthorities() {
       const data = (await kube.get(CLIENT_AUTHORITY))?.data;

@@ -31,7 +31,7 @@ export class SignIn {
   readonly #challenges = new LRUCache<string, true>({ max: 1_000, ttl: 60_000 });
   readonly #tickets = new LRUCache<string, Holder>({ max: 200, ttl: 5 * 60_000 });
   readonly #passes = new LRUCache<string, Holder>({ max: 1_000, ttl: 12 * 3_600_000 });
-  readonly #tokens: LRUCache<string, { user?: User }>;
+  readonly #tokens: LRUCache<string, { user: User | undefined }>;
 
   constructor(reviews: Reviews) {
     this.#reviews = reviews;

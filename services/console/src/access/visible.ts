@@ -1,6 +1,6 @@
 import type { Picture } from '../board/board.ts';
 import type { Row } from '../board/rows.ts';
-import type { ClusterView } from '../protocol.ts';
+import type { ClusterView, Focus } from '../protocol.ts';
 import type { Permissions } from './permissions.ts';
 import type { User } from './reviews.ts';
 
@@ -15,15 +15,21 @@ export interface Visible extends Omit<Picture, 'cluster'> {
 
 /**
  * The one boundary of authorisation: every list, count, figure, detail and retry is made from what this returns.
- * `wanted` are the namespaces that the user asks for by name, which are checked first.
+ * What is in `focus` is checked first.
  */
-export async function visibleTo(user: User, picture: Picture, permissions: Permissions, wanted: string[] = []): Promise<Visible> {
+export async function visibleTo(
+  user: User,
+  picture: Picture,
+  permissions: Permissions,
+  focus: Focus = {},
+): Promise<Visible> {
   const { rows, moves, cluster, listeningSince, problem } = picture;
   const scopeOf = ({ names }: Pick<Row, 'names'>): string => names.scope;
   const grant = await permissions.grant(user, 'list', () => {
     const scopes = new Set([...rows, ...moves].map(scopeOf));
-    const own = /^system:serviceaccount:([^:]+):/.exec(user.username)?.slice(1) ?? [];
-    return [...[...wanted, ...own].filter((scope) => scopes.has(scope)), ...scopes];
+    const own = /^system:serviceaccount:([^:]+):/.exec(user.username)?.[1];
+    const first = [focus.namespace, rows.find(({ id }) => id === focus.request)?.names.scope, own];
+    return [...first.flatMap((scope) => (scope && scopes.has(scope) ? scope : [])), ...scopes];
   });
   const covered = (each: Pick<Row, 'names'>): boolean => grant.covers(scopeOf(each));
   return {

@@ -1,4 +1,4 @@
-import { REQUEST_SUBJECTS, splitSubject, type RequestStore } from '@reeve/requests';
+import { splitSubject, type RequestInspector } from '@reeve/requests';
 import { messageOf } from '@reeve/runtime';
 import { namesOf } from './names.ts';
 import type { Listing, Stored } from './rows.ts';
@@ -13,12 +13,12 @@ export class Backlog {
   /** Messages by shard and lane. */
   shards: Record<string, number>[] = [];
   problem: string | undefined;
-  readonly #store: RequestStore;
+  readonly #inspector: RequestInspector;
   #dueAt = 0;
   #listingNow: Promise<void> | undefined;
 
-  constructor(store: RequestStore) {
-    this.#store = store;
+  constructor(inspector: RequestInspector) {
+    this.#inspector = inspector;
   }
 
   /** Lists the stream again if that is due. Never rejects. */
@@ -30,7 +30,8 @@ export class Backlog {
   async #list(): Promise<void> {
     const at = Date.now();
     try {
-      this.#take(await this.#store.queue.subjects(REQUEST_SUBJECTS), at);
+      const { shards } = await this.#inspector.stream();
+      this.#take(await this.#inspector.subjects(), shards, at);
       this.problem = undefined;
       this.#dueAt = Date.now() + Math.max(LEAST_PAUSE_MS, (Date.now() - at) * PAUSE_FACTOR);
     } catch (error) {
@@ -39,14 +40,17 @@ export class Backlog {
     }
   }
 
-  #take(subjects: Record<string, number>, at: number): void {
+  #take(subjects: Record<string, number>, shardCount: number, at: number): void {
     const requests = new Map<string, Stored>();
-    const shards = Array.from({ length: this.#store.shards }, () => ({ live: 0, bulk: 0, retry: 0 }));
+    const shards = Array.from({ length: shardCount }, () => ({ live: 0, bulk: 0, retry: 0 }));
     for (const [subject, count] of Object.entries(subjects)) {
       const { shard, lane, key } = splitSubject(subject);
       const backlog = shards[Number(shard)];
       if (!backlog || (lane !== 'live' && lane !== 'bulk' && lane !== 'retry')) continue;
-      const stored = requests.get(key) ?? { names: this.listing.requests.get(key)?.names ?? namesOf(key), messages: {} };
+      const stored = requests.get(key) ?? {
+        names: this.listing.requests.get(key)?.names ?? namesOf(key),
+        messages: {},
+      };
       stored.messages[lane] = (stored.messages[lane] ?? 0) + count;
       backlog[lane] += count;
       requests.set(key, stored);

@@ -1,7 +1,8 @@
+import type { Bus } from '@reeve/bus';
 import type { InstallNames } from '@reeve/install';
 import { holderOf, LEASE, Mirror } from '@reeve/kube';
 import type { Watcher } from '@reeve/machines';
-import { requestKey, TICK_SUBJECT, TRANSITIONS_PREFIX, transitionSchema, type RequestStore } from '@reeve/requests';
+import { parseTransition, requestKey, TICK_SUBJECT, TRANSITIONS_PREFIX, type RequestInspector } from '@reeve/requests';
 import { pause, type Runtime } from '@reeve/runtime';
 import * as z from 'zod';
 import type { ClusterView, Tick } from '../protocol.ts';
@@ -19,6 +20,13 @@ export interface Picture {
   problem: string | undefined;
 }
 
+export interface BoardOptions {
+  bus: Bus;
+  inspector: RequestInspector;
+  watch: Watcher;
+  names: InstallNames;
+}
+
 const KEPT_TICKS = 20;
 const TRIM_EVERY_MS = 2_000;
 /** Viewers who ask within this long share one picture. */
@@ -28,9 +36,9 @@ const LISTING_PATIENCE_MS = 1_000;
 
 const tickSchema = z.object({ tick: z.int(), at: z.iso.datetime().transform(Date.parse), policies: z.int() });
 
-function parseAs<T>(schema: z.ZodType<T>, text: string): T | undefined {
+function parseTick(text: string): Tick | undefined {
   try {
-    return schema.parse(JSON.parse(text));
+    return tickSchema.parse(JSON.parse(text));
   } catch {
     return undefined;
   }
@@ -38,7 +46,6 @@ function parseAs<T>(schema: z.ZodType<T>, text: string): T | undefined {
 
 /** Follows the stream, the failures, the announcements and the Leases. */
 export class Board {
-  readonly #store: RequestStore;
   readonly #names: InstallNames;
   readonly #backlog: Backlog;
   readonly #signal: AbortSignal;
@@ -49,14 +56,13 @@ export class Board {
   #ticks: Tick[] = [];
   #shared: { picture: Picture; at: number } | undefined;
 
-  constructor(store: RequestStore, watch: Watcher, names: InstallNames, runtime: Runtime) {
+  constructor({ bus, inspector, watch, names }: BoardOptions, runtime: Runtime) {
     const signal = (this.#signal = runtime.lifetime.signal);
-    this.#store = store;
     this.#names = names;
-    this.#backlog = new Backlog(store);
-    void store.failures.follow(this.#failures, signal);
-    void store.bus.listen(`${TRANSITIONS_PREFIX}.>`, (text) => this.#onTransition(text), signal);
-    void store.bus.listen(TICK_SUBJECT, (text) => this.#onTick(text), signal);
+    this.#backlog = new Backlog(inspector);
+    void inspector.failures.follow(this.#failures, signal);
+    void bus.listen(`${TRANSITIONS_PREFIX}.>`, (text) => this.#onTransition(text), signal);
+    void bus.listen(TICK_SUBJECT, (text) => this.#onTick(text), signal);
     watch({ ...LEASE, namespace: names.namespace }, this.#holders, { signal });
     runtime.requireForReadiness('the Leases', () => this.#holders.synced);
     const trimming = setInterval(() => {
@@ -99,12 +105,12 @@ export class Board {
   }
 
   #onTransition(text: string): void {
-    const transition = parseAs(transitionSchema, text);
+    const transition = parseTransition(text);
     if (transition) this.#journal.record(transition, Date.now(), this.#failures.failing.has(requestKey(transition)));
   }
 
   #onTick(text: string): void {
-    const tick = parseAs(tickSchema, text);
+    const tick = parseTick(text);
     if (tick) this.#ticks = [tick, ...this.#ticks].slice(0, KEPT_TICKS);
   }
 }

@@ -4,7 +4,8 @@ import { namesOf, type RequestNames } from './names.ts';
 
 export interface History {
   names: RequestNames;
-  id: string;
+  /** The id that the logs carry. */
+  logId: string;
   /** On this process's clock, as a worker's may differ. */
   heardAt: number;
   last: Step;
@@ -41,7 +42,7 @@ export class Journal {
 
   /** `failing` says that the request is known to have failed before, which matters when it has no history. */
   record(transition: Transition, now: number, failing: boolean): void {
-    const { id, state, cause, worker, outcome, attempts, error, writes, nextAttempt, createdAt } = transition;
+    const { id, state, cause, worker, outcome, attempts, error, writes, nextAttempt, ageMs } = transition;
     const key = requestKey(transition);
     const known = this.histories.get(key);
     const at = Date.parse(transition.at);
@@ -50,15 +51,18 @@ export class Journal {
     if (known && main === 'Failed' && known.last.state === state && known.last.attempts === attempts) return;
 
     const last: Step = { at, state, cause, worker, outcome, attempts, error, writes };
-    const trouble = error === undefined ? undefined : { error, attempts: attempts ?? 1, nextAttempt: Date.parse(nextAttempt ?? transition.at) };
+    const trouble =
+      error === undefined
+        ? undefined
+        : { error, attempts: attempts ?? 1, nextAttempt: Date.parse(nextAttempt ?? transition.at) };
     const names = known?.names ?? namesOf(key);
     const steps = [...(known?.steps.slice(1 - LIMITS.steps) ?? []), last];
     this.histories.delete(key);
-    this.histories.set(key, { names, id, heardAt: now, last, steps, trouble });
+    this.histories.set(key, { names, logId: id, heardAt: now, last, steps, trouble });
 
     const from = known ? mainStateOf(known.last.state) : failing ? 'Failed' : undefined;
     if (main && main !== from) {
-      const latencyMs = main === 'Completed' && createdAt ? Math.max(0, at - Date.parse(createdAt)) : undefined;
+      const latencyMs = main === 'Completed' ? ageMs : undefined;
       this.#moves.push({ serial: ++this.#serial, at: now, names, from: from ?? ARRIVAL, to: main, latencyMs });
     }
   }

@@ -1,3 +1,4 @@
+import { namesOfToken, requestId } from '@reeve/requests';
 import type { Named } from '../protocol.ts';
 
 /** The scope of a trigger that belongs to no namespace. */
@@ -5,6 +6,7 @@ export const CLUSTER = '';
 
 export interface RequestNames {
   key: string;
+  id: string;
   policyKey: string;
   policy: Named;
   trigger: Named;
@@ -12,11 +14,9 @@ export interface RequestNames {
   scope: string;
 }
 
+/** A token that was too long ends in `==` and a digest. Its namespace comes early enough to be whole. */
 function namesIn(token: string): string[] {
-  // A token that was too long ends in `==` and a digest.
-  const escaped = token.replace(/==[0-9a-f]{64}$/, '=e2=80=a6').replaceAll('_', '.');
-  const unescape = (bytes: string): string => Buffer.from(bytes.replaceAll('=', ''), 'hex').toString();
-  return escaped.split('/').map((name) => name.replace(/(=[0-9a-f]{2})+/g, unescape));
+  return namesOfToken(token.replace(/(=[0-9a-f]?)?==[0-9a-f]{64}$/, '___')) ?? ['', token];
 }
 
 function named([kind = '', first = '', second]: string[]): Named {
@@ -30,5 +30,5 @@ export function namesOf(key: string): RequestNames {
   if (policy.kind === 'kpol') policy.kind = policy.namespace ? 'Policy' : 'ClusterPolicy';
   const trigger = named(namesIn(triggerToken));
   const scope = trigger.namespace ?? (trigger.kind === 'Namespace' ? trigger.name : CLUSTER);
-  return { key, policyKey, policy, trigger, scope };
+  return { key, id: requestId(key), policyKey, policy, trigger, scope };
 }

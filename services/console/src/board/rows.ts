@@ -44,7 +44,11 @@ type Standing = Pick<RequestRow, 'state' | 'at' | 'trouble'>;
 function failureOf({ entries }: Failing): Standing {
   const worst = [...entries.values()].reduce((a, b) => (b.attempts > a.attempts ? b : a));
   const { state, since, error, attempts, nextAttempt } = worst;
-  return { state: `Failed.${state}`, at: Date.parse(since), trouble: { error, attempts, nextAttempt: Date.parse(nextAttempt) } };
+  return {
+    state: `Failed.${state}`,
+    at: Date.parse(since),
+    trouble: { error, attempts, nextAttempt: Date.parse(nextAttempt) },
+  };
 }
 
 /** `undefined` for a request that left the stream without completing, as when an operator drops it. */
@@ -58,7 +62,8 @@ function standingOf(key: string, sources: Sources): Standing | undefined {
   const { state, at, worker } = history.last;
   const newerThanListing = history.heardAt > sources.listing.at - SETTLING_MS;
   const inHand = state.startsWith('Pending') || state === 'Processing';
-  if (inHand && (newerThanListing || (stored && sources.isAlive(worker)))) return { state, at, trouble: failure?.trouble };
+  if (inHand && (newerThanListing || (stored && sources.isAlive(worker))))
+    return { state, at, trouble: failure?.trouble };
   if (failure) return failure;
   if (newerThanListing && state !== 'Released') return { state, at, trouble: history.trouble };
   if (stored || newerThanListing) return { state: WAITING };
@@ -79,14 +84,15 @@ function rank({ state }: Row): number {
 export function rowsOf(sources: Sources): Row[] {
   const { listing, failing, histories } = sources;
   const known = new Map<string, RequestNames>();
-  for (const source of [failing, histories, listing.requests]) for (const [key, { names }] of source) known.set(key, names);
+  for (const source of [failing, histories, listing.requests])
+    for (const [key, { names }] of source) known.set(key, names);
 
   const ranks: Row[][] = [[], [], [], [], []];
   for (const [key, names] of known) {
     const standing = standingOf(key, sources);
     if (!standing) continue;
     const row: Row = {
-      key,
+      id: names.id,
       names,
       policy: names.policy,
       trigger: names.trigger,
@@ -99,5 +105,7 @@ export function rowsOf(sources: Sources): Row[] {
     };
     ranks[rank(row)]?.push(row);
   }
-  return ranks.flatMap((rows) => rows.sort((a, b) => (b.at ?? 0) - (a.at ?? 0) || (a.key < b.key ? -1 : 1)));
+  return ranks.flatMap((rows) =>
+    rows.sort((a, b) => (b.at ?? 0) - (a.at ?? 0) || (a.names.key < b.names.key ? -1 : 1)),
+  );
 }

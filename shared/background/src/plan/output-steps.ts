@@ -70,7 +70,7 @@ export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   // An apply has no way to say "only if absent".
   const live = input.assumeNew && !serverSide ? undefined : await input.reader.get(refOf(desired.object));
   if (!live) return creation(wish, serverSide);
-  if (!wish.synchronize) return {};
+  if (!wish.synchronize) return wish.holding ? planOrphaning(wish.holding) : {};
   if (live.metadata.deletionTimestamp && !wish.holding) {
     throw new RunError(`${describeObject(refOf(live))} is being deleted, and can be generated once it is gone`);
   }
@@ -89,13 +89,13 @@ export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   return alignment(live, wish, { created: wasCreated(live, origin, wish, input), claims: [claim, ...others] }, input);
 }
 
-/** Gives up an output: hands it to the next claim, deletes it if Reeve created it, and otherwise releases it. */
-export function planRetirement({ live, origin, claim, recorded }: Holding): Step {
+/** Gives up an output: hands it to the next claim, deletes it if Reeve created it and it is not `spared`, and otherwise releases it. */
+export function planRetirement({ live, origin, claim, recorded }: Holding, spared = false): Step {
   if (live.metadata.deletionTimestamp) return {};
   const [next, ...rest] = origin?.claims.filter((other) => other !== claim) ?? [];
   if (origin && next)
     return { write: { action: 'update', before: live, object: withClaims(live, origin, [next, ...rest]) }, recorded };
-  if (recorded.created) return { write: { action: 'delete', before: live }, recorded };
+  if (recorded.created && !spared) return { write: { action: 'delete', before: live }, recorded };
   return { write: { action: 'update', before: live, object: released(live) }, recorded };
 }
 

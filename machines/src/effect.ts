@@ -7,3 +7,8 @@ export function unprovided(): never {
 export function errorOf({ event }: { event: { error: unknown } }): unknown {
   return event.error;
 }
+
+/** A guard's `params` for the answer of an invoked effect. */
+export function outputOf<T>({ event }: { event: { output: T } }): T {
+  return event.output;
+}

@@ -1,7 +1,7 @@
 import { Lifetime } from '@reeve/runtime';
 import { assign, createActor, fromPromise, setup, type ActorRefFrom } from 'xstate';
 import { systemClock, type Clock } from './clock.ts';
-import { errorOf, unprovided } from './effect.ts';
+import { errorOf, outputOf, unprovided } from './effect.ts';
 
 /** A Lease, for one term of office. */
 export interface Lock {
@@ -42,6 +42,7 @@ export const leadershipMachine = setup({
     beginTerm: (): void => unprovided(),
     report: (_, _error: unknown): void => unprovided(),
   },
+  guards: { isHeld: (_, held: boolean) => held },
   delays: {
     period: ({ context }) => context.periodMs,
     lapse: ({ context }) => context.lock.remainingMs(),
@@ -60,7 +61,10 @@ export const leadershipMachine = setup({
           invoke: {
             src: 'acquire',
             input: ({ context }) => context.lock,
-            onDone: [{ guard: ({ event }) => event.output, target: '#Leadership.Leading' }, { target: 'waiting' }],
+            onDone: [
+              { guard: { type: 'isHeld', params: outputOf }, target: '#Leadership.Leading' },
+              { target: 'waiting' },
+            ],
             onError: { target: 'waiting', actions: report },
           },
         },
@@ -82,7 +86,7 @@ export const leadershipMachine = setup({
                 src: 'renew',
                 input: ({ context }) => context.lock,
                 onDone: [
-                  { guard: ({ event }) => event.output, target: '#Leadership.Leading.renewed', reenter: true },
+                  { guard: { type: 'isHeld', params: outputOf }, target: '#Leadership.Leading.renewed', reenter: true },
                   { target: '#Leadership.Deposed' },
                 ],
                 onError: { target: 'resting', actions: report },

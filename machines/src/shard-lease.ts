@@ -1,6 +1,6 @@
 import { assign, createActor, fromPromise, setup, type ActorRefFrom } from 'xstate';
 import { systemClock, type Clock } from './clock.ts';
-import { errorOf, unprovided } from './effect.ts';
+import { errorOf, outputOf, unprovided } from './effect.ts';
 
 export type ShardEvent = { type: 'ASSIGNED' | 'UNASSIGNED' | 'LEASE_CHANGED' | 'MEMBERSHIP_LOST' };
 
@@ -22,6 +22,7 @@ export const shardLeaseMachine = setup({
     report: (_, _error: unknown): void => unprovided(),
   },
   guards: {
+    isClaimed: (_, claimed: boolean) => claimed,
     isAssigned: ({ context }) => context.assigned,
     isUnassigned: ({ context }) => !context.assigned,
   },
@@ -40,7 +41,7 @@ export const shardLeaseMachine = setup({
       description: 'Compare-and-swap, once the holder has released the shard or expired',
       invoke: {
         src: 'claim',
-        onDone: [{ guard: ({ event }) => event.output, target: 'Held' }, { target: 'Waiting' }],
+        onDone: [{ guard: { type: 'isClaimed', params: outputOf }, target: 'Held' }, { target: 'Waiting' }],
         onError: { target: 'Waiting', actions: report },
       },
     },

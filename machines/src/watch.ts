@@ -44,6 +44,10 @@ export const watchMachine = setup({
     })),
     noteRecovery: assign(({ context }) => (lastedLongEnough(context) ? { failures: 0 } : {})),
   },
+  guards: {
+    lastedLongEnough: ({ context }) => lastedLongEnough(context),
+    isResumable: ({ context }) => context.resumable,
+  },
   delays: {
     silence: ({ context }) => context.silenceMs,
     backoff: ({ context: { failures, retryAfterMs } }) =>
@@ -71,7 +75,7 @@ export const watchMachine = setup({
           onProgress: () => self.send({ type: 'PROGRESSED' }),
         }),
         onDone: [
-          { guard: ({ context }) => lastedLongEnough(context), target: 'Following', reenter: true },
+          { guard: 'lastedLongEnough', target: 'Following', reenter: true },
           { target: 'BackingOff', actions: { type: 'noteError', params: undefined } },
         ],
         onError: { target: 'BackingOff', actions: [noteError, report] },
@@ -94,7 +98,7 @@ export const watchMachine = setup({
       },
     },
     BackingOff: {
-      after: { backoff: [{ guard: ({ context }) => context.resumable, target: 'Following' }, { target: 'Listing' }] },
+      after: { backoff: [{ guard: 'isResumable', target: 'Following' }, { target: 'Listing' }] },
     },
   },
 });

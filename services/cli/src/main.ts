@@ -2,11 +2,13 @@
 import { messageOf, SettingError } from '@reeve/runtime';
 import { Command, CommanderError } from 'commander';
 import { addCompletionCommands } from './completion/command.ts';
+import { addConsoleCommand } from './console-command.ts';
 import { addDevCommand } from './dev/command.ts';
 import { addDoctorCommand } from './doctor/command.ts';
 import { addNatsCommand } from './nats-command.ts';
 import { printable } from './printable.ts';
 import { addRequestsCommand } from './requests/command.ts';
+import { addMachinesCommand } from './machines-command.ts';
 import { addRunCommand } from './run-command.ts';
 
 /** The package's version, filled in by the build. */
@@ -25,6 +27,8 @@ addRequestsCommand(program);
 addDoctorCommand(program);
 addNatsCommand(program);
 addCompletionCommands(program);
+addConsoleCommand(program);
+addMachinesCommand(program);
 
 try {
   await program.parseAsync();

@@ -90,10 +90,11 @@ export function createAnnouncer(bus: Bus, { log, metrics }: Runtime): Announcer 
     },
     ran: (lane, durationMs) => runTime.observe({ lane }, durationMs / 1000),
     entered(state, context, worker) {
-      const { id, policy, trigger, cause } = context.request;
+      const { id, policy, trigger, cause, createdAt } = context.request;
       const transition: Transition = {
         id,
         at: new Date().toISOString(),
+        ageMs: Math.max(0, Date.now() - createdAt),
         state,
         policy,
         trigger,

@@ -65,6 +65,20 @@ export async function install(kube: KubeClient, names: InstallNames, signal: Abo
   }
 }
 
+/** Lets a user see and retry every request in the console, and nothing else. */
+export async function admitToConsole(kube: KubeClient, names: InstallNames, user: string): Promise<void> {
+  const apiGroup = 'rbac.authorization.k8s.io';
+  const name = names.console.operatorRole;
+  const binding = {
+    apiVersion: `${apiGroup}/v1`,
+    kind: 'ClusterRoleBinding',
+    metadata: { name: `${name}:${user}` },
+    roleRef: { apiGroup, kind: 'ClusterRole', name },
+    subjects: [{ apiGroup, kind: 'User', name: user }],
+  };
+  await kube.apply(binding, FIELD_MANAGER);
+}
+
 export async function tokenFor(kube: KubeClient, namespace: string, account: string): Promise<string> {
   const body = {
     apiVersion: 'authentication.k8s.io/v1',

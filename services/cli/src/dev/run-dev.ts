@@ -9,7 +9,7 @@ import { Lifetime, readSettings } from '@reeve/runtime';
 import type { DevOptions } from './command.ts';
 import { demonstrate } from './demonstration.ts';
 import { applyExamples } from './examples.ts';
-import { install, waitUntil } from './install.ts';
+import { admitToConsole, install, waitUntil } from './install.ts';
 import { publishAccess } from './publish-access.ts';
 import { startServices } from './services.ts';
 
@@ -68,10 +68,13 @@ async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSig
   lifetime.onEnd(() => cluster.close());
   const kube = cluster.kube.within({ signal });
 
-  console.log(`Starting admission, the reconciler and ${options.workers} worker${options.workers === 1 ? '' : 's'}`);
+  console.log(
+    `Starting admission, the reconciler, the console and ${options.workers} worker${options.workers === 1 ? '' : 's'}`,
+  );
   await install(kube, names, signal);
-  await publishAccess(kube, names, stack);
-  await startServices(stack, kube, names, options);
+  await admitToConsole(kube, names, stack.guest.user);
+  const consoleUrl = await startServices(stack, kube, names, options);
+  await publishAccess(kube, names, stack, consoleUrl);
   await awaitRoles(kube, names, options, signal);
 
   const url = stack.natsUrl('admin');
@@ -83,9 +86,13 @@ async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSig
     lifetime.onEnd(() => bus.close());
     hint = `get networkpolicies,resourcequotas,secrets -n ${await demonstrate(kube, bus, policies, signal)}`;
   }
-  await stack.publish({ nats: { url } });
+  await stack.publish({ nats: { url }, console: consoleUrl });
   console.log(`
-Reeve is ready. In another terminal:
+Reeve is ready. This link opens the console, signed in:
+
+  ${consoleUrl}/#token=${stack.guest.token}
+
+In another terminal:
 
   export KUBECONFIG=${forShell(stack.kubeconfig)}
   ${forShell(programs.kubectl)} ${hint}

@@ -61,6 +61,10 @@ function bodyOf(message: StoredMessage | undefined): UpdateRequest | undefined {
   }
 }
 
+function outputsOf(result: Result | undefined): RequestDetail['outputs'] {
+  return result?.rules.flatMap(({ rule, outputs }) => outputs.map((each) => ({ ...each, rule }))) ?? [];
+}
+
 function mostTroubledFirst(a: RequestSummary, b: RequestSummary): number {
   return REQUEST_STATES.indexOf(a.state) - REQUEST_STATES.indexOf(b.state) || (a.key < b.key ? -1 : 1);
 }
@@ -116,6 +120,16 @@ export class RequestInspector {
     return summaries.sort(mostTroubledFirst);
   }
 
+  /** How many messages each subject holds, for a caller that follows the failures itself. */
+  subjects(): Promise<Record<string, number>> {
+    return this.#queue.subjects(subjectFilter({}));
+  }
+
+  /** What the request's last synchronised run left in the cluster. */
+  async outputs(key: string): Promise<RequestDetail['outputs']> {
+    return outputsOf(await this.#results.get(key));
+  }
+
   /** `name` is a request's id or its key. `undefined` when nothing of it is in the stream or on record. */
   async show(name: string): Promise<RequestDetail | undefined> {
     const key = await this.#keyOf(name);
@@ -126,7 +140,7 @@ export class RequestInspector {
       this.#results.entries(key),
     ]);
     const result = results.get(key);
-    const outputs = result?.rules.flatMap(({ rule, outputs }) => outputs.map((each) => ({ ...each, rule }))) ?? [];
+    const outputs = outputsOf(result);
     const [holding] = groupByKey(subjects, [...entries.values()].filter(isFailing));
     if (!holding) return result && { ...(await this.#completed(key, result)), outputs };
     const parties = partiesOfKey(key) ?? (await this.#partiesFromBody(holding));

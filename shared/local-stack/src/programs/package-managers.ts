@@ -9,6 +9,7 @@ type Packages = Partial<Record<ProgramName, string>>;
 
 export const CONDA_PACKAGES: Packages = {
   etcd: 'etcd>=3.4',
+  promtool: 'prometheus',
   'kube-apiserver': `kubernetes-server=${VERSIONS.kubernetes}`,
   'kube-controller-manager': `kubernetes-server=${VERSIONS.kubernetes}`,
   kubectl: `kubernetes-client=${VERSIONS.kubernetes}`,
@@ -20,7 +21,7 @@ export const GO_PACKAGES: Packages = {
 };
 
 /** Debian's kubectl is left out: it is too far behind the API server. */
-const DEBIAN_PACKAGES: Packages = { etcd: 'etcd-server', 'nats-server': 'nats-server' };
+const DEBIAN_PACKAGES: Packages = { etcd: 'etcd-server', 'nats-server': 'nats-server', promtool: 'prometheus' };
 
 export function condaInstaller(toolName: 'micromamba' | 'mamba' | 'conda'): Installer {
   return async (wanted, env) => {

@@ -35,6 +35,11 @@ export function findRelease(name: ProgramName, env: NodeJS.ProcessEnv, target: P
       return archive('etcd-io/etcd', VERSIONS.etcd, `etcd-v${VERSIONS.etcd}`, platform === 'linux' ? 'tar.gz' : 'zip');
     case 'nats-server':
       return archive('nats-io/nats-server', VERSIONS.natsServer, `nats-server-v${VERSIONS.natsServer}`, 'tar.gz');
+    case 'promtool': {
+      const stem = `prometheus-${VERSIONS.prometheus}.${platform}-${arch}`;
+      const folder = `${github}/prometheus/prometheus/releases/download/v${VERSIONS.prometheus}`;
+      return { folder, file: `${stem}.tar.gz`, checksumFile: 'sha256sums.txt', member: `${stem}/promtool` };
+    }
     case 'nats':
       return archive('nats-io/natscli', VERSIONS.natsCli, `nats-${VERSIONS.natsCli}`, 'zip');
     default: {

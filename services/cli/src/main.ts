@@ -2,6 +2,7 @@
 import { messageOf, SettingError } from '@reeve/runtime';
 import { Command, CommanderError } from 'commander';
 import { addDevCommand } from './dev/command.ts';
+import { addLifecycleCommands } from './lifecycle/commands.ts';
 import { printable } from './printable.ts';
 import { addRunCommand } from './run-command.ts';
 
@@ -17,6 +18,7 @@ const program = new Command('reeve')
   .exitOverride();
 addDevCommand(program);
 addRunCommand(program);
+addLifecycleCommands(program);
 
 try {
   await program.parseAsync();

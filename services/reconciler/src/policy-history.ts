@@ -30,6 +30,7 @@ export class PolicyHistory {
     this.#bucket = new Bucket(bus, {
       name: 'reeve-policies',
       description,
+      format: FORMAT,
       replicas,
       parse: (value) => entrySchema.parse(value),
     });

@@ -4,6 +4,7 @@ import {
   NewerFormatError,
   PARKED_RETRY_MS,
   parseRequest,
+  reshardedSubject,
   subjectOf,
   type Delivery,
   type Lane,
@@ -57,7 +58,10 @@ export class Intake {
     try {
       request = parseRequest(message.text);
       const subject = subjectOf(request, lane, this.#store.shards);
-      if (subject !== message.subject) throw new MalformedRequestError(`this body belongs on the subject ${subject}`);
+      if (subject !== reshardedSubject(message.subject, this.#store.shards)) {
+        throw new MalformedRequestError(`this body belongs on the subject ${subject}`);
+      }
+      if (subject !== message.subject) return void this.#forward(message).finally(settled);
     } catch (error) {
       void this.#setAside(message, error).finally(settled);
       return undefined;
@@ -98,6 +102,16 @@ export class Intake {
     for (const oldest of this.#acknowledged) {
       if (this.#acknowledged.size <= REMEMBERED_EVENTS) break;
       this.#acknowledged.delete(oldest);
+    }
+  }
+
+  async #forward(message: QueueMessage): Promise<void> {
+    try {
+      await this.#store.forward(message);
+      message.acknowledge();
+    } catch (error) {
+      this.#log.warn({ subject: message.subject, problem: messageOf(error) }, 'could not move a request to its shard');
+      message.release(ACK_WAIT_MS);
     }
   }
 

@@ -1,10 +1,13 @@
 import { messageOf, repeat } from '@reeve/runtime';
 import type { KV } from 'nats';
 import type { Bus } from './bus.ts';
-import { hasCode, JetStreamCode, Provisioned } from './provision.ts';
+import * as z from 'zod';
+import { hasCode, JetStreamCode, Provisioned, requireDescription } from './provision.ts';
 
 export interface BucketSpec<T> {
   name: string;
+  /** Stored in the description. A bucket of another format is refused, and so is an entry whose `format` is later. */
+  format: number;
   /** How to create it. Left out, it is only used as it is found. */
   description?: string;
   replicas?: number;
@@ -20,6 +23,10 @@ export interface BucketFollower<T> {
   onListed(): void;
 }
 
+const formatSchema = z.object({ format: z.int() });
+
+class LaterEntryError extends Error {}
+
 /** A key-value bucket of JSON values. */
 export class Bucket<T> {
   readonly #bus: Bus;
@@ -29,10 +36,20 @@ export class Bucket<T> {
   constructor(bus: Bus, spec: BucketSpec<T>) {
     this.#bus = bus;
     this.#spec = spec;
-    const { name, description, replicas } = spec;
+    const { name, replicas } = spec;
+    const description = spec.description && `${spec.description}, format ${spec.format}`;
     // A direct read may be answered by a replica that is behind.
     const options = { description, replicas, history: 1, allow_direct: false, bindOnly: !description };
-    this.#store = new Provisioned(bus, `the bucket ${name}`, ({ stream }) => stream.views.kv(name, options));
+    this.#store = new Provisioned(bus, `the bucket ${name}`, async ({ stream }) => {
+      const store = await stream.views.kv(name, options);
+      if (description) requireDescription(`the bucket ${name}`, (await store.status()).description, description);
+      return store;
+    });
+  }
+
+  /** Resolves once the bucket exists and fits this service. */
+  ensure(): Promise<void> {
+    return this.#store.use(() => Promise.resolve());
   }
 
   async get(key: string): Promise<T | undefined> {
@@ -82,7 +99,7 @@ export class Bucket<T> {
     await this.#store.use((store) => (store as KV & { purgeDeletes(): Promise<unknown> }).purgeDeletes());
   }
 
-  /** Delivers every entry and then every change, until the signal aborts. */
+  /** Delivers every entry and then every change, until the signal aborts. It does not get past an entry of a later format. */
   follow(follower: BucketFollower<T>, signal: AbortSignal): Promise<void> {
     const onError = (error: unknown): void =>
       this.#bus.log.warn({ problem: messageOf(error) }, 'cannot follow a bucket');
@@ -106,15 +123,23 @@ export class Bucket<T> {
       }
     } finally {
       signal.removeEventListener('abort', stop);
+      stop();
     }
   }
 
-  /** A value that cannot be read counts as absent, so that one bad entry stops nothing. */
+  /** A value that cannot be read counts as absent, so that one bad entry stops nothing. One of a later format is refused: whoever took it for absent would write over it. */
   #read(key: string, text: string): T | undefined {
+    const { name, format } = this.#spec;
     try {
-      return this.#spec.parse(JSON.parse(text));
+      const value: unknown = JSON.parse(text);
+      const found = formatSchema.safeParse(value).data?.format ?? format;
+      if (found <= format) return this.#spec.parse(value);
+      throw new LaterEntryError(
+        `the entry ${key} in the bucket ${name} has format ${found}, and this release reads format ${format}`,
+      );
     } catch (error) {
-      this.#bus.log.warn({ bucket: this.#spec.name, key, problem: messageOf(error) }, 'ignoring an unreadable entry');
+      if (error instanceof LaterEntryError) throw error;
+      this.#bus.log.warn({ bucket: name, key, problem: messageOf(error) }, 'ignoring an unreadable entry');
       return undefined;
     }
   }

@@ -15,6 +15,15 @@ export function hasCode(error: unknown, ...codes: number[]): error is NatsError 
   return error instanceof NatsError && codes.includes(error.api_error?.err_code ?? 0);
 }
 
+/** The stream or bucket belongs to another format or layout. Trying again will not help. */
+export class IncompatibleStreamError extends Error {}
+
+/** A description says what a stream or bucket holds, and in which format. */
+export function requireDescription(what: string, found: string | undefined, needed: string): void {
+  if (found === needed) return;
+  throw new IncompatibleStreamError(`${what} holds ${JSON.stringify(found ?? '')}, and this service needs "${needed}"`);
+}
+
 /** The client's errors are bare codes such as "503" and "TIMEOUT". */
 function explain(error: unknown, what: string): unknown {
   if (!(error instanceof NatsError)) return error;

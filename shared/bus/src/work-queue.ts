@@ -1,6 +1,6 @@
 import { DiscardPolicy, RetentionPolicy, StorageType, type MsgRequest, type StreamInfo } from 'nats';
 import type { Bus, Session } from './bus.ts';
-import { hasCode, JetStreamCode, Provisioned } from './provision.ts';
+import { hasCode, JetStreamCode, Provisioned, requireDescription } from './provision.ts';
 
 export interface WorkQueueSpec {
   name: string;
@@ -26,9 +26,6 @@ export interface QueueUsage {
   share: number;
 }
 
-/** The stream belongs to another format or layout. Trying again will not help. */
-export class IncompatibleStreamError extends Error {}
-
 /** Trying again will not help. */
 export class MessageTooLargeError extends Error {}
 
@@ -53,12 +50,7 @@ async function ensureStream({ manager, connection }: Session, spec: WorkQueueSpe
       num_replicas: spec.replicas,
     });
   }
-  if (info.config.description !== spec.description) {
-    const found = JSON.stringify(info.config.description ?? '');
-    throw new IncompatibleStreamError(
-      `the stream ${spec.name} holds ${found}, and this service needs "${spec.description}"`,
-    );
-  }
+  requireDescription(`the stream ${spec.name}`, info.config.description, spec.description);
   const [major = 0, minor = 0] = (connection.info?.version ?? '').split('.').map(Number);
   if (info.config.num_replicas > 1 && major === 2 && minor < 15) {
     log.warn({ version: connection.info?.version }, 'a replicated work queue can strand messages on NATS before 2.15');
@@ -130,6 +122,16 @@ export class WorkQueue {
         counts.set(config.filter_subject ?? '', num_pending + num_ack_pending);
       }
       return counts;
+    });
+  }
+
+  /** Gives the queue another description, and removes its consumers. Its messages stay, and are delivered afresh. */
+  redefine(description: string): Promise<void> {
+    return this.#stream.use(async (_, { manager }) => {
+      const consumers: string[] = [];
+      for await (const { name } of manager.consumers.list(this.name)) consumers.push(name);
+      for (const consumer of consumers) await manager.consumers.delete(this.name, consumer);
+      await manager.streams.update(this.name, { description });
     });
   }
 

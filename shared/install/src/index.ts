@@ -3,3 +3,5 @@ export { aggregationLabel, permissionsOf, type Controller, type PolicyRule } fro
 export { rbacObjects } from './rbac-objects.ts';
 export { formatEndpoint, parseEndpoint, type Endpoint, type EndpointName } from './endpoints.ts';
 export { NATS_USERS, natsPermissions, type NatsUser, type SubjectPermissions } from './nats-users.ts';
+export { webhookOwner, webhookOwnerRef } from './webhook-owner.ts';
+export { installJobs, type InstallJob } from './job-rbac.ts';

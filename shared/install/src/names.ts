@@ -36,9 +36,13 @@ export interface InstallNames {
   /** As it appears in an AdmissionReview. */
   backgroundUser: string;
   webhookConfigurations: { policies: string; resources: string };
+  /** The ClusterRole that owns the webhook configurations. They exist only for as long as it does. */
+  webhookOwner: string;
   secrets: { authority: string; certificate: string; requestKey: string };
   /** Has the keys `user`, `password` and, when NATS has TLS, `ca.crt`. */
   natsSecret: (user: NatsUser) => string;
+  /** The NATS servers that come with the chart. The Secret has the keys `tls.crt`, `tls.key` and `ca.crt`. */
+  nats: { service: string; host: string; peersService: string; peersHost: string; tlsSecret: string };
   /** The ConfigMap that tells the CLI where NATS and the console are: see `parseEndpoint`. */
   endpoints: string;
   leases: {
@@ -72,12 +76,20 @@ export function installNames(
       policies: `${webhookPrefix}-policy-validating-webhook-cfg`,
       resources: `${webhookPrefix}-resource-validating-webhook-cfg`,
     },
+    webhookOwner: `${install}:webhooks`,
     secrets: {
       authority: `${serviceHost}.${install}-tls-ca`,
       certificate: `${serviceHost}.${install}-tls-pair`,
       requestKey: `${install}-request-key`,
     },
     natsSecret: (user) => `${install}-nats-${user}`,
+    nats: {
+      service: `${install}-nats`,
+      host: `${install}-nats.${namespace}.svc`,
+      peersService: `${install}-nats-peers`,
+      peersHost: `${install}-nats-peers.${namespace}.svc`,
+      tlsSecret: `${install}-nats-tls`,
+    },
     endpoints: `${install}-endpoints`,
     leases: {
       admission: `${install}-admission-leader`,

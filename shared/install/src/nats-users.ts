@@ -44,6 +44,7 @@ const compactBucket = (name: string): string[] => api(`KV_${name}`, 'STREAM.PURG
 
 const inspect = [...read(STREAM), ...readConsumers, ...[FAILURES, RESULTS].flatMap(readBucket)];
 const retry = [lane('retry'), ...removeMessages];
+const reshard = ['reeve.ur.>', ...api(STREAM, 'STREAM.UPDATE'), ...perConsumer(STREAM, 'CONSUMER.DELETE')];
 
 function allow(publish: string[], ...subscribe: string[]): SubjectPermissions {
   return { publish: [...new Set(publish)].sort(), subscribe: [...new Set([ANSWERS, ...subscribe])] };
@@ -77,8 +78,8 @@ const services = {
 /** What each NATS user may do. This is the one source for `reeve dev` and the chart. */
 export const natsPermissions: Record<NatsUser, SubjectPermissions> = {
   ...services,
-  /** `reeve requests retry` and `drop`. */
-  operator: allow([...inspect, ...retry, writeBucket(FAILURES)]),
+  /** `reeve requests retry` and `drop`, and `reeve reshard`. */
+  operator: allow([...inspect, ...retry, ...reshard, writeBucket(FAILURES)]),
   /** The NATS CLI, and the commands that only look. */
   reader: allow(
     [...inspect, ...readBucket(POLICIES), '$JS.API.STREAM.LIST', '$JS.API.STREAM.NAMES'],

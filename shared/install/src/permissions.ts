@@ -13,7 +13,7 @@ export interface Permissions {
 const READ = ['get', 'list', 'watch'];
 const WRITE = ['create', 'update', 'patch', 'delete'];
 
-function allow(verbs: string[], group: string, resources: string[], resourceNames?: string[]): PolicyRule {
+export function allow(verbs: string[], group: string, resources: string[], resourceNames?: string[]): PolicyRule {
   return { apiGroups: [group], resources, verbs, ...(resourceNames && { resourceNames }) };
 }
 
@@ -31,6 +31,7 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         allow(['patch'], 'kyverno.io', ['clusterpolicies/status', 'policies/status']),
         allow([...READ, 'create'], 'admissionregistration.k8s.io', webhooks),
         allow(['update'], 'admissionregistration.k8s.io', webhooks, Object.values(names.webhookConfigurations)),
+        allow(READ, 'rbac.authorization.k8s.io', ['clusterroles'], [names.webhookOwner]),
       ],
       own: [
         leases,

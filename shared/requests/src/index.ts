@@ -27,6 +27,7 @@ export {
   type UpdateRequest,
 } from './request.ts';
 export { RequestStore, storeSettings } from './request-store.ts';
+export { reshard } from './reshard.ts';
 export { versionOfRead, type Read, type RecordedOutput, type Result, type RuleResult } from './result.ts';
 export {
   FAILURES_BUCKET,
@@ -36,6 +37,7 @@ export {
   requestId,
   requestKey,
   RESULTS_BUCKET,
+  reshardedSubject,
   shardOf,
   splitSubject,
   STREAM,

@@ -8,9 +8,10 @@ import {
   type FailureEntry,
   type Position,
 } from './failure-entry.ts';
+import { describeLayout } from './layout.ts';
 import { FORMAT, type Failure, type Lane, type UpdateRequest } from './request.ts';
 import { resultSchema, type Result } from './result.ts';
-import { FAILURES_BUCKET, REQUEST_SUBJECTS, RESULTS_BUCKET, STREAM, subjectFilter, subjectOf } from './subjects.ts';
+import { FAILURES_BUCKET, REQUEST_SUBJECTS, reshardedSubject, RESULTS_BUCKET, STREAM, subjectFilter, subjectOf } from './subjects.ts';
 import { wakeMessage } from './wake.ts';
 
 export const storeSettings = {
@@ -34,28 +35,30 @@ export class RequestStore {
     this.queue = new WorkQueue(bus, {
       name: STREAM,
       subjects: REQUEST_SUBJECTS,
-      description: `UpdateRequests, format ${FORMAT}, ${shards} shards`,
+      description: describeLayout({ shards }),
       maxBytes: streamMaxMib * 2 ** 20,
       replicas,
     });
     this.failures = new Bucket(bus, {
       name: FAILURES_BUCKET,
       description: 'UpdateRequests that are failing',
+      format: FORMAT,
       parse: (value) => failureEntrySchema.parse(value),
       replicas,
     });
     this.results = new Bucket(bus, {
       name: RESULTS_BUCKET,
       description: 'What each synchronised result read and wrote',
+      format: FORMAT,
       parse: (value) => resultSchema.parse(value),
       replicas,
     });
   }
 
-  /** Waits for NATS, and resolves once the stream exists and has this service's format and shards. */
+  /** Waits for NATS, and resolves once the stream and the buckets exist and have this service's format and shards. */
   async open(signal: AbortSignal): Promise<void> {
     await this.bus.awaitConnection(signal);
-    await this.queue.ensure();
+    await Promise.all([this.queue.ensure(), this.failures.ensure(), this.results.ensure()]);
   }
 
   /** Resolves once JetStream has stored the request. An admitted event that is sent twice is stored once. */
@@ -94,6 +97,17 @@ export class RequestStore {
   async wake(entry: Position): Promise<boolean> {
     const message = await this.messageOf(entry);
     return message !== undefined && wakeMessage(this.queue, message);
+  }
+
+  /**
+   * Publishes a request again on its own shard, if it was published under another shard count, as an admission replica
+   * does until it is restarted. When that gives true, the caller takes the message out of the stream.
+   */
+  async forward({ subject, text }: { subject: string; text: string }): Promise<boolean> {
+    const home = reshardedSubject(subject, this.shards);
+    if (home === subject) return false;
+    await this.queue.publish(home, text);
+    return true;
   }
 
   /** Records a message that no worker can read. With its body in the bucket, it can leave the stream. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { kindKey, type ObjectRef } from '@reeve/api';
 import type { PolicyRef } from '@reeve/engine';
-import type { Lane, UpdateRequest } from './request.ts';
+import { LANES, type Lane, type UpdateRequest } from './request.ts';
 
 export const STREAM = 'REEVE_UR';
 export const FAILURES_BUCKET = 'reeve-failures';
@@ -66,6 +66,13 @@ export const shardOfId = (id: string, shards: number): number => parseInt(id.sli
 export function subjectOf(request: UpdateRequest, lane: Lane, shards: number): string {
   const key = requestKey(request);
   return `reeve.ur.${shardOf(key, shards)}.${lane}.${key}.${request.cause}`;
+}
+
+/** Where a request's subject lies under another shard count. A subject that is not a request's stays as it is. */
+export function reshardedSubject(subject: string, shards: number): string {
+  const { shard, lane, key, cause } = splitSubject(subject);
+  const isRequest = /^\d+$/.test(shard) && LANES.some((each) => each === lane) && subject.split('.').length === 7;
+  return isRequest ? `reeve.ur.${shardOf(key, shards)}.${lane}.${key}.${cause}` : subject;
 }
 
 export function subjectFilter(parts: { shard?: number; lane?: Lane; policy?: string }): string {

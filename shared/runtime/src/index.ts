@@ -1,6 +1,7 @@
 export type { Logger } from 'pino';
 export { Lifetime } from './lifetime.ts';
 export { Metrics } from './metrics.ts';
+export { packagedFolder } from './packaged-folder.ts';
 export { listen } from './probe-server.ts';
 export {
   prerequisite,

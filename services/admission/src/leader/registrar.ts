@@ -1,5 +1,6 @@
 import { refOf, type KubeObject } from '@reeve/api';
 import type { CompiledPolicy } from '@reeve/engine';
+import { webhookOwnerRef } from '@reeve/install';
 import { jsonEquals } from '@reeve/json';
 import { Mirror, type KubeClient } from '@reeve/kube';
 import type { Watcher } from '@reeve/machines';
@@ -48,9 +49,10 @@ export class Registrar {
     const mirror = (onChange: () => void): Mirror<string | undefined> =>
       new Mirror({ project: ({ metadata }) => metadata.resourceVersion, onChange });
     policies.subscribe(() => this.#wake(), signal);
-    for (const name of Object.values(names.webhookConfigurations)) {
+    const configurations = Object.values(names.webhookConfigurations).map((name) => ({ ...WEBHOOK_CONFIGURATION, name }));
+    for (const ref of [...configurations, webhookOwnerRef(names)]) {
       watch(
-        { ...WEBHOOK_CONFIGURATION, name, metadataOnly: true },
+        { ...ref, metadataOnly: true },
         mirror(() => this.#wake()),
         { signal },
       );
@@ -96,8 +98,7 @@ export class Registrar {
       resourceWebhookConfiguration(interests, this.#options),
     ];
     let wrote = false;
-    for (const wanted of configurations)
-      wrote = (await this.#store(await kube.get(refOf(wanted)), wanted, 'webhooks')) || wrote;
+    for (const wanted of configurations) wrote = (await this.#register(wanted)) || wrote;
 
     const stored = await kube.get(ledger.ref);
     const { data, effectiveAt } = reviseLedger(stored, policies, Date.now());
@@ -126,6 +127,23 @@ export class Registrar {
     interests.set(compiled, byRule.flat());
     const idle = compiled.rules.find((_, index) => byRule[index]?.length === 0);
     return idle && `rule ${idle.name} matches no kind that the cluster serves`;
+  }
+
+  /**
+   * Uninstalling deletes the owner and then the configurations. They are read in the opposite order, so a configuration
+   * that it deleted is never put back.
+   */
+  async #register(wanted: KubeObject): Promise<boolean> {
+    const { kube, names } = this.#options;
+    const stored = await kube.get(refOf(wanted));
+    if (stored) return this.#store(stored, wanted, 'webhooks');
+    const ref = webhookOwnerRef(names);
+    const owner = await kube.metadataOf(ref);
+    if (!owner?.uid || owner.deletionTimestamp) {
+      throw new Error(`the ClusterRole ${ref.name} is gone, which means that Reeve is being uninstalled`);
+    }
+    await kube.create({ ...wanted, metadata: { ...wanted.metadata, ownerReferences: [{ ...ref, uid: owner.uid }] } });
+    return true;
   }
 
   /** Makes one field of an object as wanted. True if that took a write. */

@@ -1,20 +1,20 @@
 import { readdir, readFile } from 'node:fs/promises';
+import path from 'node:path';
 import { refOf, type KubeObject } from '@reeve/api';
 import type { InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
 import { isReady, toStoredPolicy } from '@reeve/policies';
+import { packagedFolder } from '@reeve/runtime';
 import { parseYamlDocuments } from '@reeve/yaml';
 import { FIELD_MANAGER, isAllowed, waitUntil } from './install.ts';
-
-/** The package's examples lie beside the folder of its bundles. */
-const EXAMPLES = new URL('../examples/', import.meta.url);
 
 const isPolicy = ({ apiVersion }: KubeObject): boolean => apiVersion.startsWith('kyverno.io/');
 
 /** Applies the examples, and resolves with the names of their policies once those are Ready. */
 export async function applyExamples(kube: KubeClient, names: InstallNames, signal: AbortSignal): Promise<string[]> {
-  const files = (await readdir(EXAMPLES)).filter((file) => file.endsWith('.yaml'));
-  const texts = await Promise.all(files.map((file) => readFile(new URL(file, EXAMPLES), 'utf8')));
+  const folder = packagedFolder('../examples');
+  const files = (await readdir(folder)).filter((file) => file.endsWith('.yaml'));
+  const texts = await Promise.all(files.map((file) => readFile(path.join(folder, file), 'utf8')));
   const objects = texts.flatMap((text) => parseYamlDocuments(text)) as KubeObject[];
   for (const object of objects) if (!isPolicy(object)) await kube.apply(object, FIELD_MANAGER);
   await waitUntil(

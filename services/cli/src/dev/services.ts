@@ -1,12 +1,11 @@
-import { fileURLToPath } from 'node:url';
 import type { Controller, InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
 import type { LocalStack } from '@reeve/local-stack';
 import type { DevOptions } from './command.ts';
 import { tokenFor, webhookHost } from './install.ts';
 
-/** The bundle's entry point lies beside this chunk. */
-const ENTRY = fileURLToPath(new URL('reeve.js', import.meta.url));
+/** The file with which this program was started. */
+const ENTRY = process.argv[1] ?? '';
 
 interface Launch {
   name: string;

@@ -1,7 +1,7 @@
-export type ProgramName = 'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kubectl' | 'nats-server' | 'nats';
+export type ProgramName = 'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kubectl' | 'nats-server' | 'nats' | 'helm';
 
 /** The versions to install, where the source offers a choice. */
-export const VERSIONS = { kubernetes: '1.34.3', etcd: '3.6.5', natsServer: '2.15.3', natsCli: '0.5.0' };
+export const VERSIONS = { kubernetes: '1.34.3', etcd: '3.6.5', natsServer: '2.15.3', natsCli: '0.5.0', helm: '4.2.0' };
 
 /** Part of the cache's path. Raise it with any version above, so that a cached older program is not taken. */
 export const CACHE_GENERATION = 1;

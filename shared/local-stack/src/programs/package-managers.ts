@@ -12,6 +12,7 @@ export const CONDA_PACKAGES: Packages = {
   'kube-apiserver': `kubernetes-server=${VERSIONS.kubernetes}`,
   'kube-controller-manager': `kubernetes-server=${VERSIONS.kubernetes}`,
   kubectl: `kubernetes-client=${VERSIONS.kubernetes}`,
+  helm: `kubernetes-helm=${VERSIONS.helm}`,
 };
 
 export const GO_PACKAGES: Packages = {

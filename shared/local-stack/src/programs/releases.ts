@@ -16,7 +16,7 @@ export interface Platform {
 
 const GO_ARCHITECTURES: Partial<Record<string, string>> = { x64: 'amd64', arm64: 'arm64' };
 
-/** Where a program's makers publish it for a platform, if they do. Two variables point the downloads at a mirror. */
+/** Where a program's makers publish it for a platform, if they do. Variables point the downloads at a mirror. */
 export function findRelease(name: ProgramName, env: NodeJS.ProcessEnv, target: Platform): Release | undefined {
   const { platform } = target;
   const arch = GO_ARCHITECTURES[target.arch];
@@ -37,6 +37,11 @@ export function findRelease(name: ProgramName, env: NodeJS.ProcessEnv, target: P
       return archive('nats-io/nats-server', VERSIONS.natsServer, `nats-server-v${VERSIONS.natsServer}`, 'tar.gz');
     case 'nats':
       return archive('nats-io/natscli', VERSIONS.natsCli, `nats-${VERSIONS.natsCli}`, 'zip');
+    case 'helm': {
+      const file = `helm-v${VERSIONS.helm}-${platform}-${arch}.tar.gz`;
+      const folder = env.REEVE_HELM_RELEASES_URL || 'https://get.helm.sh';
+      return { folder, file, checksumFile: `${file}.sha256sum`, member: `${platform}-${arch}/helm` };
+    }
     default: {
       if (platform !== 'linux' && name !== 'kubectl') return undefined;
       const folder = `${kubernetes}/v${VERSIONS.kubernetes}/bin/${platform}/${arch}`;

@@ -1,9 +1,11 @@
 import { MINIMUM_VERSIONS, type ProgramName } from './catalog.ts';
 import { runTool, type ToolOptions } from './run-tool.ts';
 
+const VERSION_ARGS: Partial<Record<ProgramName, string[]>> = { kubectl: ['version', '--client'], helm: ['version'] };
+
 /** Proves that a program runs on this machine and is new enough, and gives its version. */
 export async function checkProgram(name: ProgramName, file: string, options: ToolOptions): Promise<string> {
-  const output = await runTool(file, name === 'kubectl' ? ['version', '--client'] : ['--version'], options);
+  const output = await runTool(file, VERSION_ARGS[name] ?? ['--version'], options);
   const version = /\d+\.\d+\.\d+/.exec(output)?.[0] ?? '0.0.0';
   const minimum = MINIMUM_VERSIONS[name];
   if (minimum && !isAtLeast(version, minimum)) {

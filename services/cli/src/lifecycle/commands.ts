@@ -1,0 +1,55 @@
+import { installNames, installSettings } from '@reeve/install';
+import type { ClusterAccess, KubeClient } from '@reeve/kube';
+import { oneOf, readSettings } from '@reeve/runtime';
+import type { Command } from 'commander';
+import { addClusterOptions, clusterSettings, withInstallation } from '../cluster-options.ts';
+import { addSettingOptions } from '../setting-options.ts';
+
+/** These commands run in the chart's Jobs, with the variables that the services get. */
+const jobSettings = { kubeconfig: clusterSettings.kubeconfig, context: clusterSettings.context, ...installSettings };
+
+export const setupSettings = {
+  ...jobSettings,
+  crds: oneOf(['install', 'skip'], 'install', 'Whether to create missing CRDs and update those that Reeve created'),
+  nats: oneOf(['bundled', 'external'], 'bundled', "Whose NATS it is; only the chart's own gets credentials"),
+};
+
+async function withCluster(access: ClusterAccess, task: (kube: KubeClient) => Promise<void>): Promise<void> {
+  const cluster = (await import('@reeve/kube')).openCluster(access, { userAgent: 'reeve-cli' });
+  try {
+    await task(cluster.kube);
+  } finally {
+    cluster.close();
+  }
+}
+
+/** The commands that install, change and remove an installation. Each is safe to interrupt and to run again. */
+export function addLifecycleCommands(program: Command): void {
+  const setup = program.command('setup').description('Create the CRDs and NATS credentials that are missing');
+  addSettingOptions(setup, setupSettings).action(async () => {
+    const settings = readSettings(setupSettings, setup.opts(), process.env);
+    await withCluster(settings, async (kube) => {
+      if (settings.crds === 'install') await (await import('./definitions.ts')).installDefinitions(kube);
+      if (settings.nats === 'bundled') {
+        await (await import('./nats-credentials.ts')).ensureNatsCredentials(kube, installNames(settings));
+      }
+    });
+  });
+
+  const unregister = program.command('unregister').description('Remove the webhooks until the next install or upgrade');
+  addSettingOptions(unregister, jobSettings).action(async () => {
+    const settings = readSettings(jobSettings, unregister.opts(), process.env);
+    const { removeWebhooks } = await import('./remove-webhooks.ts');
+    await withCluster(settings, (kube) => removeWebhooks(kube, installNames(settings)));
+  });
+
+  const reshard = program
+    .command('reshard')
+    .description('Change the shard count of the request stream, while the workers and the reconciler are stopped')
+    .argument('<shards>', 'the new count');
+  addClusterOptions(reshard).action(async (shards: string) => {
+    const { changeShards, parseShards } = await import('./change-shards.ts');
+    const count = parseShards(shards);
+    await withInstallation(reshard, (installation) => changeShards(installation, count));
+  });
+}

@@ -10,6 +10,7 @@ export default defineConfig({
       { test: { name: 'unit', include: ['{services,machines,shared}/**/*.test.ts'] } },
       { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 1 } } },
       { test: { name: 'long', include: ['test/long/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 2 } } },
+      { test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 3 } } },
     ],
   },
 });

@@ -1,4 +1,6 @@
+import { IncompatibleStreamError } from '@reeve/bus';
 import { FORMAT } from './request.ts';
+import { STREAM } from './subjects.ts';
 
 /** How the stream is divided. No service accepts a stream that is moving to another shard count. */
 export interface Layout {
@@ -11,9 +13,16 @@ export function describeLayout({ shards, movingTo }: Layout): string {
   return `UpdateRequests, format ${FORMAT}, ${shards} shards${move}`;
 }
 
-/** `undefined` when the description is not one that this release writes. */
-export function parseLayout(description: string): Layout | undefined {
+/** Throws when the description is not one that this release writes. */
+export function parseLayout(description: string): Layout {
   const [, shards, movingTo] = /(\d+) shards(?:\D+(\d+))?$/.exec(description) ?? [];
   const layout = { shards: Number(shards), movingTo: movingTo === undefined ? undefined : Number(movingTo) };
-  return describeLayout(layout) === description ? layout : undefined;
+  if (describeLayout(layout) === description) return layout;
+  const found = JSON.stringify(description);
+  throw new IncompatibleStreamError(`the stream ${STREAM} holds ${found}, and this release reads format ${FORMAT}`);
+}
+
+export function requireNoMove({ movingTo }: Layout): void {
+  if (movingTo === undefined) return;
+  throw new IncompatibleStreamError(`the move to ${movingTo} shards is unfinished: first run reeve reshard ${movingTo}`);
 }

@@ -1,6 +1,6 @@
-import { Bucket, IncompatibleStreamError, WorkQueue, type Bus, type StoredMessage } from '@reeve/bus';
+import { Bucket, WorkQueue, type Bus, type StoredMessage } from '@reeve/bus';
 import { failureEntrySchema, failureKey, type FailureEntry, type Position } from './failure-entry.ts';
-import { describeLayout, parseLayout } from './layout.ts';
+import { describeLayout, parseLayout, requireNoMove } from './layout.ts';
 import { FORMAT, parseRequest } from './request.ts';
 import { FAILURES_BUCKET, REQUEST_SUBJECTS, reshardedSubject, STREAM } from './subjects.ts';
 
@@ -11,14 +11,8 @@ const FULLEST_PERCENT = 90;
 async function beginMove(queue: WorkQueue, shards: number): Promise<void> {
   const { description, share } = await queue.usage();
   const layout = parseLayout(description);
-  if (!layout) {
-    const found = JSON.stringify(description);
-    throw new IncompatibleStreamError(`the stream ${STREAM} holds ${found}, and this release reads format ${FORMAT}`);
-  }
   const { movingTo } = layout;
-  if (movingTo !== undefined && movingTo !== shards) {
-    throw new Error(`the move to ${movingTo} shards is unfinished: first run reeve reshard ${movingTo}`);
-  }
+  if (movingTo !== shards) requireNoMove(layout);
   if (movingTo === undefined && share * 100 > FULLEST_PERCENT) {
     throw new Error(`the stream ${STREAM} is over ${FULLEST_PERCENT}% full: let the workers drain it first`);
   }

@@ -1,5 +1,6 @@
-import { Bucket, IncompatibleStreamError, WorkQueue, type Bus, type QueueUsage, type StoredMessage } from '@reeve/bus';
+import { Bucket, WorkQueue, type Bus, type QueueUsage, type StoredMessage } from '@reeve/bus';
 import { failureEntrySchema, type FailingRequest, type FailureEntry } from '../failure-entry.ts';
+import { parseLayout, requireNoMove } from '../layout.ts';
 import { FORMAT, LANES, parseRequest, type Lane, type UpdateRequest } from '../request.ts';
 import { resultSchema, type RecordedOutput, type Result } from '../result.ts';
 import {
@@ -83,12 +84,9 @@ export class RequestInspector {
   /** Rejects with `IncompatibleStreamError` when the stream has a format that this release does not read. */
   async stream(): Promise<StreamState> {
     const usage = await this.#queue.usage();
-    const [, format, shards] = /^UpdateRequests, format (\d+), (\d+) shards$/.exec(usage.description) ?? [];
-    if (Number(format) !== FORMAT) {
-      const found = JSON.stringify(usage.description);
-      throw new IncompatibleStreamError(`the stream ${STREAM} holds ${found}, and this release reads format ${FORMAT}`);
-    }
-    return { ...usage, shards: Number(shards) };
+    const layout = parseLayout(usage.description);
+    requireNoMove(layout);
+    return { ...usage, shards: layout.shards };
   }
 
   async backlog(): Promise<Backlog> {

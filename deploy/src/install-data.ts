@@ -1,0 +1,51 @@
+import {
+  installJobs,
+  installNames,
+  NATS_USERS,
+  natsPermissions,
+  rbacObjects,
+  webhookOwner,
+  type InstallNames,
+} from '@reeve/install';
+import type { Json, JsonObject } from '@reeve/json';
+import { SERVICES } from './services.ts';
+
+/** The chart's `reeve.install` template replaces the placeholders. */
+const INSTALL = { installName: '__INSTALL__', namespace: '__NAMESPACE__' };
+const ALONE = {
+  serviceName: '__SERVICE_NAME__',
+  backgroundServiceAccount: '__BACKGROUND_SERVICE_ACCOUNT__',
+  webhookPrefix: '__WEBHOOK_PREFIX__',
+};
+
+function settableNames(): JsonObject {
+  const { service, serviceAccounts, install } = installNames(INSTALL);
+  return {
+    serviceName: { placeholder: ALONE.serviceName, default: service },
+    backgroundServiceAccount: { placeholder: ALONE.backgroundServiceAccount, default: serviceAccounts.background },
+    webhookPrefix: { placeholder: ALONE.webhookPrefix, default: install },
+  };
+}
+
+function natsData(names: InstallNames): JsonObject {
+  const byUser = (valueOf: (user: (typeof NATS_USERS)[number]) => Json): JsonObject =>
+    Object.fromEntries(NATS_USERS.map((user) => [user, valueOf(user)]));
+  return { ...names.nats, secrets: byUser(names.natsSecret), permissions: byUser((user) => ({ ...natsPermissions[user] })) };
+}
+
+/** All that the chart must say just as the program does: names, RBAC and NATS's users. */
+export function installData(): JsonObject {
+  const names = installNames({ ...INSTALL, ...ALONE });
+  const { setup, unregister } = installJobs(names);
+  return {
+    settable: settableNames(),
+    services: Object.fromEntries(Object.entries(SERVICES).map(([name, { controller }]) => [name, { controller }])),
+    serviceAccounts: { ...names.serviceAccounts, console: names.console.serviceAccount },
+    webhookService: names.service,
+    webhookOwner: webhookOwner(names),
+    endpoints: names.endpoints,
+    nats: natsData(names),
+    rbac: rbacObjects(names),
+    jobs: { setup: { ...setup }, unregister: { ...unregister } },
+  };
+}

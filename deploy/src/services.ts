@@ -1,0 +1,13 @@
+import { service as admission } from '@reeve/admission';
+import { service as console } from '@reeve/console';
+import { service as reconciler } from '@reeve/reconciler';
+import type { SettingSpecs } from '@reeve/runtime';
+import { service as worker } from '@reeve/worker';
+
+/** The services that the chart deploys, each with the controller whose ServiceAccount it runs as. */
+export const SERVICES = {
+  admission: { controller: 'admission', settings: admission.settings },
+  worker: { controller: 'background', settings: worker.settings },
+  reconciler: { controller: 'background', settings: reconciler.settings },
+  console: { controller: 'console', settings: console.settings },
+} satisfies Record<string, { controller: string; settings: SettingSpecs }>;

@@ -1,0 +1,32 @@
+import path from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { ChartCluster } from '../harness/chart/cluster.ts';
+import { applyExample, createNamespace, defaultDeny, generated, MAY_COPY_SECRETS, pullSecret } from '../harness/chart/main-job.ts';
+import { ROOT } from '../harness/stack.ts';
+
+const CORPUS = process.env.REEVE_CORPUS ?? path.join(ROOT, '../shared/corpus');
+
+test("the chart installs over Kyverno's CRDs, leaves them as they are, and runs the main job on them", async () => {
+  const cluster = new ChartCluster();
+  onTestFinished(() => cluster.lifetime.end());
+  await cluster.start();
+  await cluster.kubectl(['create', '--recursive', '--filename', path.join(CORPUS, 'kyverno/config/crds')]);
+  await cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  const definitions = () =>
+    cluster.kube.list({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadataOnly: true });
+  const before = await definitions();
+  expect(before.map(({ metadata }) => metadata.name)).toContain('clusterpolicies.kyverno.io');
+
+  await cluster.release('install');
+  await cluster.release('upgrade', MAY_COPY_SECRETS);
+  await cluster.settle();
+  await applyExample(cluster, 'default-deny');
+  await applyExample(cluster, 'pull-secret');
+  await createNamespace(cluster, 'team');
+  await generated(cluster, defaultDeny('team'));
+  await generated(cluster, pullSecret('team'));
+
+  await cluster.runHook('pre-delete');
+  await cluster.helm(['uninstall', 'reeve', '--no-hooks']);
+  expect(await definitions()).toEqual(before);
+});

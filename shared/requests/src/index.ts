@@ -13,6 +13,7 @@ export {
   type TriggerName,
 } from './inspection/summary.ts';
 export { mergeRequests } from './merge.ts';
+export { coversEdit, mergeRequests } from './merge.ts';
 export {
   FORMAT,
   LANES,

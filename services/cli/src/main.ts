@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 import { messageOf, SettingError } from '@reeve/runtime';
 import { Command, CommanderError } from 'commander';
+import { addConsoleCommand } from './console-command.ts';
 import { addDevCommand } from './dev/command.ts';
 import { addLifecycleCommands } from './lifecycle/commands.ts';
 import { printable } from './printable.ts';
+import { addMachinesCommand } from './machines-command.ts';
 import { addRunCommand } from './run-command.ts';
 
 /** The package's version, filled in by the build. */
@@ -19,6 +21,8 @@ const program = new Command('reeve')
 addDevCommand(program);
 addRunCommand(program);
 addLifecycleCommands(program);
+addConsoleCommand(program);
+addMachinesCommand(program);
 
 try {
   await program.parseAsync();

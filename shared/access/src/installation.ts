@@ -7,7 +7,7 @@ import {
   type InstallNames,
   type NatsUser,
 } from '@reeve/install';
-import { openCluster, type ClusterAccess, type KubeClient } from '@reeve/kube';
+import { openCluster, type ClusterAccess, type Identity, type KubeClient } from '@reeve/kube';
 import { Lifetime, messageOf } from '@reeve/runtime';
 import * as z from 'zod';
 import { forwardPort } from './port-forward.ts';
@@ -36,8 +36,11 @@ export class Installation {
   readonly names: InstallNames;
   /** The namespace of the kubeconfig's context. */
   readonly contextNamespace: string;
+  readonly identity: () => Promise<Identity>;
   /** Ends with `close`. */
   readonly lifetime = new Lifetime();
+  /** Whether `reach` has opened a port-forward, which lasts only as long as this process. */
+  isForwarding = false;
   readonly #options: InstallationOptions;
 
   constructor(options: InstallationOptions) {
@@ -46,6 +49,7 @@ export class Installation {
     const cluster = openCluster(options, { userAgent: 'reeve-cli' });
     this.kube = cluster.kube;
     this.contextNamespace = cluster.namespace;
+    this.identity = () => cluster.identity();
     this.lifetime.onEnd(() => cluster.close());
   }
 
@@ -57,6 +61,7 @@ export class Installation {
     await target();
     const onError = (error: Error): void => this.#options.onForwardError(error);
     const port = await forwardPort({ access: this.#options, target, onError }, this.lifetime);
+    this.isForwarding = true;
     // NATS's certificate has the name `localhost` for this purpose.
     return name === 'nats' ? `nats://localhost:${port}` : `http://127.0.0.1:${port}`;
   }

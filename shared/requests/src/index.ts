@@ -12,7 +12,6 @@ export {
   type RequestSummary,
   type TriggerName,
 } from './inspection/summary.ts';
-export { mergeRequests } from './merge.ts';
 export { coversEdit, mergeRequests } from './merge.ts';
 export {
   FORMAT,
@@ -33,6 +32,7 @@ export { versionOfRead, type Read, type RecordedOutput, type Result, type RuleRe
 export {
   FAILURES_BUCKET,
   isRequestId,
+  namesOfToken,
   policyToken,
   REQUEST_SUBJECTS,
   requestId,
@@ -40,6 +40,7 @@ export {
   RESULTS_BUCKET,
   reshardedSubject,
   shardOf,
+  shardOfId,
   splitSubject,
   STREAM,
   subjectFilter,

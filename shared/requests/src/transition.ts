@@ -4,6 +4,8 @@ import { objectRefSchema, policyRefSchema } from './request.ts';
 export const transitionSchema = z.object({
   id: z.string(),
   at: z.iso.datetime(),
+  /** How long ago the request was made. */
+  ageMs: z.number().optional(),
   /** The state that the request's machine has entered, such as `Pending.queued` or `Failed.parked`. */
   state: z.string(),
   policy: policyRefSchema,

@@ -3,7 +3,7 @@ import nx from '@nx/eslint-plugin';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-const SOURCE = ['services/*/src/**/*.ts', 'machines/src/**/*.ts', 'shared/*/src/**/*.ts'];
+const SOURCE = ['deploy/src/**/*.ts', 'services/*/src/**/*.ts', 'machines/src/**/*.ts', 'shared/*/src/**/*.ts'];
 const TESTS = ['**/*.test.ts', '**/*.test-support.ts'];
 const IO_LIBRARIES = ['nats', '@kubernetes/client-node', 'pino', 'prom-client'];
 
@@ -17,7 +17,7 @@ const depConstraints = [
 ];
 
 export default tseslint.config(
-  { ignores: ['dist', '.nx', '.reeve', 'coverage'] },
+  { ignores: ['dist', 'release', '.nx', '.reeve', 'coverage'] },
   js.configs.recommended,
   tseslint.configs.strict,
   {

@@ -71,7 +71,7 @@ test('the plain manifests install, and show no drift when they are applied again
   await generated(cluster, defaultDeny('team'));
 
   expect((await cluster.kubectl(['diff', ...manifests('reeve-small.yaml')])).stdout).toBe('');
-  expect((await cluster.kubectl(['diff', '--server-side', ...manifests('reeve-small.yaml')])).stdout).toBe('');
+  expect((await cluster.kubectl(['diff', '--server-side', '--field-manager=another', ...manifests('reeve-small.yaml')])).stdout).toBe('');
 
   await cluster.kubectl(['delete', 'clusterrole', 'reeve:webhooks']);
   await until('the webhooks to go', async () => (await webhookConfigurations(cluster)).length === 0);

@@ -1,14 +1,10 @@
 import { createServer, type Server } from 'node:http';
-import { fileURLToPath } from 'node:url';
 import { getRequestListener } from '@hono/node-server';
 import { serveStatic } from '@hono/node-server/serve-static';
-import { messageOf, type Runtime } from '@reeve/runtime';
+import { messageOf, packagedFolder, type Runtime } from '@reeve/runtime';
 import { Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import { Refusal } from './access/refusal.ts';
-
-/** The build puts the page beside the bundles. */
-const PAGE = fileURLToPath(new URL('console', import.meta.url));
 
 const SELF = ["'self'"];
 const NONE = ["'none'"];
@@ -35,7 +31,7 @@ export function createConsoleServer(api: Hono, { log, metrics }: Runtime): Serve
       responses.inc({ code: context.res.status });
     })
     .route('/api', api)
-    .get('*', serveStatic({ root: PAGE }))
+    .get('*', serveStatic({ root: packagedFolder('console') }))
     .onError((error, context) => {
       if (error instanceof Refusal) return context.json({ error: error.message }, error.status);
       log.warn({ path: context.req.path, problem: messageOf(error) }, 'could not answer');

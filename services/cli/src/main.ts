@@ -1,10 +1,14 @@
 #!/usr/bin/env node
 import { messageOf, SettingError } from '@reeve/runtime';
 import { Command, CommanderError } from 'commander';
+import { addCompletionCommands } from './completion/command.ts';
 import { addConsoleCommand } from './console-command.ts';
 import { addDevCommand } from './dev/command.ts';
 import { addLifecycleCommands } from './lifecycle/commands.ts';
+import { addDoctorCommand } from './doctor/command.ts';
+import { addNatsCommand } from './nats-command.ts';
 import { printable } from './printable.ts';
+import { addRequestsCommand } from './requests/command.ts';
 import { addMachinesCommand } from './machines-command.ts';
 import { addRunCommand } from './run-command.ts';
 
@@ -21,6 +25,10 @@ const program = new Command('reeve')
 addDevCommand(program);
 addRunCommand(program);
 addLifecycleCommands(program);
+addRequestsCommand(program);
+addDoctorCommand(program);
+addNatsCommand(program);
+addCompletionCommands(program);
 addConsoleCommand(program);
 addMachinesCommand(program);
 

@@ -4,6 +4,7 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 const SOURCE = ['services/*/src/**/*.ts', 'machines/src/**/*.ts', 'shared/*/src/**/*.ts'];
+const PAGE = ['services/console/page/**/*.{ts,tsx}'];
 const TESTS = ['**/*.test.ts', '**/*.test-support.ts'];
 const IO_LIBRARIES = ['nats', '@kubernetes/client-node', 'pino', 'prom-client'];
 
@@ -32,7 +33,7 @@ export default tseslint.config(
     },
   },
   {
-    files: SOURCE,
+    files: [...SOURCE, ...PAGE],
     ignores: TESTS,
     extends: [tseslint.configs.recommendedTypeCheckedOnly],
     languageOptions: { parserOptions: { project: './tsconfig.json', tsconfigRootDir: import.meta.dirname } },
@@ -42,6 +43,11 @@ export default tseslint.config(
       'max-depth': ['error', 4],
       'max-params': ['error', 4],
     },
+  },
+  {
+    files: PAGE,
+    ignores: TESTS,
+    languageOptions: { globals: globals.browser, parserOptions: { project: './services/console/page/tsconfig.json' } },
   },
   { files: [...TESTS, 'test/**'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
 );

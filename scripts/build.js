@@ -2,6 +2,7 @@
 import { readdir, readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { build } from 'esbuild';
+import { buildPage, PAGE_DIR } from './build-page.js';
 
 const root = path.join(import.meta.dirname, '..');
 const { version } = JSON.parse(await readFile(path.join(root, 'package.json'), 'utf8'));
@@ -39,7 +40,9 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 
+await buildPage();
+
 // Old chunks go only now, so that a stack that is running from dist/ never finds it empty.
 for (const file of await readdir(path.join(root, 'dist'))) {
-  if (!(`dist/${file}` in metafile.outputs)) await rm(path.join(root, 'dist', file), { recursive: true });
+  if (!(`dist/${file}` in metafile.outputs) && file !== path.basename(PAGE_DIR)) await rm(path.join(root, 'dist', file), { recursive: true });
 }

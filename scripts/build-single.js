@@ -30,5 +30,7 @@ await build({
   plugins: [...options.plugins, withPackedFolders],
   define: { ...options.define, PACKED_FOLDERS: JSON.stringify(packed) },
 });
-const checksum = createHash('sha256').update(await readFile(outfile)).digest('hex');
+const checksum = createHash('sha256')
+  .update(await readFile(outfile))
+  .digest('hex');
 await writeFile(`${outfile}.sha256`, `${checksum}  reeve.mjs\n`);

@@ -344,7 +344,7 @@ data:
         {
           user: "reader"
           password: $PASSWORD_READER
-          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.LIST","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.NAMES","$JS.FC.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
+          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.KV_reeve-failures.>","$JS.API.CONSUMER.DELETE.KV_reeve-policies.>","$JS.API.CONSUMER.DELETE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.LIST","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.NAMES","$JS.FC.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
         }
         {
           user: "reconciler"
@@ -1125,7 +1125,7 @@ spec:
         app.kubernetes.io/instance: reeve
         app.kubernetes.io/name: reeve
       annotations:
-        reeve.io/config-checksum: e8191019c73bdffbd7b30ef8c8b7113723cbe26e0b50ee8e87d776f9481ace64
+        reeve.io/config-checksum: 9edc8ea62c485e08b06ae62ee6ba2aacd2908f995241359e952484d0df18cb48
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

@@ -480,7 +480,7 @@ data:
         {
           user: "reader"
           password: $PASSWORD_READER
-          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.LIST","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.NAMES","$JS.FC.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
+          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.KV_reeve-failures.>","$JS.API.CONSUMER.DELETE.KV_reeve-policies.>","$JS.API.CONSUMER.DELETE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.LIST","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.NAMES","$JS.FC.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
         }
         {
           user: "reconciler"
@@ -1735,7 +1735,7 @@ spec:
         app.kubernetes.io/instance: reeve
         app.kubernetes.io/name: reeve
       annotations:
-        reeve.io/config-checksum: ebfe8b049e2e562935b189946452515fc2150a6074364084fdf2365f45f735df
+        reeve.io/config-checksum: ab7df41fae7dfcfa3139cc922688a4423e31f6adc921bb0efffde69e814d1e37
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

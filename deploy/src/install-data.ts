@@ -30,7 +30,11 @@ function settableNames(): JsonObject {
 function natsData(names: InstallNames): JsonObject {
   const byUser = (valueOf: (user: (typeof NATS_USERS)[number]) => Json): JsonObject =>
     Object.fromEntries(NATS_USERS.map((user) => [user, valueOf(user)]));
-  return { ...names.nats, secrets: byUser(names.natsSecret), permissions: byUser((user) => ({ ...natsPermissions[user] })) };
+  return {
+    ...names.nats,
+    secrets: byUser(names.natsSecret),
+    permissions: byUser((user) => ({ ...natsPermissions[user] })),
+  };
 }
 
 /** All that the chart must say just as the program does: names, RBAC and NATS's users. */

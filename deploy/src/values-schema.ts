@@ -81,7 +81,12 @@ const values = section({
   pods: pod,
   admission: service('admission').extend({ webhookPort: port, preStopSeconds: z.int().min(1).max(600) }),
   worker: service('worker').extend({
-    autoscaling: section({ enabled, minReplicas: count.min(1), maxReplicas: count.min(1), backlogPerWorker: z.int().min(1) }),
+    autoscaling: section({
+      enabled,
+      minReplicas: count.min(1),
+      maxReplicas: count.min(1),
+      backlogPerWorker: z.int().min(1),
+    }),
   }),
   reconciler: service('reconciler'),
   console: service('console').extend({ consolePort: port }),
@@ -103,7 +108,12 @@ const values = section({
     }),
   }),
   podDisruptionBudgets: section({ enabled }),
-  networkPolicies: section({ enabled, webhookFrom: kubernetesList, metricsFrom: kubernetesList, consoleFrom: kubernetesList }),
+  networkPolicies: section({
+    enabled,
+    webhookFrom: kubernetesList,
+    metricsFrom: kubernetesList,
+    consoleFrom: kubernetesList,
+  }),
   flowSchema: section({ enabled, priorityLevel: z.string().min(1), matchingPrecedence: count.min(2) }),
   monitoring: section({
     serviceMonitor: section({ enabled, interval: z.string().min(1), labels }),

@@ -1,7 +1,14 @@
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ChartCluster } from '../harness/chart/cluster.ts';
-import { applyExample, createNamespace, defaultDeny, generated, MAY_COPY_SECRETS, pullSecret } from '../harness/chart/main-job.ts';
+import {
+  applyExample,
+  createNamespace,
+  defaultDeny,
+  generated,
+  MAY_COPY_SECRETS,
+  pullSecret,
+} from '../harness/chart/main-job.ts';
 import { ROOT } from '../harness/stack.ts';
 
 const CORPUS = process.env.REEVE_CORPUS ?? path.join(ROOT, '../shared/corpus');

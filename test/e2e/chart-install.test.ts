@@ -42,7 +42,12 @@ describe('the default chart, in a namespace that enforces the restricted profile
   test('admission is ready and checks policies before NATS has started', async () => {
     await cluster.settle('admission');
     await applyExample(cluster, 'default-deny');
-    const empty = { apiVersion: 'kyverno.io/v1', kind: 'ClusterPolicy', metadata: { name: 'empty' }, spec: { rules: [{ name: 'x', match: {} }] } };
+    const empty = {
+      apiVersion: 'kyverno.io/v1',
+      kind: 'ClusterPolicy',
+      metadata: { name: 'empty' },
+      spec: { rules: [{ name: 'x', match: {} }] },
+    };
     await expect(cluster.kube.create(empty)).rejects.toThrow('admission webhook "validate-policy.reeve.svc" denied');
   });
 
@@ -50,7 +55,11 @@ describe('the default chart, in a namespace that enforces the restricted profile
     await cluster.settle();
     await createNamespace(cluster, 'first');
     await generated(cluster, defaultDeny('first'));
-    const { config, cluster: peers } = await (await cluster.connect('reader')).session().manager.streams.info('REEVE_UR');
+    const { config, cluster: peers } = await (
+      await cluster.connect('reader')
+    )
+      .session()
+      .manager.streams.info('REEVE_UR');
     expect([config.num_replicas, peers.replicas.length]).toEqual([3, 2]);
   });
 
@@ -102,7 +111,8 @@ describe('the default chart, in a namespace that enforces the restricted profile
     const kept = { secrets: await secrets(), claims: await claims() };
 
     await cluster.runHook('pre-delete');
-    const refusals = () => cluster.pods.containers('admission').some(({ output }) => output.includes('being uninstalled'));
+    const refusals = () =>
+      cluster.pods.containers('admission').some(({ output }) => output.includes('being uninstalled'));
     await until('the leader to find its webhooks gone', refusals);
     expect(await webhookConfigurations(cluster)).toEqual([]);
 
@@ -112,7 +122,11 @@ describe('the default chart, in a namespace that enforces the restricted profile
     expect({ secrets: await secrets(), claims: await claims() }).toEqual(kept);
     expect(await cluster.kube.list({ apiVersion: 'kyverno.io/v1', kind: 'ClusterPolicy' })).toHaveLength(3);
     expect(await cluster.kube.get(defaultDeny('first'))).toBeDefined();
-    const directory = refOf({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'default', name: 'namespace-directory' } });
+    const directory = refOf({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { namespace: 'default', name: 'namespace-directory' },
+    });
     expect((await cluster.kube.get(directory)).data).toBeUndefined();
 
     await cluster.release('install', MAY_COPY_SECRETS);

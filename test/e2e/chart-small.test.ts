@@ -1,7 +1,13 @@
 import path from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { ChartCluster } from '../harness/chart/cluster.ts';
-import { applyExample, createNamespace, defaultDeny, generated, webhookConfigurations } from '../harness/chart/main-job.ts';
+import {
+  applyExample,
+  createNamespace,
+  defaultDeny,
+  generated,
+  webhookConfigurations,
+} from '../harness/chart/main-job.ts';
 import { ROOT } from '../harness/stack.ts';
 import { until } from '../harness/until.ts';
 
@@ -23,7 +29,12 @@ test('one Pod runs every service, under names and settings that are each set alo
       versions: [{ name: 'v2', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }],
     },
   });
-  await cluster.kube.create({ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'high' }, value: 1000 });
+  await cluster.kube.create({
+    apiVersion: 'scheduling.k8s.io/v1',
+    kind: 'PriorityClass',
+    metadata: { name: 'high' },
+    value: 1000,
+  });
   const { warnings } = await cluster.release('install', {
     installName: 'my-guard',
     names: { serviceName: 'hooks', backgroundServiceAccount: 'writer', webhookPrefix: 'zz', metricPrefix: 'custom' },
@@ -71,7 +82,10 @@ test('the plain manifests install, and show no drift when they are applied again
   await generated(cluster, defaultDeny('team'));
 
   expect((await cluster.kubectl(['diff', ...manifests('reeve-small.yaml')])).stdout).toBe('');
-  expect((await cluster.kubectl(['diff', '--server-side', '--field-manager=another', ...manifests('reeve-small.yaml')])).stdout).toBe('');
+  expect(
+    (await cluster.kubectl(['diff', '--server-side', '--field-manager=another', ...manifests('reeve-small.yaml')]))
+      .stdout,
+  ).toBe('');
 
   await cluster.kubectl(['delete', 'clusterrole', 'reeve:webhooks']);
   await until('the webhooks to go', async () => (await webhookConfigurations(cluster)).length === 0);

@@ -56,7 +56,10 @@ test('the generated files and the plain manifests are up to date', async () => {
 test("the chart passes helm lint, and has the package's version", async () => {
   await run(programs.helm, ['lint', '--strict', CHART]);
   const { version } = JSON.parse(await readFile(path.join(ROOT, 'package.json'), 'utf8'));
-  expect(parseYaml(await readFile(path.join(CHART, 'Chart.yaml'), 'utf8'))).toMatchObject({ version, appVersion: version });
+  expect(parseYaml(await readFile(path.join(CHART, 'Chart.yaml'), 'utf8'))).toMatchObject({
+    version,
+    appVersion: version,
+  });
 });
 
 test('it renders the same each time, with no Secret and no CRD', async () => {
@@ -65,15 +68,38 @@ test('it renders the same each time, with no Secret and no CRD', async () => {
   expect(text).not.toMatch(/^kind: (Secret|CustomResourceDefinition)$|__[A-Z_]+__/m);
 });
 
+test('it deploys every service that the program has', async () => {
+  const { stdout } = await run(process.execPath, [REEVE, 'run', '--help']);
+  const services = [...stdout.matchAll(/"(\w+)"/g)].map(([, name]) => name).filter((name) => name !== 'all');
+  const deployed = (await render())
+    .filter(({ kind }) => kind === 'Deployment')
+    .map((each) => containerOf(each).args[1]);
+  expect(deployed.sort()).toEqual(services.sort());
+});
+
+test("the alerts, the dashboard and the autoscaler use the installation's metric prefix", async () => {
+  const objects = await render({ ...EVERYTHING, installName: 'my-guard', worker: { autoscaling: on } });
+  const { groups } = named(objects, 'PrometheusRule', 'my-guard').spec;
+  const dashboard = JSON.parse(named(objects, 'ConfigMap', 'my-guard-dashboards').data['reeve.json']);
+  for (const each of [groups, dashboard, named(objects, 'HorizontalPodAutoscaler', 'my-guard-worker').spec]) {
+    expect(JSON.stringify(each)).toContain('my_guard_backlog');
+    expect(JSON.stringify(each)).not.toContain('reeve_');
+  }
+});
+
 test('every value changes what is rendered', async () => {
   // A section's own Pod values share one template, and the settings have a test of their own.
-  const leaves = leavesOf(schema).filter(({ keys }) => keys.reduce((value, key) => value?.[key], defaults) !== undefined);
+  const leaves = leavesOf(schema).filter(
+    ({ keys }) => keys.reduce((value, key) => value?.[key], defaults) !== undefined,
+  );
   const bases = new Map();
   const idle = [];
   await inParallel(leaves.length, 2, async (index) => {
     const { keys } = leaves[index];
     const base = baseFor(keys);
-    const [present] = [base, defaults].flatMap((values) => [keys.reduce((value, key) => value?.[key], values)]).filter((value) => value !== undefined);
+    const [present] = [base, defaults]
+      .flatMap((values) => [keys.reduce((value, key) => value?.[key], values)])
+      .filter((value) => value !== undefined);
     if (!bases.has(JSON.stringify(base))) bases.set(JSON.stringify(base), template(base));
     const changed = await template(withValue(base, keys, another(leaves[index], present)));
     if (changed === (await bases.get(JSON.stringify(base)))) idle.push(keys.join('.'));
@@ -85,15 +111,24 @@ test('every value changes what is rendered', async () => {
 test.each([false, true])('every setting reaches a command that reads it (in one Pod: %s)', async (inOnePod) => {
   const settings = leavesOf(schema).filter(({ keys }) => keys.at(-2) === 'settings');
   const names = { serviceName: 'a', backgroundServiceAccount: 'b', webhookPrefix: 'c', metricPrefix: 'd' };
-  const values = settings.reduce((all, { keys }) => withValue(all, keys, keys.at(-1)), { names, all: { enabled: inOnePod } });
-  const containers = (await render(values)).flatMap((object) => (containerOf(object)?.name === 'reeve' ? [containerOf(object)] : []));
+  const values = settings.reduce((all, { keys }) => withValue(all, keys, keys.at(-1)), {
+    names,
+    all: { enabled: inOnePod },
+  });
+  const containers = (await render(values)).flatMap((object) =>
+    containerOf(object)?.name === 'reeve' ? [containerOf(object)] : [],
+  );
   expect(containers).toHaveLength(inOnePod ? 3 : 6);
 
   for (const { args, env } of containers) {
     const { stdout } = await run(process.execPath, [REEVE, ...args, '--help']);
-    const read = [...stdout.matchAll(/^ {2}--([-\w]+)/gm)].map(([, flag]) => `REEVE_${flag.replaceAll('-', '_').toUpperCase()}`);
+    const read = [...stdout.matchAll(/^ {2}--([-\w]+)/gm)].map(
+      ([, flag]) => `REEVE_${flag.replaceAll('-', '_').toUpperCase()}`,
+    );
     expect(read).toEqual(expect.arrayContaining(env.map(({ name }) => name)));
-    const own = settings.filter(({ keys }) => args[0] === 'run' && (inOnePod || ['settings', args[1]].includes(keys[0])));
+    const own = settings.filter(
+      ({ keys }) => args[0] === 'run' && (inOnePod || ['settings', args[1]].includes(keys[0])),
+    );
     const given = [...own.map(({ keys }) => [keys.at(-1), keys.at(-1)]), ...Object.entries(names)];
     expect(env).toEqual(expect.arrayContaining(given.map(([key, value]) => ({ name: variableOf(key), value }))));
   }
@@ -107,7 +142,10 @@ test("a section's own values replace those for every Pod", async () => {
   });
   const [admission, worker] = ['admission', 'worker'].map((name) => named(objects, 'Deployment', `reeve-${name}`));
   expect(admission.spec.template.spec).toMatchObject({ hostNetwork: true, dnsPolicy: 'ClusterFirstWithHostNet' });
-  expect([admission, worker].map(({ spec }) => spec.template.spec.nodeSelector)).toEqual([{ edge: 'yes' }, { pool: 'any' }]);
+  expect([admission, worker].map(({ spec }) => spec.template.spec.nodeSelector)).toEqual([
+    { edge: 'yes' },
+    { pool: 'any' },
+  ]);
   expect(containerOf(admission).env).toContainEqual({ name: 'REEVE_LOG_LEVEL', value: 'debug' });
   expect(containerOf(worker).env).toContainEqual({ name: 'REEVE_LOG_LEVEL', value: 'warn' });
   expect(worker.spec.template.spec.securityContext).not.toHaveProperty('runAsUser');

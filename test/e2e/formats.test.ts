@@ -28,7 +28,14 @@ beforeAll(async () => {
   const stateDir = await mkdtemp(path.join(tmpdir(), 'reeve-formats-'));
   lifetime.onEnd(() => rm(stateDir, { recursive: true, force: true }));
   const natsUsers = { admin: {}, operator: natsPermissions.operator };
-  const stack = await startLocalStack({ stateDir, programs, natsUsers, env: process.env, signal: lifetime.signal, onEvent() {} });
+  const stack = await startLocalStack({
+    stateDir,
+    programs,
+    natsUsers,
+    env: process.env,
+    signal: lifetime.signal,
+    onEvent() {},
+  });
   lifetime.onEnd(() => stack.stop());
   const log = { info() {}, warn: ({ problem }) => warnings.push(problem) };
   bus = new Bus({ url: stack.natsUrl('admin'), name: 'test', log });
@@ -74,14 +81,17 @@ describe('what a service cannot use', () => {
     expect(await messagesOf(store)).toHaveLength(1);
   });
 
-  test.each(['REEVE_UR', 'KV_reeve-results', 'KV_reeve-failures'])('%s of a later format is refused and left as it is', async (name) => {
-    await open(storeOf(16));
-    const { streams } = bus.session().manager;
-    const description = (await streams.info(name)).config.description.replace('format 1', 'format 2');
-    await streams.update(name, { description });
-    await expect(open(storeOf(16))).rejects.toThrow(/holds ".*format 2.*", and this service needs ".*format 1/);
-    expect((await streams.info(name)).config.description).toBe(description);
-  });
+  test.each(['REEVE_UR', 'KV_reeve-results', 'KV_reeve-failures'])(
+    '%s of a later format is refused and left as it is',
+    async (name) => {
+      await open(storeOf(16));
+      const { streams } = bus.session().manager;
+      const description = (await streams.info(name)).config.description.replace('format 1', 'format 2');
+      await streams.update(name, { description });
+      await expect(open(storeOf(16))).rejects.toThrow(/holds ".*format 2.*", and this service needs ".*format 1/);
+      expect((await streams.info(name)).config.description).toBe(description);
+    },
+  );
 
   test('an entry of a later format is refused, and never taken for absent', async () => {
     const { results } = await open(storeOf(16));
@@ -114,13 +124,19 @@ describe('changing the shard count', () => {
     return (await messagesOf(store)).map(({ text }) => text).sort();
   }
 
-  test.each([[16, 3], [2, 64]])('from %i to %i, broken off at any step and run again, moves each request once', async (from, to) => {
+  test.each([
+    [16, 3],
+    [2, 64],
+  ])('from %i to %i, broken off at any step and run again, moves each request once', async (from, to) => {
     let steps = 0;
     for (let finished = false; !finished; steps++) {
       await wipe();
       const bodies = await fillBacklog(from);
       operator.callsLeft = steps;
-      finished = await reshard(operator, to).then(() => true, ({ message }) => message !== 'interrupted');
+      finished = await reshard(operator, to).then(
+        () => true,
+        ({ message }) => message !== 'interrupted',
+      );
       operator.callsLeft = Infinity;
       if (!finished) await reshard(operator, to);
 
@@ -130,7 +146,8 @@ describe('changing the shard count', () => {
       for (const { subject, sequence, text } of messages) {
         const moved = parseRequest(text);
         expect(subject).toBe(subjectOf(moved, subject.split('.')[3], to));
-        if (moved.failure) expect(await store.failures.get(failureKey(moved))).toMatchObject({ subject, sequence, attempts: 16 });
+        if (moved.failure)
+          expect(await store.failures.get(failureKey(moved))).toMatchObject({ subject, sequence, attempts: 16 });
       }
     }
     expect(steps).toBeGreaterThan(20);

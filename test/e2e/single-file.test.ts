@@ -16,10 +16,15 @@ test('the CLI as one file matches its checksum, and runs the examples and the co
   await run(process.execPath, [path.join(ROOT, 'scripts/build-single.js'), folder]);
   expect(await readdir(folder)).toEqual(['reeve.mjs', 'reeve.mjs.sha256']);
   const file = path.join(folder, 'reeve.mjs');
-  const checksum = createHash('sha256').update(await readFile(file)).digest('hex');
+  const checksum = createHash('sha256')
+    .update(await readFile(file))
+    .digest('hex');
   expect(await readFile(`${file}.sha256`, 'utf8')).toBe(`${checksum}  reeve.mjs\n`);
 
-  const dev = spawn(process.execPath, [file, 'dev', '--workers', '1'], { cwd: folder, stdio: ['ignore', 'pipe', 'inherit'] });
+  const dev = spawn(process.execPath, [file, 'dev', '--workers', '1'], {
+    cwd: folder,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   const closed = once(dev, 'close');
   onTestFinished(async () => void (dev.kill(), await closed));
   let output = '';

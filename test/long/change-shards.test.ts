@@ -2,7 +2,14 @@ import { failureKey, parseRequest, RequestStore } from '@reeve/requests';
 import { expect, onTestFinished, test } from 'vitest';
 import { ChartCluster } from '../harness/chart/cluster.ts';
 import { run } from '../harness/chart/helm.ts';
-import { applyExample, createNamespace, defaultDeny, generated, MAY_COPY_SECRETS, pullSecret } from '../harness/chart/main-job.ts';
+import {
+  applyExample,
+  createNamespace,
+  defaultDeny,
+  generated,
+  MAY_COPY_SECRETS,
+  pullSecret,
+} from '../harness/chart/main-job.ts';
 import { REEVE } from '../harness/stack.ts';
 import { until } from '../harness/until.ts';
 
@@ -56,6 +63,8 @@ test('the documented change of the shard count loses nothing, on an external NAT
     await generated(cluster, pullSecret(name));
   }
   await until('an empty stream', async () => (await store.queue.usage()).messages === 0, 120_000);
-  expect(Object.keys((await cluster.kube.get(directory)).data).sort()).toEqual(['late', 'queued'].flatMap(numbered).sort());
+  expect(Object.keys((await cluster.kube.get(directory)).data).sort()).toEqual(
+    ['late', 'queued'].flatMap(numbered).sort(),
+  );
   await until('no failure to be left', async () => (await store.failures.entries()).size === 0);
 });

@@ -183,6 +183,9 @@ nats:
         - $JS.API.CONSUMER.CREATE.KV_reeve-policies.>
         - $JS.API.CONSUMER.CREATE.KV_reeve-results
         - $JS.API.CONSUMER.CREATE.KV_reeve-results.>
+        - $JS.API.CONSUMER.DELETE.KV_reeve-failures.>
+        - $JS.API.CONSUMER.DELETE.KV_reeve-policies.>
+        - $JS.API.CONSUMER.DELETE.KV_reeve-results.>
         - $JS.API.CONSUMER.INFO.KV_reeve-failures.>
         - $JS.API.CONSUMER.INFO.KV_reeve-policies.>
         - $JS.API.CONSUMER.INFO.KV_reeve-results.>

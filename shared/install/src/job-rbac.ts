@@ -11,7 +11,11 @@ export interface InstallJob {
   rbac: KubeObject[];
 }
 
-function job(command: string, names: InstallNames, roles: { ClusterRole: PolicyRule[]; Role?: PolicyRule[] }): InstallJob {
+function job(
+  command: string,
+  names: InstallNames,
+  roles: { ClusterRole: PolicyRule[]; Role?: PolicyRule[] },
+): InstallJob {
   const { install, namespace } = names;
   const name = `${install}-${command}`;
   const subjects = [{ kind: 'ServiceAccount', name, namespace }];

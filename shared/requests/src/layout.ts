@@ -24,5 +24,7 @@ export function parseLayout(description: string): Layout {
 
 export function requireNoMove({ movingTo }: Layout): void {
   if (movingTo === undefined) return;
-  throw new IncompatibleStreamError(`the move to ${movingTo} shards is unfinished: first run reeve reshard ${movingTo}`);
+  throw new IncompatibleStreamError(
+    `the move to ${movingTo} shards is unfinished: first run reeve reshard ${movingTo}`,
+  );
 }

@@ -12,7 +12,15 @@ import {
 import { describeLayout } from './layout.ts';
 import { FORMAT, type Failure, type Lane, type UpdateRequest } from './request.ts';
 import { resultSchema, type Result } from './result.ts';
-import { FAILURES_BUCKET, REQUEST_SUBJECTS, reshardedSubject, RESULTS_BUCKET, STREAM, subjectFilter, subjectOf } from './subjects.ts';
+import {
+  FAILURES_BUCKET,
+  REQUEST_SUBJECTS,
+  reshardedSubject,
+  RESULTS_BUCKET,
+  STREAM,
+  subjectFilter,
+  subjectOf,
+} from './subjects.ts';
 import { wakeMessage } from './wake.ts';
 
 export const storeSettings = {

@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { refOf, type KubeObject } from '@reeve/api';
 import { Bus } from '@reeve/bus';
 import { installNames, natsPermissions, type InstallNames } from '@reeve/install';
@@ -11,7 +12,10 @@ import { until } from '../until.ts';
 import { CHART, programs, render, run } from './helm.ts';
 import { componentOf, PodRunner } from './pod-runner.ts';
 
-const RESTRICTED = { 'pod-security.kubernetes.io/enforce': 'restricted', 'pod-security.kubernetes.io/warn': 'restricted' };
+const RESTRICTED = {
+  'pod-security.kubernetes.io/enforce': 'restricted',
+  'pod-security.kubernetes.io/warn': 'restricted',
+};
 const log = { info() {}, warn() {} };
 
 /** A control plane with one namespace, under the restricted profile, to install the chart in. */
@@ -30,7 +34,11 @@ export class ChartCluster {
   }
 
   get names(): InstallNames {
-    return installNames({ installName: this.values.installName ?? 'reeve', namespace: this.namespace, ...this.values.names });
+    return installNames({
+      installName: this.values.installName ?? 'reeve',
+      namespace: this.namespace,
+      ...this.values.names,
+    });
   }
 
   async start(): Promise<void> {
@@ -46,7 +54,11 @@ export class ChartCluster {
     this.kube = cluster.kube;
     this.pods = new PodRunner(this.stack, this.kube, folder);
     lifetime.onEnd(() => this.pods.stop());
-    await this.kube.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: this.namespace, labels: RESTRICTED } });
+    await this.kube.create({
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: { name: this.namespace, labels: RESTRICTED },
+    });
   }
 
   helm(args: string[], input?: string) {
@@ -100,12 +112,17 @@ export class ChartCluster {
       status.observedGeneration === metadata.generation &&
       [status.replicas, status.updatedReplicas, status.readyReplicas].every((count = 0) => count === spec.replicas);
     const isSettled = async () => {
+      // A round lists and probes a good deal, and the Pods need the processor.
+      await sleep(250);
       const owners = [...(await this.list('Deployment', 'apps/v1')), ...(await this.list('StatefulSet', 'apps/v1'))];
       const done = owners.filter(wanted).every(rolledOut);
       await this.pods.sync(this.namespace, (pod) => pod.spec.restartPolicy === 'Always' && wanted(pod));
       this.#routeWebhooks();
       const kept = new Set(owners.map(componentOf));
-      return done && this.pods.containers().every(({ pod }) => pod.spec.restartPolicy === 'Never' || kept.has(componentOf(pod)));
+      return (
+        done &&
+        this.pods.containers().every(({ pod }) => pod.spec.restartPolicy === 'Never' || kept.has(componentOf(pod)))
+      );
     };
     await until('the Pods to be ready', isSettled, 120_000).catch((cause) => {
       const logs = this.pods.containers().map(({ pod, output }) => `${pod.metadata.name}:\n${output.slice(-1500)}`);
@@ -118,7 +135,12 @@ export class ChartCluster {
     const { data } = (await this.list('Secret')).find(({ metadata }) => metadata.name === this.names.natsSecret(user))!;
     const text = (key: string) => Buffer.from(data![key], 'base64').toString();
     const [{ port }] = this.pods.mapping.backends(this.names.nats.service, 4222);
-    return this.dial({ url: `tls://localhost:${port}`, user: text('user'), password: text('password'), ca: text('ca.crt') });
+    return this.dial({
+      url: `tls://localhost:${port}`,
+      user: text('user'),
+      password: text('password'),
+      ca: text('ca.crt'),
+    });
   }
 
   async dial(access: { url: string; user?: string; password?: string; ca?: string }): Promise<Bus> {

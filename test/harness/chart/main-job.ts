@@ -39,7 +39,12 @@ export const defaultDeny = (namespace: string) => ({
   name: 'default-deny',
 });
 
-export const pullSecret = (namespace: string) => ({ apiVersion: 'v1', kind: 'Secret', namespace, name: 'registry-credentials' });
+export const pullSecret = (namespace: string) => ({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  namespace,
+  name: 'registry-credentials',
+});
 
 export const generated = ({ kube }: ChartCluster, ref: Parameters<typeof kube.get>[0]) =>
   until(`${ref.kind} ${ref.namespace}/${ref.name}`, () => kube.get(ref), 60_000);

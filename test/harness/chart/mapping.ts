@@ -32,7 +32,9 @@ export class Mapping {
 
   /** Throws unless the Pod declares the port, which is given by name or by number. */
   port(pod, port: string | number): number {
-    const declared = pod.spec.containers[0].ports.find(({ name, containerPort }) => [name, containerPort].includes(port));
+    const declared = pod.spec.containers[0].ports.find(({ name, containerPort }) =>
+      [name, containerPort].includes(port),
+    );
     if (!declared) throw new Error(`${pod.metadata.name} has no port ${port}`);
     return this.#ports.get(`${pod.metadata.name}:${declared.containerPort}`)!;
   }

@@ -48,7 +48,8 @@ export async function mountVolumes(kube: KubeClient, pod, { root, claims, rewrit
       continue;
     }
     await mkdir(folder, { recursive: true });
-    for (const [file, text] of await filesOf(kube, pod, volume)) await writeFile(path.join(folder, file), rewrite(text));
+    for (const [file, text] of await filesOf(kube, pod, volume))
+      await writeFile(path.join(folder, file), rewrite(text));
   }
 }
 

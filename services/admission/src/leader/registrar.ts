@@ -49,7 +49,10 @@ export class Registrar {
     const mirror = (onChange: () => void): Mirror<string | undefined> =>
       new Mirror({ project: ({ metadata }) => metadata.resourceVersion, onChange });
     policies.subscribe(() => this.#wake(), signal);
-    const configurations = Object.values(names.webhookConfigurations).map((name) => ({ ...WEBHOOK_CONFIGURATION, name }));
+    const configurations = Object.values(names.webhookConfigurations).map((name) => ({
+      ...WEBHOOK_CONFIGURATION,
+      name,
+    }));
     for (const ref of [...configurations, webhookOwnerRef(names)]) {
       watch(
         { ...ref, metadataOnly: true },

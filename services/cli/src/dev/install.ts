@@ -44,7 +44,9 @@ export async function install(kube: KubeClient, names: InstallNames, signal: Abo
   const service: KubeObject = { apiVersion: 'v1', kind: 'Service', metadata: { namespace, name: names.service }, spec };
   await kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, FIELD_MANAGER);
   await Promise.all(
-    [...customResourceDefinitions(), ...rbacObjects(names), webhookOwner(names), service].map((object) => kube.apply(object, FIELD_MANAGER)),
+    [...customResourceDefinitions(), ...rbacObjects(names), webhookOwner(names), service].map((object) =>
+      kube.apply(object, FIELD_MANAGER),
+    ),
   );
 
   for (const kind of ['ClusterPolicy', 'Policy']) {

@@ -29,7 +29,8 @@ export async function ensureNatsCredentials(kube: KubeClient, names: InstallName
   const ref = (name: string): ObjectRef => ({ apiVersion: 'v1', kind: 'Secret', namespace, name });
   const server = await kube.getOrCreate(ref(nats.tlsSecret), () => newServerSecret(names));
   const authority = dataSchema.parse(server.data)['ca.crt'];
-  if (!authority) throw new Error(`the Secret ${namespace}/${nats.tlsSecret} has no ca.crt: add it, or delete the Secret`);
+  if (!authority)
+    throw new Error(`the Secret ${namespace}/${nats.tlsSecret} has no ca.crt: add it, or delete the Secret`);
 
   for (const user of NATS_USERS) {
     const secret = await kube.getOrCreate(ref(names.natsSecret(user)), () => ({

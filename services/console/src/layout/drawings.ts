@@ -38,9 +38,15 @@ function drawChart({ root, transitions }: Chart): Promise<Drawing> {
     if (target === undefined) continue;
     const key = `${source} ${target}`;
     const lines = [...(links.get(key)?.label?.lines ?? []), label].filter(Boolean);
-    links.set(key, { source: source || ANY_STATE, target, label: lines.length > 0 ? { lines, width: widthOf(lines) + 10 } : undefined });
+    links.set(key, {
+      source: source || ANY_STATE,
+      target,
+      label: lines.length > 0 ? { lines, width: widthOf(lines) + 10 } : undefined,
+    });
   }
-  const starts = statesIn(root).flatMap((state) => (state.initial ? { source: startOf(state), target: state.initial } : []));
+  const starts = statesIn(root).flatMap((state) =>
+    state.initial ? { source: startOf(state), target: state.initial } : [],
+  );
   const figures = figuresIn(root);
   if ([...links.values()].some(({ source }) => source === ANY_STATE)) {
     figures.splice(1, 0, { path: ANY_STATE, kind: 'any', title: 'any state', lines: [], width: 100, height: 34 });
@@ -92,6 +98,8 @@ export async function drawMachines(): Promise<Drawings> {
   if (!request) throw new Error('there is no UpdateRequest machine to outline');
   return {
     outline: { wide: await drawOutline(request, true), narrow: await drawOutline(request, false) },
-    machines: await Promise.all(all.map(async (chart) => ({ id: chart.id, purpose: chart.purpose, drawing: await drawChart(chart) }))),
+    machines: await Promise.all(
+      all.map(async (chart) => ({ id: chart.id, purpose: chart.purpose, drawing: await drawChart(chart) })),
+    ),
   };
 }

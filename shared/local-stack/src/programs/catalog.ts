@@ -1,4 +1,5 @@
-export type ProgramName = 'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kubectl' | 'nats-server' | 'nats' | 'helm';
+export type ProgramName =
+  'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kubectl' | 'nats-server' | 'nats' | 'helm';
 
 /** The versions to install, where the source offers a choice. */
 export const VERSIONS = { kubernetes: '1.34.3', etcd: '3.6.5', natsServer: '2.15.3', natsCli: '0.5.0', helm: '4.2.0' };

@@ -81,8 +81,16 @@ export class RequestInspector {
 
   constructor(bus: Bus) {
     this.#queue = new WorkQueue(bus, { name: STREAM });
-    this.failures = new Bucket(bus, { name: FAILURES_BUCKET, format: FORMAT, parse: (value) => failureEntrySchema.parse(value) });
-    this.#results = new Bucket(bus, { name: RESULTS_BUCKET, format: FORMAT, parse: (value) => resultSchema.parse(value) });
+    this.failures = new Bucket(bus, {
+      name: FAILURES_BUCKET,
+      format: FORMAT,
+      parse: (value) => failureEntrySchema.parse(value),
+    });
+    this.#results = new Bucket(bus, {
+      name: RESULTS_BUCKET,
+      format: FORMAT,
+      parse: (value) => resultSchema.parse(value),
+    });
   }
 
   /** Rejects with `IncompatibleStreamError` when the stream has a format that this release does not read. */

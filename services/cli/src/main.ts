@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { addCompletionCommands } from './completion/command.ts';
 import { addConsoleCommand } from './console-command.ts';
 import { addDevCommand } from './dev/command.ts';
+import { addLifecycleCommands } from './lifecycle/commands.ts';
 import { addDoctorCommand } from './doctor/command.ts';
 import { addNatsCommand } from './nats-command.ts';
 import { printable } from './printable.ts';
@@ -23,6 +24,7 @@ const program = new Command('reeve')
   .exitOverride();
 addDevCommand(program);
 addRunCommand(program);
+addLifecycleCommands(program);
 addRequestsCommand(program);
 addDoctorCommand(program);
 addNatsCommand(program);

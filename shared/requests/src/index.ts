@@ -27,6 +27,7 @@ export {
   type UpdateRequest,
 } from './request.ts';
 export { RequestStore, storeSettings } from './request-store.ts';
+export { reshard } from './reshard.ts';
 export { versionOfRead, type Read, type RecordedOutput, type Result, type RuleResult } from './result.ts';
 export {
   FAILURES_BUCKET,
@@ -37,6 +38,7 @@ export {
   requestId,
   requestKey,
   RESULTS_BUCKET,
+  reshardedSubject,
   shardOf,
   shardOfId,
   splitSubject,

@@ -1,5 +1,5 @@
 export type ProgramName =
-  'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kubectl' | 'nats-server' | 'nats' | 'promtool';
+  'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kubectl' | 'nats-server' | 'nats' | 'helm' | 'promtool';
 
 /** The versions to install, where the source offers a choice. */
 export const VERSIONS = {
@@ -7,6 +7,7 @@ export const VERSIONS = {
   etcd: '3.6.5',
   natsServer: '2.15.3',
   natsCli: '0.5.0',
+  helm: '4.2.0',
   prometheus: '3.5.0',
 };
 

@@ -5,13 +5,12 @@ import { RequestInspector } from '@reeve/requests';
 import { expect } from 'vitest';
 import { eventually, patch, untilPresent } from '../harness/cluster.ts';
 import { programs, reeve, run } from '../harness/commands.ts';
-import { configMapRef, trigger } from '../harness/objects.ts';
+import { configMapRef, namespace, trigger } from '../harness/objects.ts';
 import { parkRequest } from '../harness/parked-work.ts';
 import { copyValue, setUpPolicy } from '../harness/policies.ts';
 import { requestsOf, untilDrained } from '../harness/requests.ts';
 import { ROOT, type Stack } from '../harness/stack.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
-import { whilePaused } from '../harness/faults.ts';
 import { until } from '../harness/until.ts';
 
 const read = (file: string) => readFileSync(path.join(ROOT, file), 'utf8');
@@ -99,12 +98,13 @@ test("a request's id leads from where it was published to its write, also when i
       .filter((line) => line.includes('kpol/traced') && line.includes(`"msg":"${msg}"`))
       .map((line) => JSON.parse(line));
   const idsAtWrites = () => lines('worker-0', 'wrote').flatMap(({ id, merged = [] }) => [id, ...merged]);
-  await setUpPolicy(stack, 'traced', [copyValue({ synchronize: true })]);
-  await whilePaused(stack, 'worker', async () => {
-    await stack.kube.create(trigger('traced', 'a'));
-    await patch(stack, trigger('traced', 'a'), { data: { value: 'second' } });
-  });
-  const output = await untilPresent(stack, configMapRef('traced', 'a-out'), { data: { value: 'second' } });
+  await setUpPolicy(stack, 'traced', [copyValue({ synchronize: true, namespace: 'late' })]);
+  await stack.kube.create(trigger('traced', 'a'));
+  await patch(stack, trigger('traced', 'a'), { data: { value: 'second' } });
+  // Both fail for want of the namespace, and a tick, which is newer, then takes them over.
+  await until('a merge of three', () => lines('worker-0', 'failed').some(({ merged }) => merged?.length >= 2));
+  await stack.kube.create(namespace('late'));
+  const output = await untilPresent(stack, configMapRef('late', 'a-out'), { data: { value: 'second' } });
   const admitted = lines('admission', 'published').map(({ id }) => id);
   expect(admitted).toHaveLength(2);
   await eventually(() => expect(idsAtWrites()).toEqual(expect.arrayContaining(admitted)));

@@ -56,7 +56,9 @@ export function createAnnouncer(bus: Bus, { log, metrics }: Runtime): Announcer 
       for (const { lane, request: each } of outcome === 'unconfirmed' ? [] : batch) {
         latency.observe({ lane }, Math.max(0, Date.now() - each.createdAt) / 1000);
       }
-      log[outcome === 'unconfirmed' ? 'info' : 'debug'](
+      // A write has had its line. Without one, only this says what became of work that was not mere routine.
+      const newsworthy = outcome === 'unconfirmed' || (!writes.has(key) && batch.some(({ lane }) => lane !== 'bulk'));
+      log[newsworthy ? 'info' : 'debug'](
         { id: request.id, merged: request.merged, request: key, outcome },
         'completed',
       );

@@ -1,7 +1,7 @@
 import type { KubeObject } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import type { InstallNames } from './names.ts';
-import type { PolicyRule } from './permissions.ts';
+import type { Permissions, PolicyRule } from './permissions.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
@@ -15,6 +15,16 @@ export const CLIENT_AUTHORITY = {
   namespace: 'kube-system',
   name: 'extension-apiserver-authentication',
 };
+
+export function consolePermissions(): Permissions {
+  const cluster: PolicyRule[] = [
+    { apiGroups: ['authentication.k8s.io'], resources: ['tokenreviews'], verbs: ['create'] },
+    { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
+    { apiGroups: [''], resources: ['configmaps'], resourceNames: [CLIENT_AUTHORITY.name], verbs: ['get'] },
+  ];
+  const own: PolicyRule[] = [{ apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['list', 'watch'] }];
+  return { cluster, own };
+}
 
 /** The console's ServiceAccount and its roles, and the two roles to bind to the console's users. */
 export function consoleRbac({ install, namespace, console: names }: InstallNames): KubeObject[] {
@@ -34,12 +44,7 @@ export function consoleRbac({ install, namespace, console: names }: InstallNames
     roleRef: { apiGroup: RBAC, kind, name: role },
     subjects: [{ kind: 'ServiceAccount', name: names.serviceAccount, namespace }],
   });
-  const cluster: PolicyRule[] = [
-    { apiGroups: ['authentication.k8s.io'], resources: ['tokenreviews'], verbs: ['create'] },
-    { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
-    { apiGroups: [''], resources: ['configmaps'], resourceNames: [CLIENT_AUTHORITY.name], verbs: ['get'] },
-  ];
-  const own: PolicyRule[] = [{ apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['list', 'watch'] }];
+  const { cluster, own } = consolePermissions();
   const onRequests = (...verbs: string[]): JsonObject => ({
     rules: [{ apiGroups: [CONSOLE_RESOURCE.group], resources: [CONSOLE_RESOURCE.resource], verbs }],
   });

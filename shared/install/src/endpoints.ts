@@ -4,10 +4,6 @@ export type EndpointName = 'nats' | 'console';
 /** An address that the CLI dials, or a Service in Reeve's namespace, which it reaches by port-forward. */
 export type Endpoint = { url: string } | { service: string; port: number };
 
-export function formatEndpoint(endpoint: Endpoint): string {
-  return 'url' in endpoint ? endpoint.url : `service/${endpoint.service}:${endpoint.port}`;
-}
-
 /** Reads `service/NAME:PORT`, or a URL without credentials. Further NATS servers may follow after commas. */
 export function parseEndpoint(text: string): Endpoint {
   const [, service, port] = /^service\/([a-z0-9][-a-z0-9]*):(\d{1,5})$/.exec(text) ?? [];

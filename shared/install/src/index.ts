@@ -1,8 +1,8 @@
-export { CLIENT_AUTHORITY, CONSOLE_RESOURCE } from './console-rbac.ts';
+export { CLIENT_AUTHORITY, CONSOLE_RESOURCE, consolePermissions } from './console-rbac.ts';
 export { installNames, installSettings, LEASE_ROLE_LABEL, type InstallNames } from './names.ts';
 export { aggregationLabel, permissionsOf, type Controller, type PolicyRule } from './permissions.ts';
 export { rbacObjects } from './rbac-objects.ts';
-export { formatEndpoint, parseEndpoint, type Endpoint, type EndpointName } from './endpoints.ts';
+export { parseEndpoint, type Endpoint, type EndpointName } from './endpoints.ts';
 export { NATS_USERS, natsPermissions, type NatsUser, type SubjectPermissions } from './nats-users.ts';
 export { webhookOwner, webhookOwnerRef } from './webhook-owner.ts';
 export { installJobs, type InstallJob } from './job-rbac.ts';

@@ -1,35 +1,25 @@
 import { IncompatibleStreamError } from '@reeve/bus';
-import { FAILURES_BUCKET, STREAM, storeSettings, type RequestInspector, type StreamState } from '@reeve/requests';
+import { FAILURES_BUCKET, STREAM, type RequestInspector, type StreamState } from '@reeve/requests';
 import { messageOf } from '@reeve/runtime';
-import * as z from 'zod';
 import { counted, roughly } from '../../output.ts';
 import { fault, warning, type Check, type Finding, type Patient } from '../check.ts';
+import { readDeployments } from '../deployments.ts';
 
 /** Bulk publishing pauses at half, so more than that is live or failing work. */
 const BUSY_SHARE = 0.6;
 const FULL_SHARE = 0.95;
 const SLOW_LIVE_MS = 2 * 60_000;
 
-const containerSchema = z.object({
-  args: z.array(z.string()).default([]),
-  env: z.array(z.object({ name: z.string(), value: z.string().optional() })).default([]),
-});
-const deploymentSchema = z.object({ template: z.object({ spec: z.object({ containers: z.array(containerSchema) }) }) });
-
 /** A service whose count differs from the stream's refuses to start, so only its Deployment can tell. */
-async function* compareShards({ kube, names }: Patient, { shards }: StreamState): AsyncGenerator<Finding> {
-  for (const { metadata, spec } of await kube.list({
-    apiVersion: 'apps/v1',
-    kind: 'Deployment',
-    namespace: names.namespace,
-  })) {
-    for (const { args, env } of deploymentSchema.parse(spec).template.spec.containers) {
+async function* compareShards(patient: Patient, { shards }: StreamState): AsyncGenerator<Finding> {
+  for (const deployment of await readDeployments(patient)) {
+    for (const { args, env } of deployment.containers) {
       const flag = /--shards[= ](\d+)/.exec(args.join(' '))?.[1];
       const wanted = flag ?? env.find(({ name }) => name === 'REEVE_SHARDS')?.value;
       if (wanted === undefined || Number(wanted) === shards) continue;
       yield fault(
-        `the Deployment ${metadata.name} asks for ${wanted} shards, and the stream has ${shards}`,
-        `set it back to ${shards} (the default is ${storeSettings.shards.default}), or change the stream's count first`,
+        `the Deployment ${deployment.name} asks for ${wanted} shards, and the stream has ${shards}`,
+        `set it back to ${shards}, or move the stream with: reeve reshard ${wanted}`,
       );
     }
   }

@@ -1,6 +1,8 @@
-import { permissionsOf, type Controller, type PolicyRule } from '@reeve/install';
+import { consolePermissions, permissionsOf, type Controller, type PolicyRule } from '@reeve/install';
+import { isJsonObject } from '@reeve/json';
 import { AccountAccess, describeAccess, type Access } from '../account-access.ts';
 import { fault, type Check } from '../check.ts';
+import { readDeployments } from '../deployments.ts';
 
 function accessesOf({ apiGroups, resources, verbs, resourceNames }: PolicyRule, namespace?: string): Access[] {
   return apiGroups.flatMap((group) =>
@@ -14,12 +16,30 @@ function accessesOf({ apiGroups, resources, verbs, resourceNames }: PolicyRule, 
 
 export const ownRbac: Check = {
   name: 'own-rbac',
-  async *run({ kube, names }) {
+  async *run(patient) {
+    const { kube, names } = patient;
     const permissions = permissionsOf(names);
+    const accounts = new Map(
+      (Object.keys(permissions) as Controller[]).map((each) => [names.serviceAccounts[each], permissions[each]]),
+    );
+    // The console can be switched off, and then has no endpoint.
+    const endpoints = await kube.get({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      namespace: names.namespace,
+      name: names.endpoints,
+    });
+    if (isJsonObject(endpoints?.data) && endpoints.data.console)
+      accounts.set(names.console.serviceAccount, consolePermissions());
+
+    // One Pod that runs every service has one account, which is bound to every role.
+    const allInOne = (await readDeployments(patient)).find(({ containers }) =>
+      containers.some(({ args }) => /\brun all\b/.test(args.join(' '))),
+    );
+
     let asked = 0;
-    for (const controller of Object.keys(permissions) as Controller[]) {
-      const { cluster, own } = permissions[controller];
-      const account = names.serviceAccounts[controller];
+    for (const [usual, { cluster, own }] of accounts) {
+      const account = allInOne?.serviceAccountName ?? usual;
       const wanted = [
         ...cluster.flatMap((rule) => accessesOf(rule)),
         ...own.flatMap((rule) => accessesOf(rule, names.namespace)),

@@ -29,6 +29,12 @@ export async function buildPage() {
     logLevel: 'warn',
     define: { DRAWINGS: JSON.stringify(await drawMachines()) },
     // The content security policy allows no data: URLs.
-    build: { outDir: PAGE_DIR, emptyOutDir: true, assetsInlineLimit: 0, modulePreload: false },
+    build: {
+      outDir: PAGE_DIR,
+      emptyOutDir: true,
+      rolldownOptions: { checks: { bundlerTimings: false } },
+      assetsInlineLimit: 0,
+      modulePreload: false,
+    },
   });
 }

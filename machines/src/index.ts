@@ -1,3 +1,4 @@
+export type { InspectionEvent } from 'xstate';
 export { charts } from './charts/catalogue.ts';
 export { statesIn, type Chart, type ChartState, type ChartTransition } from './charts/chart.ts';
 export { toMarkdown } from './charts/markdown.ts';

@@ -1,5 +1,5 @@
 import type { Delivery, Failure, Lane, UpdateRequest } from '@reeve/requests';
-import { createActor, fromPromise, type ActorRefFrom } from 'xstate';
+import { createActor, fromPromise, type ActorRefFrom, type InspectionEvent } from 'xstate';
 import { errorOf } from './effect.ts';
 import { EMPTY_INBOX, everyDelivery, mostUrgentLane } from './request-inbox.ts';
 import {
@@ -246,6 +246,7 @@ export interface RequestEffects {
 export function updateRequestActors(
   effects: RequestEffects,
   surroundings: Surroundings,
+  inspect?: (event: InspectionEvent) => void,
 ): (key: string, first: Delivery) => UpdateRequestActor {
   const machine = updateRequestMachine.provide({
     actors: {
@@ -265,5 +266,6 @@ export function updateRequestActors(
       announce: ({ context }, state) => effects.announce(state, context),
     },
   });
-  return (key, first) => createActor(machine, { input: { key, first, surroundings }, clock: surroundings.clock });
+  return (key, first) =>
+    createActor(machine, { input: { key, first, surroundings }, clock: surroundings.clock, inspect });
 }

@@ -31,6 +31,7 @@ export class Stack {
   readonly kube: KubeClient;
   readonly bus: Bus;
   readonly store: RequestStore;
+  #printed: string[] = [];
   readonly #dev: ChildProcess;
   readonly #closeCluster: () => void;
 
@@ -49,8 +50,10 @@ export class Stack {
     const stateDir = await mkdtemp(path.join(tmpdir(), 'reeve-'));
     const dev = spawn(process.execPath, [REEVE, 'dev', '--state-dir', stateDir, ...args], {
       env: { ...process.env, ...env },
-      stdio: ['ignore', 'ignore', 'pipe'],
+      stdio: ['ignore', 'pipe', 'pipe'],
     });
+    const printed: string[] = [];
+    dev.stdout.setEncoding('utf8').on('data', (chunk: string) => printed.push(chunk));
     const complaints = text(dev.stderr);
     const file = path.join(stateDir, 'stack.json');
     try {
@@ -61,8 +64,14 @@ export class Stack {
       throw error;
     }
     const stack = new Stack(dev, stateDir, await readStackFile(file));
+    stack.#printed = printed;
     await until('NATS', () => stack.bus.connected);
     return stack;
+  }
+
+  /** What `reeve dev` has printed so far. */
+  get output(): string {
+    return this.#printed.join('');
   }
 
   /** The processes whose names begin with `prefix`, as they are now: a restart changes a pid. */

@@ -40,7 +40,11 @@ function Console(): JSX.Element {
       <Sidebar view={view} feed={feed} />
       <main data-stale={Boolean(feed.lost ?? feed.frame?.problem)}>
         <Notices feed={feed} />
-        {feed.frame ? <Content frame={feed.frame} here={here} current={feed.current} /> : !feed.lost && <p class="loading">Loading…</p>}
+        {feed.frame ? (
+          <Content frame={feed.frame} here={here} current={feed.current} />
+        ) : (
+          !feed.lost && <p class="loading">Loading…</p>
+        )}
       </main>
     </div>
   );

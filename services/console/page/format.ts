@@ -5,7 +5,8 @@ const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
 
 export const count = (value = 0): string => numbers.format(value);
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-export const plural = (value: number, one: string, many = `${one}s`): string => `${count(value)} ${value === 1 ? one : many}`;
+export const plural = (value: number, one: string, many = `${one}s`): string =>
+  `${count(value)} ${value === 1 ? one : many}`;
 export const timeOfDay = (at: number): string => clock.format(at);
 export const pathOf = ({ namespace, name }: Named): string => (namespace ? `${namespace}/${name}` : name);
 

@@ -21,7 +21,16 @@ function readRoute(): Route {
   const [, name, query] = /^#\/(\w+)\??(.*)/.exec(location.hash) ?? [];
   const { state, policy, namespace, search, page, request, machine } = Object.fromEntries(new URLSearchParams(query));
   const view = VIEWS.find((each) => each === name) ?? 'overview';
-  return { view, state, policy, namespace, search, request, machine, page: /^[1-9]\d{0,8}$/.test(page ?? '') ? Number(page) : undefined };
+  return {
+    view,
+    state,
+    policy,
+    namespace,
+    search,
+    request,
+    machine,
+    page: /^[1-9]\d{0,8}$/.test(page ?? '') ? Number(page) : undefined,
+  };
 }
 
 export const route = new Observable(readRoute());

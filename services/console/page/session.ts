@@ -26,7 +26,10 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 /** Rejects with the service's reason. A credential that it refuses is forgotten. */
 export async function call(path: string, init: RequestInit): Promise<Response> {
   const { credential } = session.value;
-  const response = await fetch(`api/${path}`, { ...init, headers: credential ? { authorization: `Bearer ${credential}` } : {} });
+  const response = await fetch(`api/${path}`, {
+    ...init,
+    headers: credential ? { authorization: `Bearer ${credential}` } : {},
+  });
   if (response.ok) return response;
   const { error = `status ${response.status}` } = (await response.json().catch(() => ({}))) as { error?: string };
   if (response.status === 401 && credential === session.value.credential) forget(error);

@@ -42,6 +42,10 @@ const settings = {
   runTimeout: duration('30s', 'A run that takes longer is aborted, and tried again'),
   confirmTimeout: duration('60s', 'How long an admitted operation may take to show in the cluster'),
   sweepPeriod: duration('30s', 'How often each shard is searched for messages that NATS has stranded'),
+  inspectorPort: {
+    ...integer(0, [0, 65_535], 'Loopback port of a feed for the Stately inspector, 0 for any; off if left out'),
+    default: undefined,
+  },
 };
 
 export const service: Service<typeof settings> = {
@@ -101,6 +105,13 @@ export const service: Service<typeof settings> = {
       'Messages that NATS had stored but would not deliver, published again',
     );
 
+    const { inspectorPort } = config;
+    const inspector =
+      inspectorPort === undefined
+        ? undefined
+        : await (await import('./inspector/feed.ts')).serveInspectorFeed(inspectorPort, lifetime);
+    if (inspector) log.info({ url: inspector.url }, 'serving the Stately inspector');
+
     let member: LeaseLock | undefined;
     function lead(term: Lifetime, lock: LeaseLock): void {
       member = lock;
@@ -111,7 +122,7 @@ export const service: Service<typeof settings> = {
         concurrency,
         log,
         sweepPeriodMs: config.sweepPeriod,
-        createActor: updateRequestActors(requestEffects(lock, effects), surroundings),
+        createActor: updateRequestActors(requestEffects(lock, effects), surroundings, inspector?.inspect),
         mayWork: () => lock.remainingMs() > 0,
         onRescued: (count: number) => rescued.inc(count),
       };

@@ -16,8 +16,8 @@ export const CLIENT_AUTHORITY = {
   name: 'extension-apiserver-authentication',
 };
 
-/** The console's ServiceAccount and its roles, and the two roles to bind to the console's users. */
-export function consoleRbac({ install, namespace, console: names }: InstallNames): KubeObject[] {
+/** The console's ServiceAccount and its roles, and the roles to bind to the console's users. */
+export function consoleRbac({ install, namespace, endpoints, console: names }: InstallNames): KubeObject[] {
   const role = `${install}:console`;
   const labels = {
     'app.kubernetes.io/component': 'console',
@@ -40,6 +40,13 @@ export function consoleRbac({ install, namespace, console: names }: InstallNames
     { apiGroups: [''], resources: ['configmaps'], resourceNames: [CLIENT_AUTHORITY.name], verbs: ['get'] },
   ];
   const own: PolicyRule[] = [{ apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['list', 'watch'] }];
+  // What `reeve console` needs to find the console, and to forward a port to it.
+  const access: PolicyRule[] = [
+    { apiGroups: [''], resources: ['configmaps'], resourceNames: [endpoints], verbs: ['get'] },
+    { apiGroups: [''], resources: ['services'], verbs: ['get'] },
+    { apiGroups: [''], resources: ['pods'], verbs: ['list'] },
+    { apiGroups: [''], resources: ['pods/portforward'], verbs: ['get', 'create'] },
+  ];
   const onRequests = (...verbs: string[]): JsonObject => ({
     rules: [{ apiGroups: [CONSOLE_RESOURCE.group], resources: [CONSOLE_RESOURCE.resource], verbs }],
   });
@@ -49,6 +56,7 @@ export function consoleRbac({ install, namespace, console: names }: InstallNames
     object('ClusterRoleBinding', { name: role }, binding('ClusterRole')),
     object('Role', { name: role, namespace }, { rules: own }),
     object('RoleBinding', { name: role, namespace }, binding('Role')),
+    object('Role', { name: `${role}-access`, namespace }, { rules: access }),
     object('ClusterRole', { name: names.viewerRole }, onRequests('list')),
     object('ClusterRole', { name: names.operatorRole }, onRequests('list', 'update')),
   ];

@@ -77,12 +77,21 @@ function Transition({ arrow, frame }: { arrow: Arrow; frame: Frame }): JSX.Eleme
 
 function Outline({ drawing, size, frame }: { drawing: Drawing; size: string; frame: Frame }): JSX.Element {
   return (
-    <svg class={`flow ${size}`} viewBox={`0 0 ${drawing.width} ${drawing.height}`} role="group" aria-label="Requests by state">
+    <svg
+      class={`flow ${size}`}
+      viewBox={`0 0 ${drawing.width} ${drawing.height}`}
+      role="group"
+      aria-label="Requests by state"
+    >
       {drawing.arrows.map((arrow) => (
         <Transition arrow={arrow} frame={frame} />
       ))}
       {drawing.shapes.map((shape) =>
-        shape.kind === 'start' ? <circle class="start" cx={shape.x + 6} cy={shape.y + 6} r="6" /> : <Card shape={shape} counts={frame.counts} />,
+        shape.kind === 'start' ? (
+          <circle class="start" cx={shape.x + 6} cy={shape.y + 6} r="6" />
+        ) : (
+          <Card shape={shape} counts={frame.counts} />
+        ),
       )}
     </svg>
   );

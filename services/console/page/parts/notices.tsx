@@ -16,7 +16,11 @@ function noticesOf({ frame, lost }: Feed): Notice[] {
   const notices: (Notice | false)[] = [
     frame.checking && ['Processing', 'Checking your permissions', 'more of your namespaces may appear.'],
     unheld > 0 && ['backoff', `No worker holds ${plural(unheld, 'shard')}`, 'requests there wait until one does.'],
-    unreadable > 0 && ['backoff', `${plural(unreadable, 'message')} could not be read`, 'see the NATS bucket reeve-failures.'],
+    unreadable > 0 && [
+      'backoff',
+      `${plural(unreadable, 'message')} could not be read`,
+      'see the NATS bucket reeve-failures.',
+    ],
   ];
   return notices.filter((notice) => notice !== false);
 }

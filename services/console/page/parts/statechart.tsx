@@ -6,7 +6,15 @@ import { count } from '../format.ts';
 import { ArrowLine } from './arrow.tsx';
 import { toneOf } from './state-badge.tsx';
 
-function State({ shape, counts, onPoint }: { shape: Shape; counts?: Frame['counts']; onPoint: (path?: string) => void }): JSX.Element {
+function State({
+  shape,
+  counts,
+  onPoint,
+}: {
+  shape: Shape;
+  counts?: Frame['counts'];
+  onPoint: (path?: string) => void;
+}): JSX.Element {
   const { path, kind, title, lines, description, announced, x, y, width, height } = shape;
   if (kind === 'start') return <circle class="start" cx={x + 6} cy={y + 6} r="6" />;
   const live = counts && toneOf(path) && (announced || !path.includes('.'));
@@ -47,12 +55,28 @@ function Label({ label: { x, y, width, height, lines } }: { label: NonNullable<A
 }
 
 /** A whole machine. Pointing at a state picks out its transitions. */
-export function Statechart({ drawing, name, counts }: { drawing: Drawing; name: string; counts?: Frame['counts'] }): JSX.Element {
+export function Statechart({
+  drawing,
+  name,
+  counts,
+}: {
+  drawing: Drawing;
+  name: string;
+  counts?: Frame['counts'];
+}): JSX.Element {
   const { width, height, shapes, arrows } = drawing;
   const [pointed, setPointed] = useState<string>();
+  const [zoomed, setZoomed] = useState(false);
   return (
-    <div class="canvas scrolls" tabIndex={0}>
-      <svg class="statechart" viewBox={`0 0 ${width} ${height}`} style={{ '--width': `${width}px` }} role="img" aria-label={`The states of ${name}`}>
+    <div class="canvas scrolls" tabIndex={0} data-zoomed={zoomed}>
+      <button onClick={() => setZoomed(!zoomed)}>{zoomed ? 'Fit' : 'Zoom in'}</button>
+      <svg
+        class="statechart"
+        viewBox={`0 0 ${width} ${height}`}
+        style={{ '--width': `${width}px` }}
+        role="img"
+        aria-label={`The states of ${name}`}
+      >
         {shapes.map((shape) => (
           <State shape={shape} counts={counts} onPoint={setPointed} />
         ))}

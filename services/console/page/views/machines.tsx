@@ -22,7 +22,12 @@ export function Machines({ frame, here }: { frame: Frame; here: Route }): JSX.El
       </div>
       {machine && (
         <Panel title={machine.id} note={machine.purpose}>
-          <Statechart key={machine.id} name={machine.id} drawing={machine.drawing} counts={machine.id === 'UpdateRequest' ? frame.counts : undefined} />
+          <Statechart
+            key={machine.id}
+            name={machine.id}
+            drawing={machine.drawing}
+            counts={machine.id === 'UpdateRequest' ? frame.counts : undefined}
+          />
           {described.length > 0 && (
             <dl class="facts notes">
               {described.map(({ path, description }) => [

@@ -11,9 +11,11 @@ const MOST_SHOWN = 4;
 function summaryOf({ counts, problem, checking, cluster }: Frame, policies: number): string {
   const { Failed = 0, Pending = 0, Processing = 0 } = counts;
   const where = cluster ? '' : ' in the namespaces that you may see';
-  if (Failed > 0) return `${plural(Failed, 'request is', 'requests are')} failing${where}, from ${plural(policies, 'policy', 'policies')}.`;
+  if (Failed > 0)
+    return `${plural(Failed, 'request is', 'requests are')} failing${where}, from ${plural(policies, 'policy', 'policies')}.`;
   if (problem || checking) return 'No failure is known so far.';
-  if (Pending + Processing > 0) return `Nothing is failing${where}, and ${plural(Pending + Processing, 'request is', 'requests are')} under way.`;
+  if (Pending + Processing > 0)
+    return `Nothing is failing${where}, and ${plural(Pending + Processing, 'request is', 'requests are')} under way.`;
   return `Nothing is failing or waiting${where}.`;
 }
 
@@ -55,11 +57,16 @@ export function Overview({ frame }: { frame: Frame }): JSX.Element {
         </footer>
       </Panel>
       <div class="columns">
-        <Panel title="Needs attention" note={failing.length > MOST_SHOWN && <a href={linkTo({ view: 'policies' })}>All {failing.length} policies</a>}>
+        <Panel
+          title="Needs attention"
+          note={failing.length > MOST_SHOWN && <a href={linkTo({ view: 'policies' })}>All {failing.length} policies</a>}
+        >
           {failing.slice(0, MOST_SHOWN).map((each) => (
             <Trouble key={each.key} figures={each} />
           ))}
-          {failing.length === 0 && <Empty title="No failures" note="A request shows here from its first failed attempt." />}
+          {failing.length === 0 && (
+            <Empty title="No failures" note="A request shows here from its first failed attempt." />
+          )}
         </Panel>
         <Panel title="Throughput and latency" note="Last five minutes">
           <dl class="figures">

@@ -40,7 +40,10 @@ function Row({ figures }: { figures: PolicyFigures }): JSX.Element {
 export function Policies({ frame: { policies } }: { frame: Frame }): JSX.Element {
   return (
     <>
-      <Heading title="Policies" note="Those with background work. Completions and latency cover the last five minutes." />
+      <Heading
+        title="Policies"
+        note="Those with background work. Completions and latency cover the last five minutes."
+      />
       <section class="panel">
         {policies.length === 0 ? (
           <Empty title="No background work lately" note="A policy shows here once it has a request." />

@@ -29,7 +29,9 @@ function Entry({ step, known }: { step: Step; known?: string }): JSX.Element {
 
 function Facts({ detail, frame }: { detail: Detail; frame: Frame }): JSX.Element {
   const { id, logId, policy, trigger, trouble, at, shard, messages, timeline } = detail;
-  const policyKey = frame.policies.find((each) => each.policy.kind === policy.kind && pathOf(each.policy) === pathOf(policy))?.key;
+  const policyKey = frame.policies.find(
+    (each) => each.policy.kind === policy.kind && pathOf(each.policy) === pathOf(policy),
+  )?.key;
   const namespace = trigger.kind === 'Namespace' ? trigger.name : trigger.namespace;
   const facts: Record<string, ComponentChildren> = {
     Policy: <a href={linkTo({ view: 'requests', policy: policyKey })}>{`${policy.kind} ${pathOf(policy)}`}</a>,
@@ -45,7 +47,9 @@ function Facts({ detail, frame }: { detail: Detail; frame: Frame }): JSX.Element
     Id: <code>{id}</code>,
     'Id in logs': logId && <code>{logId}</code>,
   };
-  return <dl class="facts">{Object.entries(facts).map(([name, value]) => value && [<dt>{name}</dt>, <dd>{value}</dd>])}</dl>;
+  return (
+    <dl class="facts">{Object.entries(facts).map(([name, value]) => value && [<dt>{name}</dt>, <dd>{value}</dd>])}</dl>
+  );
 }
 
 function Contents({ detail, frame }: { detail: Detail; frame: Frame }): JSX.Element {

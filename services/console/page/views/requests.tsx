@@ -24,7 +24,8 @@ function Filters({ frame: { counts, policies }, here }: Props): JSX.Element {
       <nav class="tabs" aria-label="States">
         {[undefined, ...MAIN_STATES].map((each) => (
           <a href={linkTo(change({ state: each }))} aria-current={each === mainStateOf(state) ? 'true' : undefined}>
-            {each ?? 'All'} <small>{count(each ? counts[each] : sum(MAIN_STATES.map((main) => counts[main] ?? 0)))}</small>
+            {each ?? 'All'}{' '}
+            <small>{count(each ? counts[each] : sum(MAIN_STATES.map((main) => counts[main] ?? 0)))}</small>
           </a>
         ))}
       </nav>
@@ -80,7 +81,8 @@ function Row({ row, now, here }: { row: Frame['list']['rows'][number]; now: numb
 function Pages({ frame: { list }, here }: Props): JSX.Element {
   const { page, total, rows } = list;
   const before = (page - 1) * PAGE_SIZE;
-  const link = (to: number, exists: boolean): string | undefined => (exists ? linkTo({ ...here, page: to }) : undefined);
+  const link = (to: number, exists: boolean): string | undefined =>
+    exists ? linkTo({ ...here, page: to }) : undefined;
   return (
     <footer class="pages">
       <span>
@@ -98,7 +100,7 @@ export function Requests({ frame, here, current }: Props & { current: boolean })
   const filtered = Boolean(here.state || here.policy || here.namespace || here.search);
   return (
     <>
-      <Heading title="Requests" note="One for each policy and trigger. Those that fail come first.">
+      <Heading title="Requests" note="One for each policy and trigger, failures first.">
         {current && retriable.length > 1 && <RetryButton ids={retriable} label={`Retry these ${retriable.length}`} />}
       </Heading>
       <Filters frame={frame} here={here} />
@@ -126,7 +128,14 @@ export function Requests({ frame, here, current }: Props & { current: boolean })
         ) : filtered ? (
           <Empty title="No request matches" note={<a href={linkTo({ view: 'requests' })}>Clear the filters</a>} />
         ) : (
-          <Empty title="No requests" note={frame.cluster ? 'One appears when a generate or mutateExisting rule has work to do.' : 'There are none in the namespaces in which you may list updaterequests.kyverno.io.'} />
+          <Empty
+            title="No requests"
+            note={
+              frame.cluster
+                ? 'One appears when a generate or mutateExisting rule has work to do.'
+                : 'There are none in the namespaces in which you may list updaterequests.kyverno.io.'
+            }
+          />
         )}
       </section>
       {here.request && <RequestDetail key={here.request} frame={frame} here={here} current={current} />}

@@ -22,7 +22,15 @@ export function SignIn({ reason }: { reason?: string }): JSX.Element {
         <p>This command opens the console as the user of your kubeconfig:</p>
         <pre>reeve console</pre>
         <label for="token">Or paste a Kubernetes token</label>
-        <input id="token" type="password" autocomplete="off" required pattern="\s*[!-~]+\s*" value={token} onInput={(event) => setToken(event.currentTarget.value)} />
+        <input
+          id="token"
+          type="password"
+          autocomplete="off"
+          required
+          pattern="\s*[!-~]+\s*"
+          value={token}
+          onInput={(event) => setToken(event.currentTarget.value)}
+        />
         <button class="primary">Sign in</button>
         <small>You will see the requests of the namespaces in which you may list UpdateRequests.</small>
       </form>

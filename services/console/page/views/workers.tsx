@@ -13,7 +13,13 @@ function Holder({ name, shards, most }: { name: string; shards: Shard[]; most: n
     <Panel title={name} note={`${plural(shards.length, 'shard')} · ${plural(sum(shards.map(totalOf)), 'message')}`}>
       <ul class="shards">
         {shards.map((shard) => (
-          <li data-empty={totalOf(shard) === 0} data-unheld={!shard.holder} title={Object.entries(shard.backlog).map(([lane, held]) => `${count(held)} ${lane}`).join(', ')}>
+          <li
+            data-empty={totalOf(shard) === 0}
+            data-unheld={!shard.holder}
+            title={Object.entries(shard.backlog)
+              .map(([lane, held]) => `${count(held)} ${lane}`)
+              .join(', ')}
+          >
             <small>Shard {shard.index}</small>
             <b>{count(totalOf(shard))}</b>
             <span class="meter">
@@ -31,7 +37,12 @@ function Holder({ name, shards, most }: { name: string; shards: Shard[]; most: n
 function Ticks({ cluster: { ticks, leader }, frame }: { cluster: ClusterView; frame: Frame }): JSX.Element {
   return (
     <Panel title="Ticks" note={leader ? `Reconciler ${leader}` : 'No reconciler leads'}>
-      {ticks.length === 0 && <Empty title="No tick yet" note={`None since the console began to listen, at ${timeOfDay(frame.listeningSince)}.`} />}
+      {ticks.length === 0 && (
+        <Empty
+          title="No tick yet"
+          note={`None since the console began to listen, at ${timeOfDay(frame.listeningSince)}.`}
+        />
+      )}
       <ol class="ticks">
         {ticks.map(({ tick, at, policies }) => (
           <li>
@@ -71,7 +82,10 @@ export function Workers({ frame }: { frame: Frame }): JSX.Element {
         </>
       ) : (
         <section class="panel">
-          <Empty title="Workers and ticks serve the whole cluster" note="To see them, you need to list updaterequests.kyverno.io in all namespaces." />
+          <Empty
+            title="Workers and ticks serve the whole cluster"
+            note="To see them, you need to list updaterequests.kyverno.io in all namespaces."
+          />
         </section>
       )}
     </>

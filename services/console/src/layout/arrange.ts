@@ -18,7 +18,12 @@ const everyFigure = (figure: Figure): Figure[] => [figure, ...(figure.children ?
 const everyNode = (node: ElkNode): ElkNode[] => [node, ...(node.children ?? []).flatMap(everyNode)];
 
 /** Lays figures out in layers, with right-angled links. `spacing` applies at every depth. */
-export async function arrange(figures: Figure[], links: Link[], options: LayoutOptions, spacing: LayoutOptions): Promise<Drawing> {
+export async function arrange(
+  figures: Figure[],
+  links: Link[],
+  options: LayoutOptions,
+  spacing: LayoutOptions,
+): Promise<Drawing> {
   const nodeOf = ({ path, width, height, children }: Figure): ElkNode =>
     children?.length
       ? {
@@ -36,7 +41,7 @@ export async function arrange(figures: Figure[], links: Link[], options: LayoutO
         text: label.lines.join(),
         width: label.width,
         height: label.lines.length * LABEL_LINE_HEIGHT + 6,
-        layoutOptions: { 'elk.edgeLabels.inline': 'true' },
+        layoutOptions: { 'elk.edgeLabels.inline': String(source !== target) },
       },
     ],
   }));
@@ -52,10 +57,16 @@ export async function arrange(figures: Figure[], links: Link[], options: LayoutO
   const graph: ElkNode = await new ELK().layout({ id: 'chart', children: figures.map(nodeOf), edges, layoutOptions });
 
   const nodes = new Map(everyNode(graph).map((node) => [node.id, node]));
-  const shapes = figures.flatMap(everyFigure).map(({ children: _children, ...figure }) => ({ ...figure, ...boxOf(nodes.get(figure.path) ?? {}) }));
+  const shapes = figures
+    .flatMap(everyFigure)
+    .map(({ children: _children, ...figure }) => ({ ...figure, ...boxOf(nodes.get(figure.path) ?? {}) }));
   const arrows = links.map(({ source, target, label }, index): Arrow => {
     const { sections = [], labels = [] } = graph.edges?.[index] ?? {};
-    const points = sections.flatMap(({ startPoint, bendPoints = [], endPoint }) => [startPoint, ...bendPoints, endPoint]);
+    const points = sections.flatMap(({ startPoint, bendPoints = [], endPoint }) => [
+      startPoint,
+      ...bendPoints,
+      endPoint,
+    ]);
     return { source, target, points, label: label && { lines: label.lines, ...boxOf(labels[0] ?? {}) } };
   });
   const { width, height } = boxOf(graph);

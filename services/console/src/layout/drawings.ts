@@ -34,13 +34,21 @@ function figuresIn(parent: ChartState): Figure[] {
 
 function drawChart({ root, transitions }: Chart): Promise<Drawing> {
   const links = new Map<string, Link>();
-  for (const { source, target, label } of transitions) {
+  // The layout follows links in the order given, so this puts states in the order in which they are defined.
+  const place = (path?: string): number => statesIn(root).findIndex((state) => state.path === path);
+  for (const { source, target, label } of transitions.toSorted((a, b) => place(a.target) - place(b.target))) {
     if (target === undefined) continue;
     const key = `${source} ${target}`;
     const lines = [...(links.get(key)?.label?.lines ?? []), label].filter(Boolean);
-    links.set(key, { source: source || ANY_STATE, target, label: lines.length > 0 ? { lines, width: widthOf(lines) + 10 } : undefined });
+    links.set(key, {
+      source: source || ANY_STATE,
+      target,
+      label: lines.length > 0 ? { lines, width: widthOf(lines) + 10 } : undefined,
+    });
   }
-  const starts = statesIn(root).flatMap((state) => (state.initial ? { source: startOf(state), target: state.initial } : []));
+  const starts = statesIn(root).flatMap((state) =>
+    state.initial ? { source: startOf(state), target: state.initial } : [],
+  );
   const figures = figuresIn(root);
   if ([...links.values()].some(({ source }) => source === ANY_STATE)) {
     figures.splice(1, 0, { path: ANY_STATE, kind: 'any', title: 'any state', lines: [], width: 100, height: 34 });
@@ -67,18 +75,18 @@ function drawOutline(chart: Chart, wide: boolean): Promise<Drawing> {
     const height = CARD.head + lines.length * CARD.line + (lines.length > 0 ? 14 : 0);
     return { path, kind: 'state', title: key, lines, width: wide ? 196 : 156, height };
   });
-  const label = { lines: [''], width: 48 };
-  const gap = wide ? '28' : '14';
+  const label = { lines: ['0'], width: 44 };
+  const gap = wide ? '20' : '10';
   return arrange(
     [start(ARRIVAL), ...cards],
-    [{ source: ARRIVAL, target: initial }, ...moves.map((move) => ({ ...move, label }))],
+    [{ source: ARRIVAL, target: initial }, ...moves].map((move) => ({ ...move, label })),
     { 'elk.direction': wide ? 'RIGHT' : 'DOWN' },
     {
       'elk.layered.cycleBreaking.strategy': 'MODEL_ORDER',
       'elk.layered.considerModelOrder.strategy': 'PREFER_NODES',
       'elk.layered.nodePlacement.strategy': 'NETWORK_SIMPLEX',
       'elk.layered.spacing.nodeNodeBetweenLayers': gap,
-      'elk.spacing.nodeNode': gap,
+      'elk.spacing.nodeNode': '20',
       'elk.spacing.edgeNode': '12',
       'elk.spacing.edgeEdge': '8',
     },
@@ -92,6 +100,8 @@ export async function drawMachines(): Promise<Drawings> {
   if (!request) throw new Error('there is no UpdateRequest machine to outline');
   return {
     outline: { wide: await drawOutline(request, true), narrow: await drawOutline(request, false) },
-    machines: await Promise.all(all.map(async (chart) => ({ id: chart.id, purpose: chart.purpose, drawing: await drawChart(chart) }))),
+    machines: await Promise.all(
+      all.map(async (chart) => ({ id: chart.id, purpose: chart.purpose, drawing: await drawChart(chart) })),
+    ),
   };
 }

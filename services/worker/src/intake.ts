@@ -4,6 +4,7 @@ import {
   NewerFormatError,
   PARKED_RETRY_MS,
   parseRequest,
+  reshardedSubject,
   subjectOf,
   type Delivery,
   type Lane,
@@ -15,6 +16,7 @@ import { messageOf, type Runtime } from '@reeve/runtime';
 /** Enough to cover the events whose acknowledgement can be lost in one disconnection. */
 const REMEMBERED_EVENTS = 10_000;
 const EXTEND_EVERY_MS = ACK_WAIT_MS / 4;
+const COPY_DELAY_MS = 1_000;
 
 interface InHand {
   message: QueueMessage;
@@ -27,6 +29,7 @@ export class Intake {
   readonly #log: Runtime['log'];
   readonly #countUnreadable: () => void;
   readonly #inHand = new Map<number, InHand>();
+  readonly #eventsInHand = new Set<string>();
   readonly #acknowledged = new Set<string>();
 
   constructor(store: RequestStore, { log, metrics, lifetime }: Runtime) {
@@ -57,7 +60,10 @@ export class Intake {
     try {
       request = parseRequest(message.text);
       const subject = subjectOf(request, lane, this.#store.shards);
-      if (subject !== message.subject) throw new MalformedRequestError(`this body belongs on the subject ${subject}`);
+      if (subject !== reshardedSubject(message.subject, this.#store.shards)) {
+        throw new MalformedRequestError(`this body belongs on the subject ${subject}`);
+      }
+      if (subject !== message.subject) return void this.#forward(message).finally(settled);
     } catch (error) {
       void this.#setAside(message, error).finally(settled);
       return undefined;
@@ -68,6 +74,12 @@ export class Intake {
       settled();
       return undefined;
     }
+    if (event && this.#eventsInHand.has(event)) {
+      // Woken while it runs. The copy is all that the stream has of it, so it stays until that run has been settled.
+      message.release(COPY_DELAY_MS);
+      settled();
+      return undefined;
+    }
     return { request, lane, message: this.#hold(message, event, settled) };
   }
 
@@ -75,7 +87,9 @@ export class Intake {
     const { sequence } = message;
     const held = { message, since: performance.now() };
     this.#inHand.set(sequence, held);
+    if (event) this.#eventsInHand.add(event);
     const letGo = (): void => {
+      if (event) this.#eventsInHand.delete(event);
       if (this.#inHand.get(sequence) === held) this.#inHand.delete(sequence);
       settled();
     };
@@ -98,6 +112,16 @@ export class Intake {
     for (const oldest of this.#acknowledged) {
       if (this.#acknowledged.size <= REMEMBERED_EVENTS) break;
       this.#acknowledged.delete(oldest);
+    }
+  }
+
+  async #forward(message: QueueMessage): Promise<void> {
+    try {
+      await this.#store.forward(message);
+      message.acknowledge();
+    } catch (error) {
+      this.#log.warn({ subject: message.subject, problem: messageOf(error) }, 'could not move a request to its shard');
+      message.release(ACK_WAIT_MS);
     }
   }
 

@@ -1,5 +1,6 @@
 import { Bucket, QueueConsumer, WorkQueue, type Bus, type StoredMessage } from '@reeve/bus';
 import { integer, messageOf, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
+import type { Delivery } from './delivery.ts';
 import {
   failureEntry,
   failureEntrySchema,
@@ -8,9 +9,18 @@ import {
   type FailureEntry,
   type Position,
 } from './failure-entry.ts';
+import { describeLayout } from './layout.ts';
 import { FORMAT, type Failure, type Lane, type UpdateRequest } from './request.ts';
 import { resultSchema, type Result } from './result.ts';
-import { FAILURES_BUCKET, REQUEST_SUBJECTS, RESULTS_BUCKET, STREAM, subjectFilter, subjectOf } from './subjects.ts';
+import {
+  FAILURES_BUCKET,
+  REQUEST_SUBJECTS,
+  reshardedSubject,
+  RESULTS_BUCKET,
+  STREAM,
+  subjectFilter,
+  subjectOf,
+} from './subjects.ts';
 import { wakeMessage } from './wake.ts';
 
 export const storeSettings = {
@@ -34,28 +44,30 @@ export class RequestStore {
     this.queue = new WorkQueue(bus, {
       name: STREAM,
       subjects: REQUEST_SUBJECTS,
-      description: `UpdateRequests, format ${FORMAT}, ${shards} shards`,
+      description: describeLayout({ shards }),
       maxBytes: streamMaxMib * 2 ** 20,
       replicas,
     });
     this.failures = new Bucket(bus, {
       name: FAILURES_BUCKET,
       description: 'UpdateRequests that are failing',
+      format: FORMAT,
       parse: (value) => failureEntrySchema.parse(value),
       replicas,
     });
     this.results = new Bucket(bus, {
       name: RESULTS_BUCKET,
       description: 'What each synchronised result read and wrote',
+      format: FORMAT,
       parse: (value) => resultSchema.parse(value),
       replicas,
     });
   }
 
-  /** Waits for NATS, and resolves once the stream exists and has this service's format and shards. */
+  /** Waits for NATS, and resolves once the stream and the buckets exist and have this service's format and shards. */
   async open(signal: AbortSignal): Promise<void> {
     await this.bus.awaitConnection(signal);
-    await this.queue.ensure();
+    await Promise.all([this.queue.ensure(), this.failures.ensure(), this.results.ensure()]);
   }
 
   /** Resolves once JetStream has stored the request. An admitted event that is sent twice is stored once. */
@@ -72,11 +84,18 @@ export class RequestStore {
   /**
    * Puts a failed request on the retry lane. The caller acknowledges the message that it came from only afterwards, and
    * must be able to once the copy is stored, or an event would run twice: so a missing entry waits for the next attempt.
+   * If every message that it came `from` was dropped or woken during the run, it withdraws the copy and rejects.
    */
-  async postpone(request: UpdateRequest, failure: Failure): Promise<FailingRequest> {
+  async postpone(request: UpdateRequest, failure: Failure, from: readonly Delivery[] = []): Promise<FailingRequest> {
     const subject = subjectOf(request, 'retry', this.shards);
-    const id = request.event && `${request.id}/${failure.attempts}`;
+    // With the sequence in it, the failure of a woken event does not pass for a repeat of one that was withdrawn.
+    const id = request.event && `${request.id}/${failure.attempts}/${from[0]?.message.sequence}`;
     const sequence = await this.queue.publish(subject, JSON.stringify({ ...request, failure }), { id });
+    // Asked only now, so that a drop which comes after the answer meets the copy.
+    if (await this.#wereRemoved(from, sequence).catch(() => false)) {
+      await this.queue.remove(sequence);
+      throw new Error('the request was dropped or woken while it ran');
+    }
     const entry = failureEntry(request, failure, { subject, sequence });
     await this.failures.put(failureKey(request), entry).catch((error: unknown) => {
       this.bus.log.warn({ id: request.id, problem: messageOf(error) }, 'could not list a failing request');
@@ -96,6 +115,17 @@ export class RequestStore {
     return message !== undefined && wakeMessage(this.queue, message);
   }
 
+  /**
+   * Publishes a request again on its own shard, if it was published under another shard count, as an admission replica
+   * does until it is restarted. When that gives true, the caller takes the message out of the stream.
+   */
+  async forward({ subject, text }: { subject: string; text: string }): Promise<boolean> {
+    const home = reshardedSubject(subject, this.shards);
+    if (home === subject) return false;
+    await this.queue.publish(home, text);
+    return true;
+  }
+
   /** Records a message that no worker can read. With its body in the bucket, it can leave the stream. */
   async setAside(message: Position & { text?: string }, error: string): Promise<void> {
     const { subject, sequence, text: body } = message;
@@ -109,5 +139,14 @@ export class RequestStore {
       sequence,
       body,
     });
+  }
+
+  /** A sequence that is not below the newest was lost with the stream's storage, and removed by nobody. */
+  async #wereRemoved(deliveries: readonly Delivery[], newest: number): Promise<boolean> {
+    for (const { request, lane, message } of deliveries) {
+      const at = { subject: subjectOf(request, lane, this.shards), sequence: message.sequence };
+      if (at.sequence >= newest || (await this.messageOf(at))) return false;
+    }
+    return deliveries.length > 0;
   }
 }

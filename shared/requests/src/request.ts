@@ -40,8 +40,12 @@ const requestSchema = z.object({
   format: z.literal(FORMAT),
   /** Follows the work through the logs, from webhook to write. */
   id: z.string().regex(/^[-\w]{1,64}$/),
+  /** The ids of the latest requests that were merged into this one, so that each still leads to its writes. */
+  merged: z.array(z.string()).optional(),
   createdAt: time,
   cause: z.enum(['CREATE', 'UPDATE', 'DELETE', 'CONNECT', 'sync', 'tick']),
+  /** Set by a merge that took in an admitted creation or update, which the one `cause` that is left may not show. */
+  coversEdit: z.literal(true).optional(),
   /** The version that the publisher saw. Without `uid`, it saw that the policy is gone. */
   policy: policyRefSchema.extend({ uid: name.optional(), generation: z.int().optional() }),
   trigger: objectRefSchema.extend({ uid: name.optional() }),
@@ -50,7 +54,14 @@ const requestSchema = z.object({
   /** Admission comes before storage, so an admitted request runs only once its operation shows in the cluster. */
   confirm: z.object({ replacedVersion: z.string().optional() }).optional(),
   /** Makes it an event request: "this happened". Without it, it is a state request: "look at this trigger again". */
-  event: z.object({ subresource: z.string(), data: envelopeSchema }).optional(),
+  event: z
+    .object({
+      subresource: z.string(),
+      data: envelopeSchema,
+      /** The parts of the admission request that `data` was cut to. What lies outside them is unknown, not absent. */
+      paths: z.array(z.array(z.string())).optional(),
+    })
+    .optional(),
   /** Outputs that the reconciler sees, and that are not on record. An empty list says that it knows of no earlier run. */
   outputs: z.array(objectRefSchema).optional(),
   /** Rules that the reconciler saw go. Their outputs are kept, or meet the fate that each is annotated with. */

@@ -1,5 +1,6 @@
-import { Bucket, IncompatibleStreamError, WorkQueue, type Bus, type QueueUsage, type StoredMessage } from '@reeve/bus';
+import { Bucket, WorkQueue, type Bus, type QueueUsage, type StoredMessage } from '@reeve/bus';
 import { failureEntrySchema, type FailingRequest, type FailureEntry } from '../failure-entry.ts';
+import { parseLayout, requireNoMove } from '../layout.ts';
 import { FORMAT, LANES, parseRequest, type Lane, type UpdateRequest } from '../request.ts';
 import { resultSchema, type RecordedOutput, type Result } from '../result.ts';
 import {
@@ -80,19 +81,24 @@ export class RequestInspector {
 
   constructor(bus: Bus) {
     this.#queue = new WorkQueue(bus, { name: STREAM });
-    this.failures = new Bucket(bus, { name: FAILURES_BUCKET, parse: (value) => failureEntrySchema.parse(value) });
-    this.#results = new Bucket(bus, { name: RESULTS_BUCKET, parse: (value) => resultSchema.parse(value) });
+    this.failures = new Bucket(bus, {
+      name: FAILURES_BUCKET,
+      format: FORMAT,
+      parse: (value) => failureEntrySchema.parse(value),
+    });
+    this.#results = new Bucket(bus, {
+      name: RESULTS_BUCKET,
+      format: FORMAT,
+      parse: (value) => resultSchema.parse(value),
+    });
   }
 
   /** Rejects with `IncompatibleStreamError` when the stream has a format that this release does not read. */
   async stream(): Promise<StreamState> {
     const usage = await this.#queue.usage();
-    const [, format, shards] = /^UpdateRequests, format (\d+), (\d+) shards$/.exec(usage.description) ?? [];
-    if (Number(format) !== FORMAT) {
-      const found = JSON.stringify(usage.description);
-      throw new IncompatibleStreamError(`the stream ${STREAM} holds ${found}, and this release reads format ${FORMAT}`);
-    }
-    return { ...usage, shards: Number(shards) };
+    const layout = parseLayout(usage.description);
+    requireNoMove(layout);
+    return { ...usage, shards: layout.shards };
   }
 
   async backlog(): Promise<Backlog> {
@@ -171,6 +177,7 @@ export class RequestInspector {
    * original gone and withdraws the copy. A request that arrives meanwhile stays, unless it fails in time to be met.
    */
   async drop(name: string): Promise<number> {
+    if (/^unreadable\.\d+$/.test(name)) return this.#dropUnreadable(name);
     const key = await this.#keyOf(name);
     if (!key) return 0;
     const { lastSequence } = await this.stream();
@@ -184,6 +191,16 @@ export class RequestInspector {
       if (!(await this.#queue.next(subject))) await this.failures.delete(entryKey);
     }
     return dropped;
+  }
+
+  /** One of a newer format is still in the stream, and any other is only in the bucket. */
+  async #dropUnreadable(key: string): Promise<number> {
+    const entry = (await this.failures.entries(key)).get(key);
+    if (entry?.state !== 'unreadable') return 0;
+    const message = await this.#queue.next(entry.subject, entry.sequence);
+    if (message?.sequence === entry.sequence && !bodyOf(message)) await this.#queue.remove(entry.sequence);
+    await this.failures.delete(key);
+    return 1;
   }
 
   async *#messages(filter: string): AsyncGenerator<StoredMessage> {

@@ -148,6 +148,8 @@ test('bad input is refused with its reason', async ({ stack }) => {
     call(stack, token, ...request).then(async (answer) => [answer.status, (await answer.json()).error]);
   expect(await refusal('live?page=first')).toEqual([400, expect.stringContaining('page')]);
   expect(await refusal('retry', { requests: ['>'] })).toEqual([404, 'there is no such request']);
+  const chunked = { method: 'POST', body: new Blob(['{']).stream(), duplex: 'half' };
+  expect(await (await fetch(`${stack.file.console}/api/tickets`, chunked)).json()).toEqual({ error: 'the body is not JSON' });
   expect(await refusal('tickets', { token: 'x'.repeat(70_000) })).toEqual([413, expect.stringContaining('65536')]);
 });
 

@@ -83,5 +83,7 @@ describe('permissions', () => {
     Object.assign(state, { now: REVIEW_LIFE_MS, asked: [] });
     await grant(scopes);
     expect(state.asked).toHaveLength(2 + BUDGET.refusals);
+    await grant(['n150', ...scopes]);
+    expect(state.asked).toContain('n150');
   });
 });

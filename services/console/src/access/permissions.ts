@@ -59,8 +59,10 @@ export class Permissions {
       stale.filter((scope) => answers.get(scope)?.allowed === allowed);
     const unknown = whose(undefined);
     const longestRefused = whose(false).sort((a, b) => (answers.get(a)?.at ?? 0) - (answers.get(b)?.at ?? 0));
+    // The first is what the user is looking for. Without this, a new permission could wait for every other refusal.
+    const refused = [...new Set([...whose(false).slice(0, 1), ...longestRefused])];
     await Promise.all(
-      [...whose(true), ...unknown.slice(0, BUDGET.unknown), ...longestRefused.slice(0, BUDGET.refusals)].map(ask),
+      [...whose(true), ...unknown.slice(0, BUDGET.unknown), ...refused.slice(0, BUDGET.refusals)].map(ask),
     );
     return { everywhere: false, covers, complete: unknown.length <= BUDGET.unknown };
   }

@@ -31,6 +31,11 @@ export class Journal {
   readonly histories = new Map<string, History>();
   #moves: Move[] = [];
   #serial = 0;
+  readonly #limits: typeof LIMITS;
+
+  constructor(limits = LIMITS) {
+    this.#limits = limits;
+  }
 
   get moves(): readonly Move[] {
     return this.#moves;
@@ -56,7 +61,7 @@ export class Journal {
         ? undefined
         : { error, attempts: attempts ?? 1, nextAttempt: Date.parse(nextAttempt ?? transition.at) };
     const names = known?.names ?? namesOf(key);
-    const steps = [...(known?.steps.slice(1 - LIMITS.steps) ?? []), last];
+    const steps = [...(known?.steps.slice(1 - this.#limits.steps) ?? []), last];
     this.histories.delete(key);
     this.histories.set(key, { names, logId: id, heardAt: now, last, steps, trouble });
 
@@ -70,9 +75,9 @@ export class Journal {
   /** Forgets what is past the limits. */
   trim(now: number): void {
     for (const [key, { heardAt }] of this.histories) {
-      if (this.histories.size <= LIMITS.requests && heardAt > now - LIMITS.ageMs) break;
+      if (this.histories.size <= this.#limits.requests && heardAt > now - this.#limits.ageMs) break;
       this.histories.delete(key);
     }
-    this.#moves = this.#moves.slice(-LIMITS.moves).filter(({ at }) => at > now - WINDOW_MS);
+    this.#moves = this.#moves.slice(-this.#limits.moves).filter(({ at }) => at > now - WINDOW_MS);
   }
 }

@@ -92,8 +92,8 @@ test('moves are between main states, and a failure that is announced again is on
 });
 
 test('the journal forgets the oldest past its limits', () => {
-  const journal = new Journal();
-  for (let index = 0; index <= LIMITS.requests; index++) {
+  const journal = new Journal({ ...LIMITS, requests: 3 });
+  for (let index = 0; index <= 3; index++) {
     journal.record(
       transition('Completed', { trigger: { ...trigger, name: index ? `web-${index}` : 'web' } }),
       NOW,
@@ -101,7 +101,7 @@ test('the journal forgets the oldest past its limits', () => {
     );
   }
   journal.trim(NOW);
-  expect([journal.histories.size, journal.histories.has(key)]).toEqual([LIMITS.requests, false]);
+  expect([journal.histories.size, journal.histories.has(key)]).toEqual([3, false]);
   journal.trim(NOW + LIMITS.ageMs);
   expect([journal.histories.size, journal.moves.length]).toEqual([0, 0]);
 });

@@ -17,7 +17,7 @@ image:
 # For every Pod, as [{name: SECRET}].
 imagePullSecrets: []
 
-# Settings of every service, named as their flags are but in camel case: `--log-level` is logLevel.
+# Settings for every service that has them, named as their flags are but in camel case: `--log-level` is logLevel.
 # `reeve run all --help` lists them. Each service also has `settings` of its own, which win.
 settings:
   # To change this on an installation that has run, follow docs/upgrading.md.

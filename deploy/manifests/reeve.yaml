@@ -1398,8 +1398,6 @@ spec:
                 secretKeyRef:
                   key: user
                   name: reeve-nats-console
-            - name: REEVE_SHARDS
-              value: '16'
           ports:
             - name: console
               containerPort: 8000

@@ -43,7 +43,12 @@ export function installData(): JsonObject {
   const { setup, unregister } = installJobs(names);
   return {
     settable: settableNames(),
-    services: Object.fromEntries(Object.entries(SERVICES).map(([name, { controller }]) => [name, { controller }])),
+    services: Object.fromEntries(
+      Object.entries(SERVICES).map(([name, { controller, settings }]) => [
+        name,
+        { controller, settings: Object.keys(settings) },
+      ]),
+    ),
     serviceAccounts: { ...names.serviceAccounts, console: names.console.serviceAccount },
     webhookService: names.service,
     webhookOwner: webhookOwner(names),

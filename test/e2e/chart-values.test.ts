@@ -129,7 +129,8 @@ test.each([false, true])('every setting reaches a command that reads it (in one 
     const own = settings.filter(
       ({ keys }) => args[0] === 'run' && (inOnePod || ['settings', args[1]].includes(keys[0])),
     );
-    const given = [...own.map(({ keys }) => [keys.at(-1), keys.at(-1)]), ...Object.entries(names)];
+    const isRead = ({ keys }) => keys[0] !== 'settings' || read.includes(variableOf(keys.at(-1)));
+    const given = [...own.filter(isRead).map(({ keys }) => [keys.at(-1), keys.at(-1)]), ...Object.entries(names)];
     expect(env).toEqual(expect.arrayContaining(given.map(([key, value]) => ({ name: variableOf(key), value }))));
   }
 });

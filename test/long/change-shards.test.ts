@@ -10,6 +10,7 @@ import {
   MAY_COPY_SECRETS,
   pullSecret,
 } from '../harness/chart/main-job.ts';
+import { componentOf } from '../harness/chart/pod-runner.ts';
 import { REEVE } from '../harness/stack.ts';
 import { until } from '../harness/until.ts';
 
@@ -42,6 +43,19 @@ test('the documented change of the shard count loses nothing, on an external NAT
   for (const name of numbered('failing')) await createNamespace(cluster, name);
   await until('twelve failures', async () => (await storeOf(16).failures.entries()).size === 12);
   await expect(reshard('5')).rejects.toThrow('stop the workers and the reconciler first');
+
+  await cluster.release('upgrade', { ...values, worker: { extraEnv: [{ name: 'REEVE_SHARDS', value: '5' }] } });
+  const early = await until(
+    'a worker that counts five shards to refuse the stream',
+    async () => {
+      await cluster.pods.sync('reeve', (pod) => componentOf(pod) === 'worker');
+      return cluster.pods
+        .containers('worker')
+        .find(({ output }) => /16 shards.*this service needs.*5 shards/.test(output));
+    },
+    90_000,
+  );
+  expect(await (await fetch(`${cluster.pods.url(early.pod, 'http')}/readyz`)).text()).toContain('the stream');
 
   await applyExample(cluster, 'namespace-directory');
   await cluster.release('upgrade', { ...values, worker: { enabled: false }, reconciler: { enabled: false } });

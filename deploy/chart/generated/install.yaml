@@ -12,12 +12,115 @@ settable:
 services:
   admission:
     controller: admission
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - backgroundServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
+      - natsUrl
+      - natsUser
+      - natsPassword
+      - natsCaFile
+      - natsReplicas
+      - shards
+      - streamMaxMib
+      - webhookPort
+      - publishTimeout
+      - outboxMib
   worker:
     controller: background
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - backgroundServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
+      - natsUrl
+      - natsUser
+      - natsPassword
+      - natsCaFile
+      - natsReplicas
+      - shards
+      - streamMaxMib
+      - liveConcurrency
+      - bulkConcurrency
+      - retryConcurrency
+      - runTimeout
+      - confirmTimeout
+      - sweepPeriod
   reconciler:
     controller: background
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - backgroundServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
+      - natsUrl
+      - natsUser
+      - natsPassword
+      - natsCaFile
+      - natsReplicas
+      - shards
+      - streamMaxMib
+      - reconcilePeriod
+      - pollPeriod
+      - updateRequestThreshold
   console:
     controller: console
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - backgroundServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
+      - natsUrl
+      - natsUser
+      - natsPassword
+      - natsCaFile
+      - natsReplicas
+      - consolePort
 serviceAccounts:
   admission: __INSTALL__-admission-controller
   background: __BACKGROUND_SERVICE_ACCOUNT__

@@ -128,6 +128,9 @@ test('a failing request shows in Failed with its cause, and Retry moves it to Co
   const shared = await page.context().newPage();
   await shared.goto(page.url());
   await shows(shared.getByRole('complementary'), 'copy/stuck');
+  expect(await stack.metric('console', 'console_feeds')).toBeGreaterThan(0);
+  await page.context().close();
+  await until('the feeds to end', async () => (await stack.metric('console', 'console_feeds')) === 0);
 });
 
 test('without sign-in there is a page, and no data', async ({ stack }) => {
@@ -149,7 +152,9 @@ test('bad input is refused with its reason', async ({ stack }) => {
   expect(await refusal('live?page=first')).toEqual([400, expect.stringContaining('page')]);
   expect(await refusal('retry', { requests: ['>'] })).toEqual([404, 'there is no such request']);
   const chunked = { method: 'POST', body: new Blob(['{']).stream(), duplex: 'half' };
-  expect(await (await fetch(`${stack.file.console}/api/tickets`, chunked)).json()).toEqual({ error: 'the body is not JSON' });
+  expect(await (await fetch(`${stack.file.console}/api/tickets`, chunked)).json()).toEqual({
+    error: 'the body is not JSON',
+  });
   expect(await refusal('tickets', { token: 'x'.repeat(70_000) })).toEqual([413, expect.stringContaining('65536')]);
 });
 

@@ -69,6 +69,7 @@ services:
       - runTimeout
       - confirmTimeout
       - sweepPeriod
+      - inspectorPort
   reconciler:
     controller: background
     settings:
@@ -816,6 +817,43 @@ rbac:
       - kind: ServiceAccount
         name: __INSTALL__-console
         namespace: __NAMESPACE__
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata:
+      labels:
+        app.kubernetes.io/component: console
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:console-access
+      namespace: __NAMESPACE__
+    rules:
+      - apiGroups:
+          - ''
+        resources:
+          - configmaps
+        resourceNames:
+          - __INSTALL__-endpoints
+        verbs:
+          - get
+      - apiGroups:
+          - ''
+        resources:
+          - services
+        verbs:
+          - get
+      - apiGroups:
+          - ''
+        resources:
+          - pods
+        verbs:
+          - list
+      - apiGroups:
+          - ''
+        resources:
+          - pods/portforward
+        verbs:
+          - get
+          - create
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRole
     metadata:

@@ -37,6 +37,12 @@ export function createConsoleServer(api: Hono, { log, metrics }: Runtime): Serve
       log.warn({ path: context.req.path, problem: messageOf(error) }, 'could not answer');
       return context.json({ error: 'the console cannot reach the API server or NATS: its log has the cause' }, 503);
     });
-  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  // Other services may share the process, so the global Request stays Node's. That cannot copy the adapter's stand-in,
+  // which the limit on bodies does to a chunked one.
+  const listener = getRequestListener(
+    ({ url, method, headers, body }, env) =>
+      app.fetch(new Request(url, { method, headers, body, duplex: 'half' }), env),
+    { overrideGlobalObjects: false },
+  );
   return createServer((request, response) => void listener(request, response));
 }

@@ -13,7 +13,10 @@ export function statelyObserver(send: (event: StatelyInspectionEvent) => void): 
     if (seen.type === '@xstate.actor') inspector.actor(actor);
     if (seen.type === '@xstate.event') inspector.event(actor, { type: seen.event.type });
     if (seen.type !== '@xstate.snapshot') return;
-    const { status, value, context } = seen.snapshot as typeof seen.snapshot & { value?: unknown; context?: RequestContext };
+    const { status, value, context } = seen.snapshot as typeof seen.snapshot & {
+      value?: unknown;
+      context?: RequestContext;
+    };
     const told = { request: context?.key, cause: context?.request.cause, attempts: context?.failure?.attempts ?? 0 };
     inspector.snapshot(actor, { status, value, context: told }, { event: { type: seen.event.type } });
   };

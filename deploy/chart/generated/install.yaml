@@ -12,12 +12,116 @@ settable:
 services:
   admission:
     controller: admission
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - backgroundServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
+      - natsUrl
+      - natsUser
+      - natsPassword
+      - natsCaFile
+      - natsReplicas
+      - shards
+      - streamMaxMib
+      - webhookPort
+      - publishTimeout
+      - outboxMib
   worker:
     controller: background
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - backgroundServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
+      - natsUrl
+      - natsUser
+      - natsPassword
+      - natsCaFile
+      - natsReplicas
+      - shards
+      - streamMaxMib
+      - liveConcurrency
+      - bulkConcurrency
+      - retryConcurrency
+      - runTimeout
+      - confirmTimeout
+      - sweepPeriod
+      - inspectorPort
   reconciler:
     controller: background
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - backgroundServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
+      - natsUrl
+      - natsUser
+      - natsPassword
+      - natsCaFile
+      - natsReplicas
+      - shards
+      - streamMaxMib
+      - reconcilePeriod
+      - pollPeriod
+      - updateRequestThreshold
   console:
     controller: console
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - backgroundServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
+      - natsUrl
+      - natsUser
+      - natsPassword
+      - natsCaFile
+      - natsReplicas
+      - consolePort
 serviceAccounts:
   admission: __INSTALL__-admission-controller
   background: __BACKGROUND_SERVICE_ACCOUNT__
@@ -713,6 +817,43 @@ rbac:
       - kind: ServiceAccount
         name: __INSTALL__-console
         namespace: __NAMESPACE__
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata:
+      labels:
+        app.kubernetes.io/component: console
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:console-access
+      namespace: __NAMESPACE__
+    rules:
+      - apiGroups:
+          - ''
+        resources:
+          - configmaps
+        resourceNames:
+          - __INSTALL__-endpoints
+        verbs:
+          - get
+      - apiGroups:
+          - ''
+        resources:
+          - services
+        verbs:
+          - get
+      - apiGroups:
+          - ''
+        resources:
+          - pods
+        verbs:
+          - list
+      - apiGroups:
+          - ''
+        resources:
+          - pods/portforward
+        verbs:
+          - get
+          - create
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRole
     metadata:

@@ -41,7 +41,7 @@ export async function arrange(
         text: label.lines.join(),
         width: label.width,
         height: label.lines.length * LABEL_LINE_HEIGHT + 6,
-        layoutOptions: { 'elk.edgeLabels.inline': 'true' },
+        layoutOptions: { 'elk.edgeLabels.inline': String(source !== target) },
       },
     ],
   }));

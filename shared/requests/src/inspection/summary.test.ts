@@ -6,7 +6,9 @@ import { partiesOf, partiesOfKey } from './summary.ts';
 const name = fc.string({ unit: fc.constantFrom(...'aZ0-._:=*/> é😀'), minLength: 1, maxLength: 12 });
 const namespace = fc.option(name, { nil: undefined });
 const parties = fc.record({
-  policy: fc.record({ namespace, name }).map((ref) => ({ ...ref, kind: ref.namespace ? 'Policy' : 'ClusterPolicy' }) as const),
+  policy: fc
+    .record({ namespace, name })
+    .map((ref) => ({ ...ref, kind: ref.namespace ? 'Policy' : 'ClusterPolicy' }) as const),
   trigger: fc.record({ apiVersion: fc.constantFrom('v1', 'a.b-c.io/v2'), kind: fc.constant('Thing'), namespace, name }),
 });
 
@@ -23,6 +25,10 @@ test('a hashed or foreign key gives no names', () => {
 test("an id never changes, and tells its key's shard", () => {
   expect(requestId('kpol/bad.Namespace/default')).toBe('be4f0558b8f6');
   fc.assert(
-    fc.property(name, fc.integer({ min: 1, max: 256 }), (key, shards) => shardOfId(requestId(key), shards) === shardOf(key, shards)),
+    fc.property(
+      name,
+      fc.integer({ min: 1, max: 256 }),
+      (key, shards) => shardOfId(requestId(key), shards) === shardOf(key, shards),
+    ),
   );
 });

@@ -49,5 +49,7 @@ export default tseslint.config(
     ignores: TESTS,
     languageOptions: { globals: globals.browser, parserOptions: { project: './services/console/page/tsconfig.json' } },
   },
+  // Scripts belong to no layer: nothing imports them, and the references describe every service.
+  { files: ['scripts/**'], rules: { '@nx/enforce-module-boundaries': 'off' } },
   { files: [...TESTS, 'test/**'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
 );

@@ -16,8 +16,8 @@ export interface PodPort {
 export interface Forwarding {
   access: ClusterAccess;
   /** Asked for each connection, so that a forward outlives the Pod that it began with. */
-  target(): Promise<PodPort>;
-  onError(error: Error): void;
+  target: () => Promise<PodPort>;
+  onError: (error: Error) => void;
 }
 
 /** The WebSocket client rejects with an event, which has only the status of a refusal. */

@@ -18,9 +18,9 @@ export const TITLES: Record<View, string> = {
 const SHORTCUTS = { '1–5': 'views', '/': 'search', 'j k': 'rows', r: 'retry' };
 
 function statusOf({ frame, lost }: Feed): [tone: string, text: string] {
-  if (lost) return ['Failed', 'Disconnected'];
-  if (!frame) return ['Pending', 'Connecting'];
-  return frame.problem ? ['backoff', 'Out of date'] : ['Completed', 'Live'];
+  if (lost) return ['Failed', 'Offline'];
+  if (!frame) return ['Pending', 'Waiting'];
+  return frame.problem ? ['backoff', 'Stale'] : ['Completed', 'Live'];
 }
 
 export function Sidebar({ view, feed }: { view: View; feed: Feed }): JSX.Element {

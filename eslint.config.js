@@ -3,7 +3,8 @@ import nx from '@nx/eslint-plugin';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-const SOURCE = ['services/*/src/**/*.ts', 'machines/src/**/*.ts', 'shared/*/src/**/*.ts'];
+const SOURCE = ['deploy/src/**/*.ts', 'services/*/src/**/*.ts', 'machines/src/**/*.ts', 'shared/*/src/**/*.ts'];
+const PAGE = ['services/console/page/**/*.{ts,tsx}'];
 const TESTS = ['**/*.test.ts', '**/*.test-support.ts'];
 const IO_LIBRARIES = ['nats', '@kubernetes/client-node', 'pino', 'prom-client'];
 
@@ -17,7 +18,7 @@ const depConstraints = [
 ];
 
 export default tseslint.config(
-  { ignores: ['dist', '.nx', '.reeve', 'coverage'] },
+  { ignores: ['dist', 'release', '.nx', '.reeve', 'coverage'] },
   js.configs.recommended,
   tseslint.configs.strict,
   {
@@ -32,7 +33,7 @@ export default tseslint.config(
     },
   },
   {
-    files: SOURCE,
+    files: [...SOURCE, ...PAGE],
     ignores: TESTS,
     extends: [tseslint.configs.recommendedTypeCheckedOnly],
     languageOptions: { parserOptions: { project: './tsconfig.json', tsconfigRootDir: import.meta.dirname } },
@@ -43,5 +44,12 @@ export default tseslint.config(
       'max-params': ['error', 4],
     },
   },
+  {
+    files: PAGE,
+    ignores: TESTS,
+    languageOptions: { globals: globals.browser, parserOptions: { project: './services/console/page/tsconfig.json' } },
+  },
+  // Scripts belong to no layer: nothing imports them, and the references describe every service.
+  { files: ['scripts/**'], rules: { '@nx/enforce-module-boundaries': 'off' } },
   { files: [...TESTS, 'test/**'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
 );

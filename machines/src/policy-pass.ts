@@ -24,6 +24,10 @@ export const policyPassMachine = setup({
     countFailure: assign({ failures: ({ context }) => context.failures + 1 }),
     report: (_, _error: unknown): void => unprovided(),
   },
+  guards: {
+    wasQueuedAgain: ({ context }) => context.again,
+    isOutOfRetries: ({ context }) => context.failures > MAX_RETRIES,
+  },
   delays: { backoff: ({ context }) => backoffMs(context.failures) },
 }).createMachine({
   id: 'PolicyPass',
@@ -39,10 +43,7 @@ export const policyPassMachine = setup({
       invoke: {
         src: 'pass',
         input: ({ context }) => context.key,
-        onDone: [
-          { guard: ({ context }) => context.again, target: 'Queued', actions: assign({ failures: 0 }) },
-          { target: 'Done' },
-        ],
+        onDone: [{ guard: 'wasQueuedAgain', target: 'Queued', actions: assign({ failures: 0 }) }, { target: 'Done' }],
         onError: {
           target: 'BackingOff',
           actions: ['countFailure', { type: 'report', params: errorOf }],
@@ -51,8 +52,8 @@ export const policyPassMachine = setup({
     },
     BackingOff: {
       always: [
-        { guard: ({ context }) => context.again, target: 'Queued' },
-        { guard: ({ context }) => context.failures > MAX_RETRIES, target: 'Dropped' },
+        { guard: 'wasQueuedAgain', target: 'Queued' },
+        { guard: 'isOutOfRetries', target: 'Dropped' },
       ],
       on: { QUEUED: 'Queued' },
       after: { backoff: 'Queued' },

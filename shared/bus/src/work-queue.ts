@@ -1,6 +1,6 @@
 import { DiscardPolicy, RetentionPolicy, StorageType, type MsgRequest, type StreamInfo } from 'nats';
 import type { Bus, Session } from './bus.ts';
-import { hasCode, JetStreamCode, Provisioned } from './provision.ts';
+import { hasCode, JetStreamCode, Provisioned, requireDescription } from './provision.ts';
 
 export interface WorkQueueSpec {
   name: string;
@@ -18,8 +18,13 @@ export interface StoredMessage {
   storedAt: number;
 }
 
-/** The stream belongs to another format or layout. Trying again will not help. */
-export class IncompatibleStreamError extends Error {}
+export interface QueueUsage {
+  description: string;
+  lastSequence: number;
+  messages: number;
+  /** How full the queue is, from 0 to 1. */
+  share: number;
+}
 
 /** Trying again will not help. */
 export class MessageTooLargeError extends Error {}
@@ -45,12 +50,7 @@ async function ensureStream({ manager, connection }: Session, spec: WorkQueueSpe
       num_replicas: spec.replicas,
     });
   }
-  if (info.config.description !== spec.description) {
-    const found = JSON.stringify(info.config.description ?? '');
-    throw new IncompatibleStreamError(
-      `the stream ${spec.name} holds ${found}, and this service needs "${spec.description}"`,
-    );
-  }
+  requireDescription(`the stream ${spec.name}`, info.config.description, spec.description);
   const [major = 0, minor = 0] = (connection.info?.version ?? '').split('.').map(Number);
   if (info.config.num_replicas > 1 && major === 2 && minor < 15) {
     log.warn({ version: connection.info?.version }, 'a replicated work queue can strand messages on NATS before 2.15');
@@ -63,10 +63,13 @@ export class WorkQueue {
   readonly name: string;
   readonly #stream: Provisioned<void>;
 
-  constructor(bus: Bus, spec: WorkQueueSpec) {
+  /** Given a name alone, it uses the stream as it finds it, and never creates one. */
+  constructor(bus: Bus, spec: WorkQueueSpec | { name: string }) {
     this.bus = bus;
     this.name = spec.name;
-    this.#stream = new Provisioned(bus, `the stream ${spec.name}`, (session) => ensureStream(session, spec, bus.log));
+    this.#stream = new Provisioned(bus, `the stream ${spec.name}`, async (session) => {
+      if ('subjects' in spec) await ensureStream(session, spec, bus.log);
+    });
   }
 
   /** Resolves once the stream exists and fits this service. */
@@ -99,14 +102,36 @@ export class WorkQueue {
     );
   }
 
-  /** `share` is how full the queue is, from 0 to 1. */
-  usage(): Promise<{ messages: number; share: number }> {
+  usage(): Promise<QueueUsage> {
     return this.#stream.use(async (_, { manager }) => {
       const { state, config } = await manager.streams.info(this.name);
       return {
+        description: config.description ?? '',
+        lastSequence: state.last_seq,
         messages: state.messages,
         share: Math.max(0, state.bytes / config.max_bytes, state.messages / config.max_msgs),
       };
+    });
+  }
+
+  /** What each consumer has yet to acknowledge, by its filter. Cheap, but advisory: a removed message may linger in it. */
+  unacknowledged(): Promise<Map<string, number>> {
+    return this.#stream.use(async (_, { manager }) => {
+      const counts = new Map<string, number>();
+      for await (const { config, num_pending, num_ack_pending } of manager.consumers.list(this.name)) {
+        counts.set(config.filter_subject ?? '', num_pending + num_ack_pending);
+      }
+      return counts;
+    });
+  }
+
+  /** Gives the queue another description, and removes its consumers. Its messages stay, and are delivered afresh. */
+  redefine(description: string): Promise<void> {
+    return this.#stream.use(async (_, { manager }) => {
+      const consumers: string[] = [];
+      for await (const { name } of manager.consumers.list(this.name)) consumers.push(name);
+      for (const consumer of consumers) await manager.consumers.delete(this.name, consumer);
+      await manager.streams.update(this.name, { description });
     });
   }
 

@@ -1,4 +1,5 @@
 import { matching, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
+import type { NatsUser } from './nats-users.ts';
 
 const dnsLabel = (maxLength: number): { pattern: RegExp; expected: string } => ({
   pattern: new RegExp(`^[a-z]([-a-z0-9]{0,${maxLength - 2}}[a-z0-9])?$`),
@@ -32,10 +33,19 @@ export interface InstallNames {
   serviceHost: string;
   metricPrefix: string;
   serviceAccounts: { admission: string; background: string };
+  console: { serviceAccount: string; viewerRole: string; operatorRole: string };
   /** As it appears in an AdmissionReview. */
   backgroundUser: string;
   webhookConfigurations: { policies: string; resources: string };
+  /** The ClusterRole that owns the webhook configurations. They exist only for as long as it does. */
+  webhookOwner: string;
   secrets: { authority: string; certificate: string; requestKey: string };
+  /** Has the keys `user`, `password` and, when NATS has TLS, `ca.crt`. */
+  natsSecret: (user: NatsUser) => string;
+  /** The NATS servers that come with the chart. The Secret has the keys `tls.crt`, `tls.key` and `ca.crt`. */
+  nats: { service: string; host: string; peersService: string; peersHost: string; tlsSecret: string };
+  /** The ConfigMap that tells the CLI where NATS and the console are: see `parseEndpoint`. */
+  endpoints: string;
   leases: {
     admission: string;
     reconciler: string;
@@ -62,16 +72,31 @@ export function installNames(
     serviceHost,
     metricPrefix: settings.metricPrefix ?? install.replaceAll('-', '_'),
     serviceAccounts: { admission: `${install}-admission-controller`, background },
+    console: {
+      serviceAccount: `${install}-console`,
+      viewerRole: `${install}:console-viewer`,
+      operatorRole: `${install}:console-operator`,
+    },
     backgroundUser: `system:serviceaccount:${namespace}:${background}`,
     webhookConfigurations: {
       policies: `${webhookPrefix}-policy-validating-webhook-cfg`,
       resources: `${webhookPrefix}-resource-validating-webhook-cfg`,
     },
+    webhookOwner: `${install}:webhooks`,
     secrets: {
       authority: `${serviceHost}.${install}-tls-ca`,
       certificate: `${serviceHost}.${install}-tls-pair`,
       requestKey: `${install}-request-key`,
     },
+    natsSecret: (user) => `${install}-nats-${user}`,
+    nats: {
+      service: `${install}-nats`,
+      host: `${install}-nats.${namespace}.svc`,
+      peersService: `${install}-nats-peers`,
+      peersHost: `${install}-nats-peers.${namespace}.svc`,
+      tlsSecret: `${install}-nats-tls`,
+    },
+    endpoints: `${install}-endpoints`,
     leases: {
       admission: `${install}-admission-leader`,
       reconciler: `${install}-reconciler-leader`,

@@ -1,7 +1,7 @@
 import { once, setMaxListeners } from 'node:events';
 import path from 'node:path';
 import { Bus } from '@reeve/bus';
-import { installNames, type InstallNames } from '@reeve/install';
+import { installNames, natsPermissions, type InstallNames } from '@reeve/install';
 import { holderOf, LEASE, openCluster, type KubeClient } from '@reeve/kube';
 import { ensurePrograms, startLocalStack, type StackEvent } from '@reeve/local-stack';
 import { storeSettings } from '@reeve/requests';
@@ -9,11 +9,12 @@ import { Lifetime, readSettings } from '@reeve/runtime';
 import type { DevOptions } from './command.ts';
 import { demonstrate } from './demonstration.ts';
 import { applyExamples } from './examples.ts';
-import { install, waitUntil } from './install.ts';
+import { admitToConsole, install, waitUntil } from './install.ts';
+import { publishAccess } from './publish-access.ts';
 import { startServices } from './services.ts';
 
 const PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'nats-server', 'kubectl'] as const;
-const NATS_USERS = { admin: {}, admission: {}, worker: {}, reconciler: {} };
+const NATS_USERS = { admin: {}, ...natsPermissions };
 
 function report(event: StackEvent): void {
   if (event.type === 'warning') console.error(event.message);
@@ -67,9 +68,13 @@ async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSig
   lifetime.onEnd(() => cluster.close());
   const kube = cluster.kube.within({ signal });
 
-  console.log(`Starting admission, the reconciler and ${options.workers} worker${options.workers === 1 ? '' : 's'}`);
+  console.log(
+    `Starting admission, the reconciler, the console and ${options.workers} worker${options.workers === 1 ? '' : 's'}`,
+  );
   await install(kube, names, signal);
-  await startServices(stack, kube, names, options);
+  await admitToConsole(kube, names, stack.guest.user);
+  const consoleUrl = await startServices(stack, kube, names, options);
+  await publishAccess(kube, names, stack, consoleUrl);
   await awaitRoles(kube, names, options, signal);
 
   const url = stack.natsUrl('admin');
@@ -81,12 +86,21 @@ async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSig
     lifetime.onEnd(() => bus.close());
     hint = `get networkpolicies,resourcequotas,secrets -n ${await demonstrate(kube, bus, policies, signal)}`;
   }
-  await stack.publish({ nats: { url } });
+  await stack.publish({ nats: { url }, console: consoleUrl });
   console.log(`
-Reeve is ready. In another terminal:
+Reeve is ready. This link opens the console, signed in:
+
+  ${consoleUrl}/#token=${stack.guest.token}
+
+In another terminal:
 
   export KUBECONFIG=${forShell(stack.kubeconfig)}
   ${forShell(programs.kubectl)} ${hint}
+
+To look into NATS with its CLI, read-only (or: reeve nats -- stream subjects REEVE_UR):
+
+  export NATS_URL=${forShell(stack.natsUrl('reader'))}
+  nats stream subjects REEVE_UR
 
 Logs and stack.json are in ${stateDir}. Ctrl-C stops everything.
 `);

@@ -1,40 +1,42 @@
-import { fileURLToPath } from 'node:url';
-import type { Controller, InstallNames } from '@reeve/install';
+import type { InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
 import type { LocalStack } from '@reeve/local-stack';
 import type { DevOptions } from './command.ts';
 import { tokenFor, webhookHost } from './install.ts';
 
-/** The bundle's entry point lies beside this chunk. */
-const ENTRY = fileURLToPath(new URL('reeve.js', import.meta.url));
+/** The file with which this program was started. */
+const ENTRY = process.argv[1] ?? '';
 
 interface Launch {
   name: string;
   service: string;
-  controller: Controller;
+  account: string;
 }
 
-function launchesFor({ workers }: DevOptions): Launch[] {
+function launchesFor({ workers }: DevOptions, names: InstallNames): Launch[] {
+  const { admission, background } = names.serviceAccounts;
   return [
-    { name: 'admission', service: 'admission', controller: 'admission' },
-    { name: 'reconciler', service: 'reconciler', controller: 'background' },
+    { name: 'admission', service: 'admission', account: admission },
+    { name: 'reconciler', service: 'reconciler', account: background },
+    { name: 'console', service: 'console', account: names.console.serviceAccount },
     ...Array.from({ length: workers }, (_, index): Launch => ({
       name: `worker-${index}`,
       service: 'worker',
-      controller: 'background',
+      account: background,
     })),
   ];
 }
 
-/** Runs each service as its own process, under its own ServiceAccount. Resolves when all are ready. */
+/** Runs each service as its own process, under its own ServiceAccount. Resolves when all are ready, with the console's URL. */
 export async function startServices(
   stack: LocalStack,
   kube: KubeClient,
   names: InstallNames,
   options: DevOptions,
-): Promise<void> {
-  async function launch({ name, service, controller }: Launch): Promise<void> {
-    const token = await tokenFor(kube, names.namespace, names.serviceAccounts[controller]);
+): Promise<string> {
+  const consolePort = await stack.freePort();
+  async function launch({ name, service, account }: Launch): Promise<void> {
+    const token = await tokenFor(kube, names.namespace, account);
     const httpPort = await stack.freePort();
     const webhookPort = service === 'admission' ? await stack.freePort() : undefined;
     const http = `http://127.0.0.1:${httpPort}`;
@@ -46,6 +48,7 @@ export async function startServices(
       REEVE_NATS_URL: stack.natsUrl(service),
       REEVE_LISTEN_HOST: '127.0.0.1',
       REEVE_HTTP_PORT: String(httpPort),
+      REEVE_CONSOLE_PORT: String(consolePort),
       REEVE_WEBHOOK_PORT: webhookPort?.toString(),
     };
     const addresses = webhookPort ? { http, webhook: `https://127.0.0.1:${webhookPort}` } : { http };
@@ -53,5 +56,6 @@ export async function startServices(
     stack.supervise({ name, command: process.execPath, args: [ENTRY, 'run', service], env, addresses });
     await stack.waitUntilReady(name, `${http}/readyz`);
   }
-  await Promise.all(launchesFor(options).map(launch));
+  await Promise.all(launchesFor(options, names).map(launch));
+  return `http://127.0.0.1:${consolePort}`;
 }

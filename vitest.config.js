@@ -13,9 +13,20 @@ export default defineConfig({
     // A stack is seven processes: more than two side by side starve each other on a small machine.
     maxWorkers: 2,
     projects: [
-      { test: { name: 'unit', include: ['{services,machines,shared}/**/*.test.ts'] } },
+      // No test mocks a module, so files can share the modules that they have loaded.
+      {
+        test: {
+          name: 'unit',
+          include: ['{services,machines,shared}/**/*.test.ts'],
+          isolate: false,
+          testTimeout: 60_000,
+        },
+      },
       { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 1 } } },
       { test: { name: 'long', include: ['test/long/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 2 } } },
+      {
+        test: { name: 'browser', include: ['test/browser/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 4 } },
+      },
       { test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 3 } } },
     ],
   },

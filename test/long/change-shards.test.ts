@@ -66,7 +66,7 @@ test('the documented change of the shard count loses nothing, on an external NAT
   const store = storeOf(5);
   const failures = await store.failures.entries();
   expect(failures.size).toBe(12);
-  for (const [key, entry] of failures) expect(failureKey(parseRequest((await store.messageOf(entry)).text))).toBe(key);
+  for (const [key, entry] of failures) expect(failureKey(parseRequest((await store.messageAt(entry)).text))).toBe(key);
 
   // Admission still counts 16 shards.
   for (const name of numbered('late')) await createNamespace(cluster, name);

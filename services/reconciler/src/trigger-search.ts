@@ -1,4 +1,4 @@
-import { kindKey, refOf, type KindRef } from '@reeve/api';
+import { kindKey, refOf, type KindRef, type KubeObject } from '@reeve/api';
 import { explain, rulesForExisting, Screening, servedKinds, type TickScope } from '@reeve/background';
 import type { CompiledPolicy } from '@reeve/engine';
 import type { Discovery, KubeClient } from '@reeve/kube';
@@ -46,15 +46,18 @@ export async function* findTriggers(
     .every(({ reads }) => reads.object.every(([field]) => field === 'metadata'));
   let unevaluated = 0;
   const screening = new Screening(kube, () => unevaluated++);
+  const select = async (objects: KubeObject[]): Promise<Wanted[]> => {
+    const wanted: Wanted[] = [];
+    for (const object of objects) {
+      const rules = await rulesForExisting(policy, object, scope, screening);
+      if (rules.length > 0) wanted.push({ policy: policy.ref, trigger: refOf(object), rules });
+    }
+    return wanted;
+  };
   for (const kind of await triggerKindsOf(policy, kube.discovery)) {
     try {
       for await (const { items } of kube.pages({ ...kind, namespace: policy.ref.namespace, metadataOnly })) {
-        const wanted: Wanted[] = [];
-        for (const object of items) {
-          const rules = await rulesForExisting(policy, object, scope, screening);
-          if (rules.length > 0) wanted.push({ policy: policy.ref, trigger: refOf(object), rules });
-        }
-        yield wanted;
+        yield await select(items);
       }
     } catch (cause) {
       errors.push(new Error(`cannot list ${kindKey(kind)}: ${explain(cause)}`, { cause }));

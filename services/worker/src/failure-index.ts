@@ -53,7 +53,7 @@ export class FailureIndex {
   /** The waiting request that this one merges with. Acknowledging it takes it out of the stream. */
   async recall(request: UpdateRequest): Promise<Delivery | undefined> {
     const waiting = this.#waiting.get(failureKey(request));
-    const message = waiting && (await this.#store.messageOf(waiting));
+    const message = waiting && (await this.#store.messageAt(waiting));
     if (!message) return undefined;
     const { sequence } = message;
     // If it cannot be removed, it runs once more when it is due.

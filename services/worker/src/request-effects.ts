@@ -2,7 +2,7 @@ import { carryOut, explain, type PolicySource } from '@reeve/background';
 import { KindNotServedError, type KubeClient, type LeaseLock } from '@reeve/kube';
 import type { RequestEffects } from '@reeve/machines';
 import { isConfirmed, LANES, requestKey, type InstallKey, type Lane, type RequestStore } from '@reeve/requests';
-import { Slots, type Logger } from '@reeve/runtime';
+import { messageOf, Slots, type Logger } from '@reeve/runtime';
 import type { Announcer } from './announcer.ts';
 import type { FailureIndex } from './failure-index.ts';
 import type { PolicyGate } from './policy-gate.ts';
@@ -37,6 +37,8 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
   });
   const lanes = byLane((lane) => budget(options.concurrency[lane]));
   const checks = byLane((lane) => ({ slots: new Slots(CONCURRENT_CHECKS), kube: lanes[lane].kube }));
+  /** The patches of failed events that could not be moved to the retry lane, and so will be delivered as they were. */
+  const unsaved = new Map<string, string[]>();
 
   return {
     async confirm(deliveries, signal) {
@@ -67,6 +69,8 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
       const beforeWrite = (): void => {
         if (lock.remainingMs() === 0) throw new Error("this worker's Lease has lapsed");
       };
+      for (const id of unsaved.get(request.id) ?? []) applied.add(id);
+      unsaved.delete(request.id);
       const startedAt = performance.now();
       return carryOut({
         request,
@@ -82,7 +86,16 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
     },
 
     recall: (request) => failures.recall(request),
-    moveToRetryLane: (request, failure, from) => failures.add(request, failure, from),
+    async moveToRetryLane(request, failure, from) {
+      try {
+        await failures.add(request, failure, from);
+      } catch (error) {
+        if (request.applied) unsaved.set(request.id, request.applied);
+        const about = { id: request.id, request: requestKey(request), error: failure.message };
+        log.warn({ ...about, problem: messageOf(error) }, 'failed, and was not moved to the retry lane');
+        throw error;
+      }
+    },
     forgetFailure: (request) => failures.remove(request),
     requestSlot: (actor, lane, grant) => lanes[lane].slots.request(actor, grant),
     releaseSlot: (actor) => LANES.forEach((lane) => lanes[lane].slots.release(actor)),

@@ -104,14 +104,14 @@ export class RequestStore {
   }
 
   /** The message of a failing request, unless it has left the stream. */
-  async messageOf({ subject, sequence }: Position): Promise<StoredMessage | undefined> {
+  async messageAt({ subject, sequence }: Position): Promise<StoredMessage | undefined> {
     const message = await this.queue.next(subject, sequence);
     return message?.sequence === sequence ? message : undefined;
   }
 
   /** Makes a failing request due now. False when it is no longer waiting. */
   async wake(entry: Position): Promise<boolean> {
-    const message = await this.messageOf(entry);
+    const message = await this.messageAt(entry);
     return message !== undefined && wakeMessage(this.queue, message);
   }
 
@@ -145,7 +145,7 @@ export class RequestStore {
   async #wereRemoved(deliveries: readonly Delivery[], newest: number): Promise<boolean> {
     for (const { request, lane, message } of deliveries) {
       const at = { subject: subjectOf(request, lane, this.shards), sequence: message.sequence };
-      if (at.sequence >= newest || (await this.messageOf(at))) return false;
+      if (at.sequence >= newest || (await this.messageAt(at))) return false;
     }
     return deliveries.length > 0;
   }

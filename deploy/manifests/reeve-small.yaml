@@ -494,6 +494,9 @@ rules:
       - resourcequotas
       - limitranges
     verbs:
+      - get
+      - list
+      - watch
       - create
       - update
       - patch
@@ -505,6 +508,9 @@ rules:
       - ingressclasses
       - networkpolicies
     verbs:
+      - get
+      - list
+      - watch
       - create
       - update
       - patch
@@ -515,6 +521,9 @@ rules:
       - roles
       - rolebindings
     verbs:
+      - get
+      - list
+      - watch
       - create
       - update
       - patch
@@ -525,6 +534,9 @@ rules:
       - resourceclaims
       - resourceclaimtemplates
     verbs:
+      - get
+      - list
+      - watch
       - create
       - update
       - patch

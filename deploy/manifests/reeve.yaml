@@ -630,6 +630,9 @@ rules:
       - resourcequotas
       - limitranges
     verbs:
+      - get
+      - list
+      - watch
       - create
       - update
       - patch
@@ -641,6 +644,9 @@ rules:
       - ingressclasses
       - networkpolicies
     verbs:
+      - get
+      - list
+      - watch
       - create
       - update
       - patch
@@ -651,6 +657,9 @@ rules:
       - roles
       - rolebindings
     verbs:
+      - get
+      - list
+      - watch
       - create
       - update
       - patch
@@ -661,6 +670,9 @@ rules:
       - resourceclaims
       - resourceclaimtemplates
     verbs:
+      - get
+      - list
+      - watch
       - create
       - update
       - patch

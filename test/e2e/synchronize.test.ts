@@ -108,7 +108,9 @@ describe.concurrent('a synchronised output', () => {
     await eventually(async () => {
       const [{ error }] = await failuresOf(stack, name);
       expect(error).toContain('ClusterRole labelled rbac.kyverno.io/aggregate-to-background-controller="true"');
-      expect(error).toContain('resources: ["serviceaccounts"], verbs: ["create"]');
+      expect(error).toContain(
+        'resources: ["serviceaccounts"], verbs: ["get","list","watch","create","update","delete"]',
+      );
     });
 
     await grant(stack, 'serviceaccounts');

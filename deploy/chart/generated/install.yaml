@@ -610,6 +610,9 @@ rbac:
           - resourcequotas
           - limitranges
         verbs:
+          - get
+          - list
+          - watch
           - create
           - update
           - patch
@@ -621,6 +624,9 @@ rbac:
           - ingressclasses
           - networkpolicies
         verbs:
+          - get
+          - list
+          - watch
           - create
           - update
           - patch
@@ -631,6 +637,9 @@ rbac:
           - roles
           - rolebindings
         verbs:
+          - get
+          - list
+          - watch
           - create
           - update
           - patch
@@ -641,6 +650,9 @@ rbac:
           - resourceclaims
           - resourceclaimtemplates
         verbs:
+          - get
+          - list
+          - watch
           - create
           - update
           - patch

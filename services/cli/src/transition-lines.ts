@@ -31,3 +31,15 @@ export function transitionLines({
     ),
   ].map(printable);
 }
+
+/** Leaves out ticks that change nothing, and the Failed in which a retry starts, which was told when it happened. */
+export function newsFilter(): (transition: Transition) => boolean {
+  const toldAttempts = new Map<string, number | undefined>();
+  return ({ id, state, cause, writes, attempts }) => {
+    if (state === 'Completed') toldAttempts.delete(id);
+    if (!state.startsWith('Failed')) return cause !== 'tick' || writes !== undefined;
+    const told = toldAttempts.get(id) === attempts;
+    toldAttempts.set(id, attempts);
+    return !told;
+  };
+}

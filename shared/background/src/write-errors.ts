@@ -23,12 +23,22 @@ export function isImmutableField(error: unknown): boolean {
   );
 }
 
+/** What a rule that was refused one verb will go on to need, so that one grant is enough. */
+function verbsNeededWith(verb: string): string[] {
+  const writes = verb === 'create' || verb === 'delete' ? ['create', 'update', 'delete'] : [verb];
+  return [...new Set(['get', 'list', 'watch', ...writes])];
+}
+
 /** The server's refusal names the verb and the resource; this adds what to do about it. */
 export function explain(error: unknown): string {
   const [, verb, resource, group] = hasStatus(error, 403)
     ? (/cannot (\w+) resource "(.*?)" in API group "(.*?)"/.exec(error.message) ?? [])
     : [];
+  if (hasStatus(error, 403) && error.message.includes('attempting to grant RBAC permissions')) {
+    // The server goes on to list every permission, which may be cut off.
+    return `workers need the verb "bind" on the role to bind it, or "escalate" to write it: ${error.message}`;
+  }
   if (verb === undefined) return messageOf(error);
-  const rule = `{apiGroups: ["${group}"], resources: ["${resource}"], verbs: ["${verb}"]}`;
+  const rule = `{apiGroups: ["${group}"], resources: ["${resource}"], verbs: ${JSON.stringify(verbsNeededWith(verb))}}`;
   return `${messageOf(error)}: add a ClusterRole labelled ${aggregationLabel('background')}="true" with the rule ${rule}`;
 }

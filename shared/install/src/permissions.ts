@@ -11,7 +11,8 @@ export interface Permissions {
 }
 
 const READ = ['get', 'list', 'watch'];
-const WRITE = ['create', 'update', 'patch', 'delete'];
+/** Outputs are read and watched too, and the `view` role leaves some of their kinds out. */
+const MAINTAIN = [...READ, 'create', 'update', 'patch', 'delete'];
 
 export function allow(verbs: string[], group: string, resources: string[], resourceNames?: string[]): PolicyRule {
   return { apiGroups: [group], resources, verbs, ...(resourceNames && { resourceNames }) };
@@ -45,10 +46,10 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
       cluster: [
         policies,
         definitions,
-        allow(WRITE, '', ['configmaps', 'resourcequotas', 'limitranges']),
-        allow(WRITE, 'networking.k8s.io', ['ingresses', 'ingressclasses', 'networkpolicies']),
-        allow(WRITE, 'rbac.authorization.k8s.io', ['roles', 'rolebindings']),
-        allow(WRITE, 'resource.k8s.io', ['resourceclaims', 'resourceclaimtemplates']),
+        allow(MAINTAIN, '', ['configmaps', 'resourcequotas', 'limitranges']),
+        allow(MAINTAIN, 'networking.k8s.io', ['ingresses', 'ingressclasses', 'networkpolicies']),
+        allow(MAINTAIN, 'rbac.authorization.k8s.io', ['roles', 'rolebindings']),
+        allow(MAINTAIN, 'resource.k8s.io', ['resourceclaims', 'resourceclaimtemplates']),
       ],
       own: [leases, allow(['create'], '', ['secrets']), allow(['get'], '', ['secrets'], [names.secrets.requestKey])],
     },

@@ -3,14 +3,14 @@ import { kindLookups, servedKinds } from '@reeve/background';
 import { checkPolicyScopes, checkPolicyUpdate, compilePolicy, type CompiledPolicy } from '@reeve/engine';
 import { jsonEquals } from '@reeve/json';
 import type { Discovery } from '@reeve/kube';
-import { describeProblems, runsWithoutRequest } from '@reeve/policies';
+import { describeProblems, isGenerateRule, runsWithoutRequest } from '@reeve/policies';
 import { allow, deny, type Reviewer } from './answer.ts';
 
 /** What is legal, but will not do what its author probably expects. */
 async function surprisesIn(policy: CompiledPolicy, discovery: Discovery): Promise<string[]> {
   const warnings: string[] = [];
   for (const rule of policy.rules) {
-    for (const selector of rule.matcher.kinds) {
+    for (const selector of [...rule.matcher.kinds, ...(isGenerateRule(rule) ? rule.action.outputKinds : [])]) {
       const served = await servedKinds(discovery, selector);
       if (served.length === 0) warnings.push(`rule ${rule.name}: the cluster serves no kind ${selector.kind}`);
     }

@@ -2,7 +2,7 @@ import type { Bus } from '@reeve/bus';
 import type { KubeClient } from '@reeve/kube';
 import { parseTransition, TRANSITIONS_PREFIX } from '@reeve/requests';
 import { waitUntil } from './install.ts';
-import { transitionLines } from '../transition-lines.ts';
+import { newsFilter, transitionLines } from '../transition-lines.ts';
 
 /**
  * Creates a namespace, and resolves with its name once each policy's request for it has ended or failed. Transitions
@@ -15,10 +15,11 @@ export async function demonstrate(
   signal: AbortSignal,
 ): Promise<string> {
   const settled = new Set<string>();
+  const isNews = newsFilter();
   const receive = (text: string): void => {
     const transition = parseTransition(text);
     if (!transition) return;
-    console.log(transitionLines(transition).join('\n'));
+    if (isNews(transition)) console.log(transitionLines(transition).join('\n'));
     const { state, policy, trigger } = transition;
     if (/^(Completed|Failed)/.test(state) && trigger.name.startsWith('demo-'))
       settled.add(`${policy.name} ${trigger.name}`);

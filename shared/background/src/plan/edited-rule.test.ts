@@ -1,20 +1,19 @@
 import { expect, test } from 'vitest';
 import { originOf } from '../outputs/origin.ts';
-import { generated, generating, OUTPUT } from '../scene.test-support.ts';
+import { generated, generating, OUTPUT, TRIGGER } from '../scene.test-support.ts';
 
-async function renameOutput(fields) {
-  const scene = await generated([generating(fields)]);
-  scene.setRules([generating({ ...fields, name: 'other' })]);
-  return { scene, writes: await scene.sync() };
-}
+const CREATED_OTHER = expect.stringMatching(/^create .*other$/);
 
-test('a rule that is edited to name another output deletes the old one', async () => {
-  const { writes } = await renameOutput({});
-  expect(writes).toEqual([expect.stringMatching(/^create .*other$/), `delete ${OUTPUT}`]);
+test('a rule that is edited to name another output releases the old one', async () => {
+  const scene = await generated();
+  scene.setRules([generating({ name: 'other' })]);
+  expect(await scene.sync()).toEqual([CREATED_OTHER, `update ${OUTPUT}`]);
+  expect(originOf(scene.cluster.find(OUTPUT))).toBeUndefined();
 });
 
-test('an output that would outlive its rule is released instead', async () => {
-  const { scene, writes } = await renameOutput({ orphanDownstreamOnPolicyDelete: true });
-  expect(writes).toEqual([expect.stringMatching(/^create .*other$/), `update ${OUTPUT}`]);
-  expect(originOf(scene.cluster.find(OUTPUT))).toBeUndefined();
+test('a trigger that comes to name another output takes the old one away', async () => {
+  const name = `{{ request.object.metadata.labels.output || '${OUTPUT.split('/')[1]}' }}`;
+  const scene = await generated([generating({ name })]);
+  scene.cluster.edit(TRIGGER, (pod) => (pod.metadata.labels.output = 'other'));
+  expect(await scene.sync()).toEqual([CREATED_OTHER, `delete ${OUTPUT}`]);
 });

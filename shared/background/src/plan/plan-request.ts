@@ -63,9 +63,9 @@ function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigg
     !rule.matcher.operations.includes('DELETE');
   // An event may not have judged this rule, and the new trigger may want the output still.
   if (!judgement.complete && !(outlived && !event)) return leave(holding);
-  // To this output, a rule that was edited to name others is gone: if it would outlive the rule, it outlives the edit.
-  const { orphan, destination } = rule.action as GenerateAction;
-  const spared = orphan && holding.claim?.destination !== undefined && holding.claim.destination !== destination;
+  // Editing a rule to name other outputs warns that the old ones are left, and a slip there must not delete them.
+  const { destination } = rule.action as GenerateAction;
+  const spared = holding.claim?.destination !== undefined && holding.claim.destination !== destination;
   return planRetirement(holding, spared);
 }
 

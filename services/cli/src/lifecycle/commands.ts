@@ -1,5 +1,4 @@
 import { installNames, installSettings } from '@reeve/install';
-import type { ClusterAccess, KubeClient } from '@reeve/kube';
 import { oneOf, readSettings } from '@reeve/runtime';
 import type { Command } from 'commander';
 import { addClusterOptions, clusterSettings, withInstallation } from '../cluster-options.ts';
@@ -8,26 +7,18 @@ import { addSettingOptions } from '../setting-options.ts';
 /** These commands run in the chart's Jobs, with the variables that the services get. */
 const jobSettings = { kubeconfig: clusterSettings.kubeconfig, context: clusterSettings.context, ...installSettings };
 
-export const setupSettings = {
+const setupSettings = {
   ...jobSettings,
   crds: oneOf(['install', 'skip'], 'install', 'Whether to create missing CRDs and update those that Reeve created'),
   nats: oneOf(['bundled', 'external'], 'bundled', "Whose NATS it is; only the chart's own gets credentials"),
 };
-
-async function withCluster(access: ClusterAccess, task: (kube: KubeClient) => Promise<void>): Promise<void> {
-  const cluster = (await import('@reeve/kube')).openCluster(access, { userAgent: 'reeve-cli' });
-  try {
-    await task(cluster.kube);
-  } finally {
-    cluster.close();
-  }
-}
 
 /** The commands that install, change and remove an installation. Each is safe to interrupt and to run again. */
 export function addLifecycleCommands(program: Command): void {
   const setup = program.command('setup').description('Create the CRDs and NATS credentials that are missing');
   addSettingOptions(setup, setupSettings).action(async () => {
     const settings = readSettings(setupSettings, setup.opts(), process.env);
+    const { withCluster } = await import('./with-cluster.ts');
     await withCluster(settings, async (kube) => {
       if (settings.crds === 'install') await (await import('./definitions.ts')).installDefinitions(kube);
       if (settings.nats === 'bundled') {
@@ -40,6 +31,7 @@ export function addLifecycleCommands(program: Command): void {
   addSettingOptions(unregister, jobSettings).action(async () => {
     const settings = readSettings(jobSettings, unregister.opts(), process.env);
     const { removeWebhooks } = await import('./remove-webhooks.ts');
+    const { withCluster } = await import('./with-cluster.ts');
     await withCluster(settings, (kube) => removeWebhooks(kube, installNames(settings)));
   });
 

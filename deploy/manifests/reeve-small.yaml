@@ -1313,6 +1313,8 @@ spec:
       kind: PersistentVolumeClaim
       metadata:
         name: data
+        annotations:
+          argocd.argoproj.io/sync-options: Prune=false,Delete=false
       spec:
         accessModes:
           - ReadWriteOnce

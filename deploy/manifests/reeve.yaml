@@ -1921,6 +1921,8 @@ spec:
       kind: PersistentVolumeClaim
       metadata:
         name: data
+        annotations:
+          argocd.argoproj.io/sync-options: Prune=false,Delete=false
       spec:
         accessModes:
           - ReadWriteOnce

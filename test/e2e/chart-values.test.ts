@@ -167,6 +167,7 @@ test.each([
   [{ installName: 'Not_A_Label' }, 'installName'],
   [{ nats: { external: { url: 'nats://user:password@nats:4222' } } }, 'url'],
   [{ all: on, console: { enabled: false } }, 'console.enabled cannot be false'],
+  [{ all: on, admission: { hostNetwork: true } }, 'set all.hostNetwork'],
   [{ all: on, worker: { autoscaling: on } }, 'autoscaling needs'],
 ])('%j is refused by name', async (values, cause) => {
   await expect(template(values)).rejects.toThrow(cause);

@@ -81,6 +81,15 @@ describe('what a service cannot use', () => {
     expect(await messagesOf(store)).toHaveLength(1);
   });
 
+  test("admission takes the stream's shard count instead, so that it can go on storing work", async () => {
+    const store = await open(storeOf(16));
+    const admission = new RequestStore(bus, { shards: 5, streamMaxMib: 8, natsReplicas: 1, followsStream: true });
+    const requests = [0, 1, 2, 3].map(request);
+    for (const each of requests) await admission.publish(each, 'live');
+    const subjects = (await messagesOf(store)).map(({ subject }) => subject);
+    expect(subjects).toEqual(requests.map((each) => subjectOf(each, 'live', 16)));
+  });
+
   test.each(['REEVE_UR', 'KV_reeve-results', 'KV_reeve-failures'])(
     '%s of a later format is refused and left as it is',
     async (name) => {

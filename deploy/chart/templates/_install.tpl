@@ -24,6 +24,9 @@ The Deployments to run, as YAML: for each, its values, the services in it, its c
   {{- $values := get $.Values $name -}}
   {{- if $.Values.all.enabled -}}
     {{- if not $values.enabled -}}{{- fail (printf "all.enabled runs every service, so %s.enabled cannot be false" $name) -}}{{- end -}}
+    {{- range concat (keys $.Values.pods) (list "hostNetwork") -}}
+      {{- if get $values . -}}{{- fail (printf "all.enabled runs one Pod, so set all.%s instead of %s.%s" . $name .) -}}{{- end -}}
+    {{- end -}}
     {{- $merged = mergeOverwrite $merged ($values.settings | default dict) -}}
   {{- else if $values.enabled -}}
     {{- $settings := mergeOverwrite (deepCopy $.Values.settings) ($values.settings | default dict) -}}

@@ -31,7 +31,7 @@ export const service: Service<typeof settings> = {
     const { log, lifetime } = runtime;
     const names = installNames(config);
     const kube = connectKube(config, runtime);
-    const store = new RequestStore(connectBus('admission', config, runtime), config);
+    const store = new RequestStore(connectBus('admission', config, runtime), { ...config, followsStream: true });
     const watch = createWatcher(kube, config.watchSilence, runtime);
     const ledger = new RuleLedger(names.namespace, names.ruleLedger);
     watch(ledger.query, ledger.sink, lifetime);

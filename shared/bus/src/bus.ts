@@ -37,6 +37,8 @@ function connectionOptions({ url, user, password, caFile, ca, name }: BusOptions
     tls: caFile || ca ? { caFile, ca } : servers[0]?.protocol === 'tls:' ? {} : undefined,
     // The client's own reconnection cannot be interrupted, and hides that a server may be back with empty storage.
     reconnect: false,
+    // Its own resolver ignores search domains, and so would first ask outside the cluster for a Service's name.
+    resolve: false,
     timeout: 3_000,
     pingInterval: 3_000,
     maxPingOut: 3,

@@ -9,6 +9,8 @@ export interface WorkQueueSpec {
   description: string;
   replicas: number;
   maxBytes: number;
+  /** Judges the stored description in place of that comparison, and throws to refuse it. */
+  adopt?(description: string): void;
 }
 
 export interface StoredMessage {
@@ -50,7 +52,8 @@ async function ensureStream({ manager, connection }: Session, spec: WorkQueueSpe
       num_replicas: spec.replicas,
     });
   }
-  requireDescription(`the stream ${spec.name}`, info.config.description, spec.description);
+  if (spec.adopt) spec.adopt(info.config.description ?? '');
+  else requireDescription(`the stream ${spec.name}`, info.config.description, spec.description);
   const [major = 0, minor = 0] = (connection.info?.version ?? '').split('.').map(Number);
   if (info.config.num_replicas > 1 && major === 2 && minor < 15) {
     log.warn({ version: connection.info?.version }, 'a replicated work queue can strand messages on NATS before 2.15');

@@ -2,7 +2,7 @@ import { IncompatibleStreamError } from '@reeve/bus';
 import { FORMAT } from './request.ts';
 import { STREAM } from './subjects.ts';
 
-/** How the stream is divided. No service accepts a stream that is moving to another shard count. */
+/** How the stream is divided. Of the services, only admission accepts a stream that is moving to another shard count. */
 export interface Layout {
   shards: number;
   movingTo?: number;

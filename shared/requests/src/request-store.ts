@@ -9,7 +9,7 @@ import {
   type FailureEntry,
   type Position,
 } from './failure-entry.ts';
-import { describeLayout } from './layout.ts';
+import { describeLayout, parseLayout } from './layout.ts';
 import { FORMAT, type Failure, type Lane, type UpdateRequest } from './request.ts';
 import { resultSchema, type Result } from './result.ts';
 import {
@@ -28,23 +28,32 @@ export const storeSettings = {
   streamMaxMib: integer(1_024, [1, 1_000_000], 'Size limit of the request stream, when Reeve creates it'),
 } satisfies SettingSpecs;
 
-export type StoreOptions = SettingsOf<typeof storeSettings> & { natsReplicas: number };
+export type StoreOptions = SettingsOf<typeof storeSettings> & {
+  natsReplicas: number;
+  /** For admission, which must go on storing work while the shard count changes: it takes the count from the stream. */
+  followsStream?: boolean;
+};
 
 /** What Reeve keeps in NATS about UpdateRequests: the stream of work to do, what is failing, and what was done. */
 export class RequestStore {
   readonly bus: Bus;
-  readonly shards: number;
+  #shards: number;
   readonly queue: WorkQueue;
   readonly failures: Bucket<FailureEntry>;
   readonly results: Bucket<Result>;
 
-  constructor(bus: Bus, { shards, streamMaxMib, natsReplicas: replicas }: StoreOptions) {
+  constructor(bus: Bus, { shards, streamMaxMib, natsReplicas: replicas, followsStream }: StoreOptions) {
     this.bus = bus;
-    this.shards = shards;
+    this.#shards = shards;
+    const adopt = (description: string): void => {
+      const layout = parseLayout(description);
+      this.#shards = layout.movingTo ?? layout.shards;
+    };
     this.queue = new WorkQueue(bus, {
       name: STREAM,
       subjects: REQUEST_SUBJECTS,
       description: describeLayout({ shards }),
+      adopt: followsStream ? adopt : undefined,
       maxBytes: streamMaxMib * 2 ** 20,
       replicas,
     });
@@ -64,6 +73,10 @@ export class RequestStore {
     });
   }
 
+  get shards(): number {
+    return this.#shards;
+  }
+
   /** Waits for NATS, and resolves once the stream and the buckets exist and have this service's format and shards. */
   async open(signal: AbortSignal): Promise<void> {
     await this.bus.awaitConnection(signal);
@@ -72,6 +85,7 @@ export class RequestStore {
 
   /** Resolves once JetStream has stored the request. An admitted event that is sent twice is stored once. */
   async publish(request: UpdateRequest, lane: Lane, timeoutMs?: number): Promise<Position> {
+    await this.queue.ensure();
     const subject = subjectOf(request, lane, this.shards);
     const id = request.event && lane === 'live' ? request.id : undefined;
     return { subject, sequence: await this.queue.publish(subject, JSON.stringify(request), { id, timeoutMs }) };

@@ -7,7 +7,7 @@ import { FAILURES_BUCKET, REQUEST_SUBJECTS, reshardedSubject, STREAM } from './s
 /** A request is copied before it is removed, and admission goes on publishing, so the stream needs room. */
 const FULLEST_PERCENT = 90;
 
-/** Marks the stream as moving, which every service that starts from now on refuses. */
+/** Marks the stream as moving, which workers and the reconciler then refuse. */
 async function beginMove(queue: WorkQueue, shards: number): Promise<void> {
   const { description, share } = await queue.usage();
   const layout = parseLayout(description);

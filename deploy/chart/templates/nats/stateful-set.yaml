@@ -82,6 +82,9 @@ spec:
       kind: PersistentVolumeClaim
       metadata:
         name: data
+        annotations:
+          # The backlog must outlive the release, under Argo CD too.
+          argocd.argoproj.io/sync-options: Prune=false,Delete=false
       spec:
         accessModes: [ReadWriteOnce]
         volumeMode: Filesystem

@@ -51,7 +51,7 @@ export function admittedInput(review: AdmissionRequest, resource: RuleInput['res
     namespace,
     name: review.name || (metadataOf(object).name ?? ''),
     object,
-    request: request as RequestFields,
+    request,
   };
 }
 

@@ -109,7 +109,7 @@ export class Installation {
     const text = z.record(z.string(), z.string()).safeParse(configMap.data).data?.[key];
     if (!text) throw new Error(`${what} has no key "${key}": that service is switched off`);
     try {
-      return parseEndpoint(text);
+      return parseEndpoint(key, text);
     } catch (cause) {
       throw new Error(`cannot use the key "${key}" of ${what}: ${messageOf(cause)}`, { cause });
     }

@@ -48,7 +48,7 @@ export async function frameOf(
   lastMove: number,
   inspector: RequestInspector,
 ): Promise<Frame> {
-  const { rows, moves, user, checking, cluster, listeningSince, problem } = visible;
+  const { rows, moves, user, checking, cluster, listeningSince, abridged, problem } = visible;
   const now = Date.now();
   const matching = rows.filter(matcherOf(focus));
   const listed = matching.filter(({ state }) => state.startsWith(focus.state ?? ''));
@@ -62,6 +62,7 @@ export async function frameOf(
     checking,
     cluster,
     listeningSince,
+    abridged,
     problem,
     counts: countStates(matching),
     moves: countMoves(moves),

@@ -12,6 +12,9 @@ export const ARRIVAL = 'new';
 export const PAGE_SIZE = 50;
 export const MAX_SEARCH_LENGTH = 400;
 
+/** With more in the stream, requests that only wait get no row, as each row costs the service memory. */
+export const MAX_LISTED_MESSAGES = 20_000;
+
 /** Rates and latencies cover this long. */
 export const WINDOW_MS = 5 * 60_000;
 
@@ -120,6 +123,8 @@ export interface Frame {
   problem?: string;
   /** Some namespaces' permissions are not known yet, and their requests are left out meanwhile. */
   checking: boolean;
+  /** The stream is past `MAX_LISTED_MESSAGES`: requests that only wait are in no list or count but `cluster`'s. */
+  abridged: boolean;
   /** By state and by main state, of the requests that pass every filter but the one on state. */
   counts: Record<string, number>;
   /** By `moveName`: moves in the window, and those since the last frame. */

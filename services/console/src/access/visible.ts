@@ -23,7 +23,7 @@ export async function visibleTo(
   permissions: Permissions,
   focus: Focus = {},
 ): Promise<Visible> {
-  const { rows, moves, cluster, listeningSince, problem } = picture;
+  const { rows, moves, cluster, listeningSince, abridged, problem } = picture;
   const scopeOf = ({ names }: Pick<Row, 'names'>): string => names.scope;
   const grant = await permissions.grant(user, 'list', () => {
     const scopes = new Set([...rows, ...moves].map(scopeOf));
@@ -39,6 +39,7 @@ export async function visibleTo(
     moves: moves.filter(covered),
     cluster: grant.everywhere ? cluster : undefined,
     listeningSince,
+    abridged,
     problem,
     async retriable(candidates) {
       const update = await permissions.grant(user, 'update', () => candidates.map(scopeOf));

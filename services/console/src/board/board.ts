@@ -17,6 +17,7 @@ export interface Picture {
   moves: readonly Move[];
   cluster: ClusterView;
   listeningSince: number;
+  abridged: boolean;
   problem: string | undefined;
 }
 
@@ -100,6 +101,7 @@ export class Board {
         unreadable: unreadable.size,
       },
       listeningSince: this.#listeningSince,
+      abridged: listing.abridged,
       problem: problem ?? (listed && listing.at > 0 ? undefined : 'the stream and its failures are still being read'),
     };
   }

@@ -23,13 +23,14 @@ const transition = (state, fields) => ({
 });
 const entry = { state: 'parked', policy, trigger, error: 'no', attempts: 16, since: time, nextAttempt: time };
 
-function stateOf({ heard, stored, failing, listedAt = NOW + 5_000, alive = true }) {
+function stateOf({ heard, stored, failing, listedAt = NOW + 5_000, alive = true, abridged = false }) {
   const journal = new Journal();
   if (heard) journal.record(transition(heard), NOW, false);
   const failures = new FailureList();
   if (failing) failures.onEntry(`${key}.state`, entry);
   const listing = {
     at: listedAt,
+    abridged,
     requests: new Map(stored ? [[key, { names: namesOf(key), messages: { live: 1 } }]] : []),
   };
   return rowsOf({ listing, failing: failures.failing, histories: journal.histories, isAlive: () => alive })[0]?.state;
@@ -48,6 +49,7 @@ test.each([
     { stored: true, failing: true, heard: 'Completed' },
     'Failed.parked',
   ],
+  ['running, on a lane that is not listed', { heard: 'Processing', abridged: true }, 'Processing'],
   ['dropped by an operator', { heard: 'Failed.parked' }, undefined],
 ])('a request that is %s', (_, situation, expected) => {
   expect(stateOf(situation)).toBe(expected);

@@ -14,6 +14,8 @@ export interface Listing {
   /** When they were asked for. */
   at: number;
   requests: ReadonlyMap<string, Stored>;
+  /** Only the retry lane was listed, so a request that is not here may still be stored. */
+  abridged: boolean;
 }
 
 export interface Failing {
@@ -62,7 +64,8 @@ function standingOf(key: string, sources: Sources): Standing | undefined {
   const { state, at, worker } = history.last;
   const newerThanListing = history.heardAt > sources.listing.at - SETTLING_MS;
   const inHand = state.startsWith('Pending') || state === 'Processing';
-  if (inHand && (newerThanListing || (stored && sources.isAlive(worker))))
+  const mayBeStored = stored || sources.listing.abridged;
+  if (inHand && (newerThanListing || (mayBeStored && sources.isAlive(worker))))
     return { state, at, trouble: failure?.trouble };
   if (failure) return failure;
   if (newerThanListing && state !== 'Released') return { state, at, trouble: history.trouble };

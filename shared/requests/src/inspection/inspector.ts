@@ -127,8 +127,8 @@ export class RequestInspector {
   }
 
   /** How many messages each subject holds, for a caller that follows the failures itself. */
-  subjects(): Promise<Record<string, number>> {
-    return this.#queue.subjects(subjectFilter({}));
+  subjects(lane?: Lane): Promise<Record<string, number>> {
+    return this.#queue.subjects(subjectFilter({ lane }));
   }
 
   /** What the request's last synchronised run left in the cluster. */

@@ -1,9 +1,11 @@
+import type { HttpBindings } from '@hono/node-server';
 import type { RequestInspector } from '@reeve/requests';
 import { pause, type Runtime } from '@reeve/runtime';
 import { Hono, type Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { stream } from 'hono/streaming';
 import * as z from 'zod';
+import { FeedPlaces } from './access/feed-places.ts';
 import { Permissions } from './access/permissions.ts';
 import { Refusal } from './access/refusal.ts';
 import type { Reviews } from './access/reviews.ts';
@@ -14,7 +16,8 @@ import { frameOf } from './frame.ts';
 import { MAX_SEARCH_LENGTH, PAGE_SIZE, type Focus } from './protocol.ts';
 
 const MAX_BODY_BYTES = 64 * 1024;
-const MAX_FEEDS = 100;
+/** A reader that takes longer over one frame is cut off, which frees its place. */
+const WRITE_PATIENCE_MS = 10_000;
 const FRAME_PAUSE_MS = 500;
 
 const focusSchema = z
@@ -55,8 +58,8 @@ export function createApi(board: Board, inspector: RequestInspector, reviews: Re
   const signIn = new SignIn(reviews);
   const permissions = new Permissions(reviews);
   const retries = metrics.counter('console_retries_total', 'Requests that were retried from the console');
-  let feeds = 0;
-  metrics.gauge('console_feeds', 'Pages that are following the live feed', [], (gauge) => gauge.set(feeds));
+  const feeds = new FeedPlaces();
+  metrics.gauge('console_feeds', 'Pages that are following the live feed', [], (gauge) => gauge.set(feeds.taken));
 
   async function look(context: Context, focus: Focus): Promise<Visible> {
     const user = await signIn.userOf(credentialOf(context));
@@ -65,24 +68,38 @@ export function createApi(board: Board, inspector: RequestInspector, reviews: Re
 
   async function live(context: Context): Promise<Response> {
     const focus = checked(focusSchema, context.req.query());
-    const first = await look(context, focus);
-    if (feeds >= MAX_FEEDS) throw new Refusal(429, `the console serves ${MAX_FEEDS} pages at a time`);
+    const { username } = await signIn.userOf(credentialOf(context));
+    let lastMove: number | undefined;
+    // Only the text outlives this call, so a feed that waits holds no picture.
+    async function nextLine(): Promise<string> {
+      const visible = await look(context, focus);
+      const latest = visible.moves.at(-1)?.serial ?? 0;
+      const frame = await frameOf(visible, focus, lastMove ?? latest, inspector);
+      lastMove = latest;
+      return JSON.stringify(frame);
+    }
+
+    let line = await nextLine();
+    const leave = feeds.take(username);
     context.header('content-type', 'application/x-ndjson');
     context.header('x-accel-buffering', 'no');
     return stream(context, async (feed) => {
-      const lastMoveOf = ({ moves }: Visible): number => moves.at(-1)?.serial ?? 0;
-      feeds++;
+      // At once, since a page opens another feed whenever its filters change.
+      feed.onAbort(leave);
+      const cutOff = (): void => {
+        feed.abort();
+        (context.env as HttpBindings).outgoing.destroy();
+      };
       try {
-        let lastMove = lastMoveOf(first);
-        for (let visible = first; !feed.aborted && !lifetime.signal.aborted; visible = await look(context, focus)) {
-          await feed.writeln(JSON.stringify(await frameOf(visible, focus, lastMove, inspector)));
-          lastMove = lastMoveOf(visible);
+        for (; !feed.aborted && !lifetime.signal.aborted; line = await nextLine()) {
+          const deadline = setTimeout(cutOff, WRITE_PATIENCE_MS).unref();
+          await feed.writeln(line).finally(() => clearTimeout(deadline));
           await pause(FRAME_PAUSE_MS, lifetime.signal);
         }
       } catch {
         // The feed ends. The page asks again, and that answer gives the reason.
       } finally {
-        feeds--;
+        leave();
       }
     });
   }

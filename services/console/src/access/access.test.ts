@@ -61,6 +61,23 @@ describe('permissions', () => {
     expect(state.asked).toEqual(['']);
   });
 
+  test('pages that ask at once share each review', async () => {
+    const { state, grant } = setUp(new Set(['a']));
+    const grants = await Promise.all([grant(['a', 'b']), grant(['a', 'b'])]);
+    expect(grants.map(({ covers }) => covers('a'))).toEqual([true, true]);
+    expect(state.asked).toEqual(['', 'a', 'b']);
+  });
+
+  test("a user of the whole cluster does not wait for another's namespaces", async () => {
+    let stalled = 0;
+    const allows = ({ username }: { username: string }, _verb: string, scope: string): Promise<boolean> =>
+      scope === '' ? Promise.resolve(username === 'admin') : new Promise(() => stalled++);
+    const permissions = new Permissions({ allows });
+    void permissions.grant(user, 'list', () => Array.from({ length: 50 }, (_, index) => `n${index}`));
+    await expect.poll(() => stalled).toBeGreaterThan(0);
+    expect((await permissions.grant({ username: 'admin', groups: [] }, 'list', () => [])).everywhere).toBe(true);
+  });
+
   test('are remembered by verb, and only briefly', async () => {
     const allowed = new Set(['a']);
     const { state, grant } = setUp(allowed);

@@ -26,6 +26,8 @@ export class Permissions {
   readonly #reviews: Reviews;
   readonly #now: () => number;
   readonly #slots = new Slots(CONCURRENT_REVIEWS);
+  /** Reviews that are queued or under way, by asker and scope. */
+  readonly #asking = new Map<string, Promise<Answer>>();
   readonly #answers = new LRUCache<string, Map<string, Answer>>({
     max: 200,
     ttl: 15 * 60_000,
@@ -47,8 +49,7 @@ export class Permissions {
     const isFresh = (scope: string): boolean => (answers.get(scope)?.at ?? -Infinity) > oldest;
     const covers = (scope: string): boolean => answers.get(scope)?.allowed === true && isFresh(scope);
     const ask = async (scope: string): Promise<void> => {
-      const allowed = await this.#slots.run(() => this.#reviews.allows(user, verb, scope));
-      answers.set(scope, { allowed, at: this.#now() });
+      answers.set(scope, await this.#review(user, verb, scope));
     };
 
     if (!isFresh(CLUSTER)) await ask(CLUSTER);
@@ -65,5 +66,19 @@ export class Permissions {
       [...whose(true), ...unknown.slice(0, BUDGET.unknown), ...refused.slice(0, BUDGET.refusals)].map(ask),
     );
     return { everywhere: false, covers, complete: unknown.length <= BUDGET.unknown };
+  }
+
+  /** The cluster-wide review skips the queue, so that an operator never waits behind other users' namespaces. */
+  #review(user: User, verb: Verb, scope: string): Promise<Answer> {
+    const question = JSON.stringify([user, verb, scope]);
+    const underWay = this.#asking.get(question);
+    if (underWay) return underWay;
+    const ask = async (): Promise<Answer> => ({
+      allowed: await this.#reviews.allows(user, verb, scope),
+      at: this.#now(),
+    });
+    const answer = (scope === CLUSTER ? ask() : this.#slots.run(ask)).finally(() => this.#asking.delete(question));
+    this.#asking.set(question, answer);
+    return answer;
   }
 }

@@ -11,6 +11,7 @@ export {
   type RequestState,
   type RequestSummary,
   type TriggerName,
+  worstFirst,
 } from './inspection/summary.ts';
 export { coversEdit, mergeRequests } from './merge.ts';
 export {

@@ -55,6 +55,15 @@ test.each([
   expect(stateOf(situation)).toBe(expected);
 });
 
+test('a parked failure shows before one with more attempts', () => {
+  const failures = new FailureList();
+  failures.onEntry(`${key}.a`, { ...entry, state: 'backoff', attempts: 5 });
+  failures.onEntry(`${key}.b`, { ...entry, attempts: 1 });
+  const listing = { at: NOW, requests: new Map(), abridged: false };
+  const rows = rowsOf({ listing, failing: failures.failing, histories: new Map(), isAlive: () => true });
+  expect(rows).toMatchObject([{ state: 'Failed.parked', trouble: { attempts: 1 } }]);
+});
+
 test('a request fails until the last of its entries goes', () => {
   const failures = new FailureList();
   for (const id of ['a', 'b']) failures.onEntry(`${key}.${id}`, entry);

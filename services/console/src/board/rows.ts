@@ -1,4 +1,4 @@
-import type { FailingRequest } from '@reeve/requests';
+import { worstFirst, type FailingRequest } from '@reeve/requests';
 import { WAITING, type RequestRow } from '../protocol.ts';
 import type { History } from './journal.ts';
 import type { RequestNames } from './names.ts';
@@ -44,7 +44,7 @@ const SETTLING_MS = 1_000;
 type Standing = Pick<RequestRow, 'state' | 'at' | 'trouble'>;
 
 function failureOf({ entries }: Failing): Standing {
-  const worst = [...entries.values()].reduce((a, b) => (b.attempts > a.attempts ? b : a));
+  const worst = [...entries.values()].reduce((a, b) => (worstFirst(a, b) > 0 ? b : a));
   const { state, since, error, attempts, nextAttempt } = worst;
   return {
     state: `Failed.${state}`,

@@ -17,6 +17,8 @@ const podSchema = z.object({
   status: z.object({ conditions: z.array(z.object({ type: z.string(), status: z.string() })).default([]) }),
 });
 
+export class NoReadyPodError extends Error {}
+
 /** Where a Service's port leads: a port of one of its ready Pods. */
 export async function findReadyPod(
   kube: KubeClient,
@@ -43,5 +45,5 @@ export async function findReadyPod(
     const podPort = typeof target === 'number' ? target : named?.containerPort;
     if (ready && podPort && !metadata.deletionTimestamp) return { namespace, pod: metadata.name, port: podPort };
   }
-  throw new Error(`${what} has no ready Pod`);
+  throw new NoReadyPodError(`${what} has no ready Pod`);
 }

@@ -13,6 +13,7 @@ export {
   type TriggerName,
   worstFirst,
 } from './inspection/summary.ts';
+export { UnfinishedMoveError } from './layout.ts';
 export { coversEdit, mergeRequests } from './merge.ts';
 export {
   FORMAT,

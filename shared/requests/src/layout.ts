@@ -22,9 +22,16 @@ export function parseLayout(description: string): Layout {
   throw new IncompatibleStreamError(`the stream ${STREAM} holds ${found}, and this release reads format ${FORMAT}`);
 }
 
+/** A change of the shard count was begun, and has not ended. */
+export class UnfinishedMoveError extends IncompatibleStreamError {
+  readonly movingTo: number;
+
+  constructor(movingTo: number) {
+    super(`the move to ${movingTo} shards is unfinished: first run reeve reshard ${movingTo}`);
+    this.movingTo = movingTo;
+  }
+}
+
 export function requireNoMove({ movingTo }: Layout): void {
-  if (movingTo === undefined) return;
-  throw new IncompatibleStreamError(
-    `the move to ${movingTo} shards is unfinished: first run reeve reshard ${movingTo}`,
-  );
+  if (movingTo !== undefined) throw new UnfinishedMoveError(movingTo);
 }

@@ -1,5 +1,6 @@
-import { IncompatibleStreamError } from '@reeve/bus';
-import { FAILURES_BUCKET, STREAM, type RequestInspector, type StreamState } from '@reeve/requests';
+import { NoReadyPodError } from '@reeve/access';
+import { BusUnavailableError, IncompatibleStreamError } from '@reeve/bus';
+import { FAILURES_BUCKET, STREAM, UnfinishedMoveError, type RequestInspector, type StreamState } from '@reeve/requests';
 import { messageOf } from '@reeve/runtime';
 import { counted, roughly } from '../../output.ts';
 import { fault, warning, type Check, type Finding, type Patient } from '../check.ts';
@@ -47,20 +48,26 @@ async function* judgeContents(inspector: RequestInspector, { share }: StreamStat
   }
 }
 
+function adviceOn(error: unknown, { names }: Patient): string {
+  if (error instanceof UnfinishedMoveError)
+    return `unless it is still running, finish it with: reeve reshard ${error.movingTo}`;
+  if (error instanceof IncompatibleStreamError)
+    return 'run the release of Reeve that made the stream: nothing in it is lost meanwhile';
+  return `see that NATS runs (kubectl -n ${names.namespace} get pods), and a worker, which makes the stream`;
+}
+
 export const nats: Check = {
   name: 'nats',
   async *run(patient) {
-    let inspector: RequestInspector;
+    let inspector: RequestInspector | undefined;
     let stream: StreamState;
     try {
       inspector = await patient.inspector();
       stream = await inspector.stream();
     } catch (error) {
-      const advice =
-        error instanceof IncompatibleStreamError
-          ? 'run the release of Reeve that made the stream: nothing in it is lost meanwhile'
-          : `see that NATS runs (kubectl -n ${patient.names.namespace} get pods), and a worker, which makes the stream`;
-      yield fault(messageOf(error), advice);
+      // Connecting begins at the API server, whose refusal or silence says nothing about NATS.
+      if (!inspector && !(error instanceof BusUnavailableError || error instanceof NoReadyPodError)) throw error;
+      yield fault(messageOf(error), adviceOn(error, patient));
       return `cannot read the stream ${STREAM}`;
     }
     yield* judgeContents(inspector, stream);

@@ -1,3 +1,4 @@
+import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { InspectionEvent } from '@reeve/machines';
@@ -17,24 +18,36 @@ const BRIDGE = `<!doctype html>
   addEventListener('message', ({ origin, source, data }) => {
     if (origin !== '${STATELY}' || data?.type !== '@statelyai.connected') return;
     feed?.close();
-    feed = new EventSource('events');
+    feed = new EventSource(location.pathname.replace(/[/]?$/, '/events'));
     feed.onmessage = (event) => source.postMessage(JSON.parse(event.data), origin);
   });
 </script>`;
 
 export interface InspectorFeed {
+  /** Its path is a random token, without which nothing is served. */
   url: string;
   inspect: (event: InspectionEvent) => void;
 }
 
-/** Serves the feed on loopback, whatever the worker's other ports listen on. */
+function isSame(given: string, token: string): boolean {
+  const [a, b] = [Buffer.from(given), Buffer.from(token)];
+  return a.length === b.length && timingSafeEqual(a, b);
+}
+
+/** Serves the feed on loopback, whatever the worker's other ports listen on. A port-forward reaches even that. */
 export async function serveInspectorFeed(port: number, lifetime: Lifetime): Promise<InspectorFeed> {
   const readers = new Set<ServerResponse>();
-  const server = createServer(({ url, headers }, response) => {
-    // There is no sign-in, so a site whose name was pointed at this machine must be told apart by that name.
+  const token = randomBytes(24).toString('base64url');
+  const server = createServer(({ url = '', headers }, response) => {
+    // A site whose name was pointed at this machine is told apart by that name.
     if (!/^(127\.0\.0\.1|localhost):\d+$/.test(headers.host ?? ''))
       return void response.writeHead(403).end('use 127.0.0.1\n');
-    if (url !== '/events') return void response.writeHead(200, { 'content-type': 'text/html' }).end(BRIDGE);
+    const [, given = '', resource] = url.split('/');
+    if (!isSame(given, token)) return void response.writeHead(403).end("use the URL in the worker's log\n");
+    if (resource !== 'events')
+      return void response
+        .writeHead(200, { 'content-type': 'text/html', 'referrer-policy': 'strict-origin' })
+        .end(BRIDGE);
     readers.add(response.on('close', () => readers.delete(response)));
     response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
   });
@@ -48,7 +61,7 @@ export async function serveInspectorFeed(port: number, lifetime: Lifetime): Prom
     }
   });
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}`,
     inspect: (event) => (readers.size > 0 ? observe(event) : undefined),
   };
 }

@@ -94,6 +94,10 @@ test.concurrent("only someone with the operator's Secret can drop, and only what
   const refused = await reeve(await certifiedUser(stack, 'viewer', ['reader']), 'requests', 'drop', id);
   expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('"reeve-nats-operator" is forbidden') });
   expect(await requests('drop', '-A')).toMatchObject({ code: 2 });
+  expect(await requests('drop', id, '-n', 'default')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('the namespace "default" has no such request'),
+  });
   expect(await requests('drop', '*.*')).toMatchObject({ code: 1 });
 
   const script = `reeve() { "${process.execPath}" "${REEVE}" "$@"; }; eval "$(reeve completion bash)"

@@ -17,6 +17,12 @@ function checkUsage(ids: string[], { all = false, policy, state }: RequestFlags)
   if (!all && (policy !== undefined || state)) throw new SettingError('--policy and --state go with --all');
 }
 
+async function requireNamespace(inspector: RequestInspector, name: string, namespace: string): Promise<void> {
+  const request = await inspector.show(name);
+  if (request?.namespace !== namespace)
+    throw new Error(`the namespace ${JSON.stringify(namespace)} has no such request`);
+}
+
 /** Says what became of the request, and rejects if there is none. */
 async function change(inspector: RequestInspector, verb: Verb, name: string): Promise<string> {
   const messages = await inspector[verb](name);
@@ -38,9 +44,12 @@ export function changeRequests(verb: Verb, ids: string[], command: Command): Pro
       ...[...new Set(ids)].map((id) => ({ id, key: id })),
       ...listed.filter(({ state }) => verb === 'drop' || state !== 'pending'),
     ];
+    // The context's namespace does not confine an id: only one that was asked for does.
+    const namespace = flags.namespace && !flags.all ? selection.namespace : undefined;
     const slots = new Slots(AT_A_TIME);
     const attempt = async ({ id, key }: { id: string; key: string }): Promise<void> => {
       try {
+        if (namespace) await requireNamespace(inspector, key, namespace);
         printLines([`request ${id} ${await change(inspector, verb, key)}`]);
       } catch (error) {
         console.error(printable(`reeve: cannot ${verb} ${id}: ${messageOf(error)}`));

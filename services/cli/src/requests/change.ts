@@ -10,6 +10,8 @@ import { notFound } from './show.ts';
 
 const AT_A_TIME = 16;
 
+const DROP_CAVEAT = 'What a worker already holds, queued or running, may still run and write.';
+
 type Verb = 'retry' | 'drop';
 
 function checkUsage(ids: string[], { all = false, policy, state }: RequestFlags): void {
@@ -57,5 +59,6 @@ export function changeRequests(verb: Verb, ids: string[], command: Command): Pro
       }
     };
     await Promise.all(targets.map((target) => slots.run(() => attempt(target))));
+    if (verb === 'drop' && targets.length > 0) console.error(DROP_CAVEAT);
   });
 }

@@ -7,6 +7,7 @@ export type { Backlog } from './inspection/backlog.ts';
 export { RequestInspector, type RequestDetail, type StoredRequest, type StreamState } from './inspection/inspector.ts';
 export {
   namespaceOfRequest,
+  partiesOfKey,
   REQUEST_STATES,
   type RequestState,
   type RequestSummary,
@@ -34,7 +35,6 @@ export { versionOfRead, type Read, type RecordedOutput, type Result, type RuleRe
 export {
   FAILURES_BUCKET,
   isRequestId,
-  namesOfToken,
   policyToken,
   REQUEST_SUBJECTS,
   requestId,

@@ -41,10 +41,6 @@ export class Journal {
     return this.#moves;
   }
 
-  get serial(): number {
-    return this.#serial;
-  }
-
   /** `failing` says that the request is known to have failed before, which matters when it has no history. */
   record(transition: Transition, now: number, failing: boolean): void {
     const { id, state, cause, worker, outcome, attempts, error, writes, nextAttempt, ageMs } = transition;

@@ -1,4 +1,4 @@
-import { namesOfToken, requestId } from '@reeve/requests';
+import { namespaceOfRequest, partiesOfKey, requestId } from '@reeve/requests';
 import type { Named } from '../protocol.ts';
 
 /** The scope of a trigger that belongs to no namespace. */
@@ -15,20 +15,20 @@ export interface RequestNames {
 }
 
 /** A token that was too long ends in `==` and a digest. Its namespace comes early enough to be whole. */
-function namesIn(token: string): string[] {
-  return namesOfToken(token.replace(/(=[0-9a-f]?)?==[0-9a-f]{64}$/, '___')) ?? ['', token];
-}
-
-function named([kind = '', first = '', second]: string[]): Named {
-  return second === undefined ? { kind, name: first } : { kind, namespace: first, name: second };
-}
+const DIGEST = /(=[0-9a-f]?)?==[0-9a-f]{64}(?=\.|$)/g;
+/** Three dots, as a token spells them. */
+const ELLIPSIS = '___';
 
 /** Reads a request's key, so that a backlog can be shown from its subjects without fetching one message. */
 export function namesOf(key: string): RequestNames {
   const [policyKey = '', triggerToken = ''] = key.split('.');
-  const policy = named(namesIn(policyKey));
-  if (policy.kind === 'kpol') policy.kind = policy.namespace ? 'Policy' : 'ClusterPolicy';
-  const trigger = named(namesIn(triggerToken));
-  const scope = trigger.namespace ?? (trigger.kind === 'Namespace' ? trigger.name : CLUSTER);
-  return { key, id: requestId(key), policyKey, policy, trigger, scope };
+  const id = requestId(key);
+  const parties = partiesOfKey(key.replace(DIGEST, ELLIPSIS));
+  if (!parties) {
+    const unread = (name: string): Named => ({ kind: '', name });
+    return { key, id, policyKey, policy: unread(policyKey), trigger: unread(triggerToken), scope: CLUSTER };
+  }
+  const { group, kind, namespace, name } = parties.trigger;
+  const trigger = { kind: group ? `${kind}.${group}` : kind, namespace, name };
+  return { key, id, policyKey, policy: parties.policy, trigger, scope: namespaceOfRequest(parties.trigger) ?? CLUSTER };
 }

@@ -7,11 +7,14 @@ export type { Backlog } from './inspection/backlog.ts';
 export { RequestInspector, type RequestDetail, type StoredRequest, type StreamState } from './inspection/inspector.ts';
 export {
   namespaceOfRequest,
+  partiesOfKey,
   REQUEST_STATES,
   type RequestState,
   type RequestSummary,
   type TriggerName,
+  worstFirst,
 } from './inspection/summary.ts';
+export { UnfinishedMoveError } from './layout.ts';
 export { coversEdit, mergeRequests } from './merge.ts';
 export {
   FORMAT,
@@ -32,7 +35,6 @@ export { versionOfRead, type Read, type RecordedOutput, type Result, type RuleRe
 export {
   FAILURES_BUCKET,
   isRequestId,
-  namesOfToken,
   policyToken,
   REQUEST_SUBJECTS,
   requestId,

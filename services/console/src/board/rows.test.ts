@@ -23,13 +23,14 @@ const transition = (state, fields) => ({
 });
 const entry = { state: 'parked', policy, trigger, error: 'no', attempts: 16, since: time, nextAttempt: time };
 
-function stateOf({ heard, stored, failing, listedAt = NOW + 5_000, alive = true }) {
+function stateOf({ heard, stored, failing, listedAt = NOW + 5_000, alive = true, abridged = false }) {
   const journal = new Journal();
   if (heard) journal.record(transition(heard), NOW, false);
   const failures = new FailureList();
   if (failing) failures.onEntry(`${key}.state`, entry);
   const listing = {
     at: listedAt,
+    abridged,
     requests: new Map(stored ? [[key, { names: namesOf(key), messages: { live: 1 } }]] : []),
   };
   return rowsOf({ listing, failing: failures.failing, histories: journal.histories, isAlive: () => alive })[0]?.state;
@@ -48,9 +49,19 @@ test.each([
     { stored: true, failing: true, heard: 'Completed' },
     'Failed.parked',
   ],
+  ['running, on a lane that is not listed', { heard: 'Processing', abridged: true }, 'Processing'],
   ['dropped by an operator', { heard: 'Failed.parked' }, undefined],
 ])('a request that is %s', (_, situation, expected) => {
   expect(stateOf(situation)).toBe(expected);
+});
+
+test('a parked failure shows before one with more attempts', () => {
+  const failures = new FailureList();
+  failures.onEntry(`${key}.a`, { ...entry, state: 'backoff', attempts: 5 });
+  failures.onEntry(`${key}.b`, { ...entry, attempts: 1 });
+  const listing = { at: NOW, requests: new Map(), abridged: false };
+  const rows = rowsOf({ listing, failing: failures.failing, histories: new Map(), isAlive: () => true });
+  expect(rows).toMatchObject([{ state: 'Failed.parked', trouble: { attempts: 1 } }]);
 });
 
 test('a request fails until the last of its entries goes', () => {

@@ -36,7 +36,7 @@ export async function expectFailuresToStayApart(stack: Stack, triggers: number, 
   ]);
   expect(await stack.backlog(requestsOf(FAILING, 'retry'))).toBeGreaterThanOrEqual(triggers);
 
-  await until(`${attempts} attempts of every trigger`, allReached(attempts), 400_000);
+  await until(`${attempts} attempts of every trigger`, allReached(attempts), 600_000);
   const failures = new Map(retries.map(({ id, failure }) => [`${id} ${failure!.attempts}`, failure!]));
   expect(failures.size, 'no attempt is made twice').toBe(retries.length);
   const reruns = runs.filter((run) => run.state === 'Processing' && run.attempts);

@@ -23,7 +23,8 @@ settings:
   # To change this on an installation that has run, follow docs/upgrading.md.
   shards: 16
 
-# For every Pod. A service, `nats` or `jobs` replaces any of these by naming it in its own section.
+# For every Pod. A service, `nats` or `jobs` replaces any of these by naming it in its own section;
+# only podSecurityContext is merged.
 pods:
   priorityClassName: ''
   nodeSelector: {}

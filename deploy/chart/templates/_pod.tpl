@@ -2,6 +2,8 @@
 {{- define "reeve.podValues" -}}
 {{- $values := deepCopy (first .).Values.pods -}}
 {{- range $key, $value := last . -}}{{- $_ := set $values $key $value -}}{{- end -}}
+{{- /* Changing one key must not drop the rest of the restricted profile. */ -}}
+{{- $_ := set $values "podSecurityContext" (mergeOverwrite (deepCopy (first .).Values.pods.podSecurityContext) $values.podSecurityContext) -}}
 {{- toYaml $values -}}
 {{- end -}}
 

@@ -13,7 +13,7 @@ export interface RequestFlags {
 /** The name by which completion knows an argument that takes requests. */
 export const REQUEST_ARGUMENT = 'id';
 
-const STORED_STATES = ['pending', 'backoff', 'parked'];
+const STORED_STATES = ['pending', 'failed', 'backoff', 'parked'];
 
 function addFilters(command: Command, states: string[]): Command {
   return command

@@ -30,11 +30,16 @@ export function selectionOf(flags: RequestFlags, { contextNamespace }: Installat
 /** With nothing selected, says so on standard error, and whether other namespaces have something. */
 export async function select(inspector: RequestInspector, selection: Selection): Promise<RequestSummary[]> {
   const { namespace, policy, state } = selection;
-  const everywhere = (await inspector.list({ policy })).filter((each) => !state || each.state === state);
+  const everywhere = (await inspector.list({ policy })).filter(
+    (each) => !state || each.state === state || (state === 'failed' && each.state !== 'pending'),
+  );
   const selected = everywhere.filter((each) => !namespace || each.namespace === namespace);
   if (selected.length === 0) {
     const elsewhere = everywhere.length > 0 ? ` There are ${everywhere.length} elsewhere: pass -A.` : '';
-    console.error(`No requests found${namespace ? ` in the namespace ${JSON.stringify(namespace)}` : ''}.${elsewhere}`);
+    const of = policy ? ` for ${policy.kind} ${JSON.stringify(policyName(policy))}` : '';
+    console.error(
+      `No requests found${of}${namespace ? ` in the namespace ${JSON.stringify(namespace)}` : ''}.${elsewhere}`,
+    );
   }
   return selected;
 }

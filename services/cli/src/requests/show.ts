@@ -6,7 +6,9 @@ import { printData, printLines, tableLines } from '../output.ts';
 import type { RequestFlags } from './command.ts';
 
 export const notFound = (name: string): Error =>
-  new Error(`no request ${JSON.stringify(name)}: it has completed or was dropped, or the id is wrong`);
+  new Error(
+    `no request ${JSON.stringify(name)}: it has completed or was dropped, or the id is wrong. From a log line, give "request", not "id"`,
+  );
 
 const section = (title: string, rows: string[][]): string[] =>
   rows.length > 0 ? ['', `${title}:`, ...tableLines(rows).map((line) => `  ${line}`)] : [];

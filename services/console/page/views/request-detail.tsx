@@ -77,7 +77,11 @@ function Contents({ detail, frame }: { detail: Detail; frame: Frame }): JSX.Elem
           </li>
         ))}
       </ul>
-      {outputs.length === 0 && <p class="aside">None on record. Only synchronised rules keep one.</p>}
+      {outputs.length === 0 && (
+        <p class="aside">
+          None on record: nothing was written, a clone's source is missing, or the rule is not synchronised.
+        </p>
+      )}
       <h3>Timeline</h3>
       <ol class="timeline">
         {steps.map((step, index) => (

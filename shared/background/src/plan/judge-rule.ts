@@ -57,9 +57,10 @@ async function evaluate(rule: Rule, input: RuleInput, lookups: Lookups): Promise
     };
   }
   // A synchronised rule's read of the source is on record, so it runs again when the source appears.
-  const missing = isSynchronised(rule) ? [] : outcome.value.missingSources;
-  const errors = missing.map((ref) => new RunError(`the source ${describeObject(ref)} does not exist`));
-  return { applies: true, desired: outcome.value.desired, errors };
+  const { desired, missingSources } = outcome.value;
+  const missing = missingSources.map((ref) => `the source ${describeObject(ref)} does not exist`);
+  if (isSynchronised(rule)) return { applies: true, desired, note: missing[0] };
+  return { applies: true, desired, errors: missing.map((message) => new RunError(message)) };
 }
 
 /** The trigger in a version that the rule names, since another version would not match. */

@@ -2,7 +2,6 @@ import type { Installation } from '@reeve/access';
 import { installSettings } from '@reeve/install';
 import { readSettings, text } from '@reeve/runtime';
 import type { Command } from 'commander';
-import { printable } from './printable.ts';
 import { addSettingOptions } from './setting-options.ts';
 
 export const clusterSettings = {
@@ -36,13 +35,8 @@ export async function withInstallation<T>(
     process.env,
   );
   // Loaded on demand, since every service starts from this program too.
-  const { Installation } = await import('@reeve/access');
-  const installation = new Installation({
-    kubeconfig,
-    context,
-    names: { ...names, namespace: installNamespace },
-    onForwardError: ({ message }) => console.error(`reeve: ${printable(message)}`),
-  });
+  const { openInstallation } = await import('./open-installation.ts');
+  const installation = openInstallation({ kubeconfig, context, names: { ...names, namespace: installNamespace } });
   try {
     return await task(installation);
   } finally {

@@ -228,7 +228,9 @@ test('outputs of any kind are restored in place after every service has restarte
   );
 
   const transitions = await overhearTransitions(stack, name);
-  await Promise.all(['admission', 'reconciler', 'worker'].map((service) => restart(stack, service, 'SIGTERM')));
+  await Promise.all(
+    ['admission', 'reconciler', 'worker', 'console'].map((service) => restart(stack, service, 'SIGTERM')),
+  );
   for (const { name } of stack.processes().filter(({ http }) => http))
     expect(stack.log(name)).toContain('"msg":"stopped"');
   // The new leader's first tick is over, so the repair is the doing of its watches.

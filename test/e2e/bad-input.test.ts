@@ -122,7 +122,7 @@ describe.concurrent('a message in the stream', () => {
       JSON.stringify(request('there')),
       `belongs on the subject ${subject('there')}`,
     ],
-    ['no consumer reads', 'reeve.ur.99.live.a.b.sync', '{}', 'no worker reads this subject'],
+    ['no consumer reads', 'reeve.ur.nowhere', '{}', 'no worker reads this subject'],
   ])('that %s is set aside with its cause', async ([, where, body, error], { stack }) => {
     const sequence = await stack.store.queue.publish(where, body);
     const entry = { state: 'unreadable', subject: where, body, error: expect.stringContaining(error) };

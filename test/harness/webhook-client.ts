@@ -24,7 +24,7 @@ export async function callWebhook(stack: Stack, call: WebhookCall): Promise<{ st
   const ca = Buffer.from(String((data as JsonObject)['tls.crt']), 'base64');
   const outgoing = request(`${origin}${path}`, { method, headers, ca, servername: serviceHost });
   const [response] = (await once(outgoing.end(call.body), 'response')) as [IncomingMessage];
-  // A refusal can come, and close the connection, while the body is still being sent.
+  // A refusal can come while the body is still being sent.
   outgoing.on('error', () => undefined);
   return { status: response.statusCode, text: await text(response) };
 }

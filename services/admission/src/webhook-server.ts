@@ -89,7 +89,8 @@ export function createWebhookServer(
         const status = error instanceof Refusal ? error.status : 500;
         reviews.inc({ path: reviewers.has(path) ? path : 'other', answer: status === 500 ? 'error' : 'malformed' });
         log[status === 500 ? 'error' : 'warn']({ status, problem: messageOf(error) }, 'could not review a request');
-        response.writeHead(status, { 'content-type': 'text/plain', connection: 'close' }).end(`${messageOf(error)}\n`);
+        // The rest of an unread body is discarded. Closing instead would break the sender's pipe before it has read why.
+        response.writeHead(status, { 'content-type': 'text/plain' }).end(`${messageOf(error)}\n`);
       });
     },
   );

@@ -4,7 +4,6 @@ import type { Bucket } from '@reeve/bus';
 import type { CompiledPolicy } from '@reeve/engine';
 import { jsonEquals } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
-import { isSynchronised, readsRequest } from '@reeve/policies';
 import { FORMAT, requestKey, RunError, type InstallKey, type Result, type UpdateRequest } from '@reeve/requests';
 import { applyPlan, type Applied, type Written } from './apply-plan.ts';
 import { ClusterReader } from './cluster/cluster-reader.ts';
@@ -37,9 +36,9 @@ const givesUpOutputs = (plan: Plan): boolean =>
 const sameVersion = (a?: CompiledPolicy, b?: CompiledPolicy): boolean =>
   a?.uid === b?.uid && a?.generation === b?.generation;
 
-/** The reconciler knows of no earlier run. If it is wrong, its watch finds what was overlooked; only stored request fields would be lost. */
-function isFirstRun({ outputs, failure }: UpdateRequest, policy: CompiledPolicy | undefined): boolean {
-  return outputs?.length === 0 && !failure && !policy?.rules.some((rule) => isSynchronised(rule) && readsRequest(rule));
+/** Whether outputs are probably absent: the trigger is new, or the reconciler saw none. Its word may be old by now. */
+function looksNew({ outputs, failure, cause }: UpdateRequest, stored: Result | undefined): boolean {
+  return !stored && !failure && (outputs ? outputs.length === 0 : cause === 'CREATE');
 }
 
 function toResult(
@@ -64,10 +63,9 @@ function failureOf(errors: Applied['errors']): RunError {
 async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot'> {
   const { request, kube, policies, key, signal } = run;
   let policy = await policies.current(kube, request.policy);
-  const firstRun = isFirstRun(request, policy);
-  const stored = firstRun ? undefined : await run.results.get(requestKey(request));
+  const stored = await run.results.get(requestKey(request));
   let previous = stored;
-  let assumeNew = !stored && !request.failure && !request.outputs?.length && (firstRun || request.cause === 'CREATE');
+  let assumeNew = looksNew(request, stored);
 
   for (let round = 1; ; round++) {
     let definition: Promise<string | undefined> | undefined;

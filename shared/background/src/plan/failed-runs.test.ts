@@ -59,3 +59,11 @@ test('an output remembers every policy that led to its trigger', async () => {
   );
   expect(ancestorsOf(scene.cluster.find(OUTPUT))).toEqual(['kpol/grandparent', 'kpol/parent', 'kpol/policy']);
 });
+
+test("a tick that waited behind the output's creation does not try to create it again", async () => {
+  const scene = await generated();
+  const verbs = [];
+  scene.cluster.intercept = (verb) => void verbs.push(verb);
+  await scene.sync({ cause: 'tick', rules: ['rule'], outputs: [] });
+  expect(new Set(verbs)).toEqual(new Set(['get']));
+});

@@ -6,6 +6,7 @@ import { messageOf, Slots, type Logger } from '@reeve/runtime';
 import type { Announcer } from './announcer.ts';
 import type { FailureIndex } from './failure-index.ts';
 import type { PolicyGate } from './policy-gate.ts';
+import { RecentRuns } from './recent-runs.ts';
 
 export interface EffectOptions {
   kube: KubeClient;
@@ -39,6 +40,7 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
   const checks = byLane((lane) => ({ slots: new Slots(CONCURRENT_CHECKS), kube: lanes[lane].kube }));
   /** The patches of failed events that could not be moved to the retry lane, and so will be delivered as they were. */
   const unsaved = new Map<string, string[]>();
+  const recentRuns = new RecentRuns(Date.now());
 
   return {
     async confirm(deliveries, signal) {
@@ -72,7 +74,10 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
       for (const id of unsaved.get(request.id) ?? []) applied.add(id);
       unsaved.delete(request.id);
       const startedAt = performance.now();
+      const undisturbed = recentRuns.noneSince(actor, request.createdAt);
+      recentRuns.add(actor);
       return carryOut({
+        undisturbed,
         request,
         applied,
         signal,

@@ -4,6 +4,7 @@ import type { Bucket } from '@reeve/bus';
 import type { CompiledPolicy } from '@reeve/engine';
 import { jsonEquals } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
+import { isSynchronised, readsRequest } from '@reeve/policies';
 import { FORMAT, requestKey, RunError, type InstallKey, type Result, type UpdateRequest } from '@reeve/requests';
 import { applyPlan, type Applied, type Written } from './apply-plan.ts';
 import { ClusterReader } from './cluster/cluster-reader.ts';
@@ -23,6 +24,8 @@ export interface Run {
   policies: PolicySource;
   results: Pick<Bucket<Result>, 'get' | 'put' | 'delete'>;
   key: InstallKey;
+  /** Set when no other run of this policy and trigger is known to have come after the request was made. */
+  undisturbed?: boolean;
   onWrite(written: Written): void;
   onNote(rule: string, note: string): void;
 }
@@ -35,6 +38,15 @@ const givesUpOutputs = (plan: Plan): boolean =>
   plan.rules.some(({ steps }) => steps.some((step) => step.write && step.recorded && !step.tracking));
 const sameVersion = (a?: CompiledPolicy, b?: CompiledPolicy): boolean =>
   a?.uid === b?.uid && a?.generation === b?.generation;
+
+/**
+ * Takes the reconciler's word that there is no record, which saves a read. If it is wrong, its watch finds the outputs
+ * that were overlooked; stored request fields could not be found again, so a policy that has them is always read.
+ */
+function hasNoRecord({ request, undisturbed }: Run, policy: CompiledPolicy | undefined): boolean {
+  const storesFields = policy?.rules.some((rule) => isSynchronised(rule) && readsRequest(rule));
+  return undisturbed === true && looksNew(request, undefined) && request.outputs !== undefined && !storesFields;
+}
 
 /** Whether outputs are probably absent: the trigger is new, or the reconciler saw none. Its word may be old by now. */
 function looksNew({ outputs, failure, cause }: UpdateRequest, stored: Result | undefined): boolean {
@@ -63,7 +75,7 @@ function failureOf(errors: Applied['errors']): RunError {
 async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot'> {
   const { request, kube, policies, key, signal } = run;
   let policy = await policies.current(kube, request.policy);
-  const stored = await run.results.get(requestKey(request));
+  const stored = hasNoRecord(run, policy) ? undefined : await run.results.get(requestKey(request));
   let previous = stored;
   let assumeNew = looksNew(request, stored);
 

@@ -101,14 +101,18 @@ export class RequestStore {
    * If every message that it came `from` was dropped or woken during the run, it withdraws the copy and rejects.
    */
   async postpone(request: UpdateRequest, failure: Failure, from: readonly Delivery[] = []): Promise<FailingRequest> {
+    const taken = new Error('the request was dropped or woken while it ran');
+    // A copy can be delivered before it is withdrawn, so none is made of what is known to be gone.
+    const gone = await this.#wereRemoved(from, Infinity);
+    if (gone && (await this.#wereRemoved(from, (await this.queue.usage()).lastSequence + 1))) throw taken;
     const subject = subjectOf(request, 'retry', this.shards);
     // With the sequence in it, the failure of a woken event does not pass for a repeat of one that was withdrawn.
     const id = request.event && `${request.id}/${failure.attempts}/${from[0]?.message.sequence}`;
     const sequence = await this.queue.publish(subject, JSON.stringify({ ...request, failure }), { id });
-    // Asked only now, so that a drop which comes after the answer meets the copy.
+    // Asked again now, so that a drop which comes after the answer meets the copy.
     if (await this.#wereRemoved(from, sequence).catch(() => false)) {
       await this.queue.remove(sequence);
-      throw new Error('the request was dropped or woken while it ran');
+      throw taken;
     }
     const entry = failureEntry(request, failure, { subject, sequence });
     await this.failures.put(failureKey(request), entry).catch((error: unknown) => {

@@ -1,5 +1,5 @@
 import type { KindRef, KubeObject, LabelSelector, ObjectRef } from '@reeve/api';
-import type { Json } from '@reeve/json';
+import type { Json, JsonObject } from '@reeve/json';
 
 /** A value now, or later. Evaluation stays synchronous until a lookup answers with a promise. */
 export type Eventually<T> = T | Promise<T>;
@@ -14,6 +14,21 @@ export interface ApiCall {
   body?: Json;
 }
 
+/** A call to a service outside the API server. */
+export interface HttpCall {
+  method: 'GET' | 'POST';
+  url: string;
+  headers?: Readonly<Record<string, string>>;
+  body?: Json;
+  /** PEM certificates to trust instead of the system's. */
+  caBundle?: string;
+}
+
+/** A call that was refused, or got no whole answer, has a `problem`. That is the rule's error, not a fault of Reeve. */
+export type HttpAnswer = { status: number; body: string } | { problem: string };
+
+export type ServedKind = KindRef & { plural: string };
+
 /**
  * Everything outside its input that a rule can see. A lookup that throws or rejects ends the evaluation with that
  * same error: "could not look" is never a verdict, and no `default` or `||` hides it.
@@ -24,9 +39,14 @@ export interface Lookups {
   list(query: ListQuery): Eventually<KubeObject[]>;
   /** `undefined` means that the server answered 404. */
   call(call: ApiCall): Eventually<Json | undefined>;
+  http(call: HttpCall): Eventually<HttpAnswer>;
+  /** A GlobalContextEntry's data, or one of its projections. `undefined` means that there is none. */
+  globalEntry(name: string, projection?: string): Eventually<Json | undefined>;
+  /** What its registry says of an image, as an `imageRegistry` entry holds it. `undefined` means that it is unknown. */
+  image(reference: string): Eventually<JsonObject | undefined>;
   isNamespaced(kind: KindRef): Eventually<boolean>;
   /** The served kinds that a name such as `Secret`, `v1/Secret` or `apps/*\/Deployment` selects. */
-  resolveKinds(selector: KindSelector): Eventually<KindRef[]>;
+  resolveKinds(selector: KindSelector): Eventually<ServedKind[]>;
   /** Milliseconds since the epoch; the same throughout one evaluation. */
   now(): number;
   /** All randomness derives from this: the same seed and input give the same result. */
@@ -38,6 +58,8 @@ export interface KindSelector {
   group: string;
   version: string;
   kind: string;
+  /** For a CEL policy, which names resources such as `pods`. Its `kind` is then `*`. */
+  plural?: string;
   /** Empty for the resource itself. */
   subresource: string;
 }

@@ -7,7 +7,7 @@ export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
 /** What a rule is evaluated on. The engine never changes any part of it. */
 export interface RuleInput {
   /** The resource's kind. For a subresource, its parent's. */
-  resource: { group: string; version: string; kind: string; subresource: string };
+  resource: { group: string; version: string; kind: string; plural: string; subresource: string };
   /** Empty for a cluster-scoped resource, a Namespace included. */
   namespace: string;
   name: string;
@@ -17,7 +17,8 @@ export interface RuleInput {
   request?: RequestFields;
 }
 
-/** An AdmissionRequest without `object`: `operation`, `oldObject`, `userInfo`, `uid`, `options` and so on. */
+/** An AdmissionRequest without `object`: `operation`, `oldObject`, `userInfo`, `uid`, `options` and so on.
+ * For a rule that reads them, also `roles` and `clusterRoles`: those that are bound to the user. */
 export interface RequestFields extends JsonObject {
   operation: Operation;
 }
@@ -89,6 +90,58 @@ export interface MutateExistingAction {
   evaluate(input: RuleInput, lookups: Lookups): Eventually<Outcome<Mutated>>;
 }
 
+/** What a validation says. "Violated" is `fail`, and "could not be evaluated" is `error`. */
+export interface Verdict {
+  status: 'pass' | 'fail' | 'warn' | 'error' | 'skip';
+  message: string;
+  /** For the report: audit annotations, `reportProperties`, the Pod Security controls that failed. */
+  properties?: Readonly<Record<string, string>>;
+}
+
+/** What a failed validation does to an admission request. */
+export interface Enforcement {
+  deny: boolean;
+  warn: boolean;
+}
+
+/** What a PolicyException grants short of skipping the rule. */
+export interface Waiver {
+  /** Pod Security controls that are not held against the object. */
+  podSecurity?: readonly JsonObject[];
+  /** CEL's `exceptions.allowedImages` and `exceptions.allowedValues`. */
+  images?: readonly string[];
+  allowedValues?: readonly string[];
+}
+
+export interface ValidateAction {
+  type: 'validate';
+  /** Looks up only the Namespace. */
+  enforcement(input: RuleInput, lookups: Lookups): Eventually<Enforcement>;
+  /** Checks the rule's preconditions, then the object. `undefined` means that the rule has nothing to say of it. */
+  evaluate(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<Verdict | undefined>;
+}
+
+export interface MutateAction {
+  type: 'mutate';
+  /** Whether the rule is to run again when a later mutation has changed the object. */
+  reinvoke: boolean;
+  /** Checks the rule's preconditions, then gives the patched object: `input.object` itself when nothing changes. */
+  evaluate(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<Outcome<JsonObject>>;
+}
+
+export interface DeleteAction {
+  type: 'delete';
+  /** In cron's notation. */
+  schedule: string;
+  propagation?: 'Foreground' | 'Background' | 'Orphan';
+  /** Passes when the object is to be deleted, and skips when it is not. */
+  evaluate(input: RuleInput, lookups: Lookups): Eventually<Outcome<true>>;
+}
+
+/** What workers carry out, after admission. */
+export type BackgroundAction = GenerateAction | MutateExistingAction;
+export type Action = BackgroundAction | ValidateAction | MutateAction | DeleteAction;
+
 export interface Matcher {
   kinds: readonly KindSelector[];
   /** The operations that can match. A background rule gets DELETE only by naming it. */
@@ -102,8 +155,11 @@ export interface Matcher {
 }
 
 /** The one form to which every policy family compiles. */
-export interface Rule<TAction = GenerateAction | MutateExistingAction> {
+export interface Rule<TAction = Action> {
+  /** Empty for the one rule of a CEL policy, which has no name. */
   name: string;
+  /** For a rule that autogen made for Pod controllers, the name of the rule that it was made from. */
+  madeFrom?: string;
   matcher: Matcher;
   /** The preconditions alone, loading only the context entries that they use. */
   conditions(input: RuleInput, lookups: Lookups): Eventually<Outcome<true>>;
@@ -112,7 +168,11 @@ export interface Rule<TAction = GenerateAction | MutateExistingAction> {
   skipBackgroundRequests: boolean;
 }
 
-export type PolicyRef = { kind: 'ClusterPolicy' | 'Policy'; namespace?: string; name: string };
+type CelKind = 'ValidatingPolicy' | 'MutatingPolicy' | 'GeneratingPolicy' | 'DeletingPolicy';
+type NativeKind = 'ValidatingAdmissionPolicy' | 'MutatingAdmissionPolicy';
+export type PolicyKind = 'ClusterPolicy' | 'Policy' | CelKind | `Namespaced${CelKind}` | NativeKind;
+
+export type PolicyRef = { kind: PolicyKind; namespace?: string; name: string };
 
 export interface CompiledPolicy {
   ref: PolicyRef;
@@ -120,6 +180,11 @@ export interface CompiledPolicy {
   generation: number;
   /** False when the policy is to be left out of the webhooks. */
   admission: boolean;
+  /** False when the policy is to be left out of background scans. */
+  background: boolean;
+  /** `JSON` is for payloads that are not Kubernetes objects, and never for a cluster's. */
+  mode: 'Kubernetes' | 'JSON';
+  annotations: Readonly<Record<string, string>>;
   failurePolicy: 'Fail' | 'Ignore';
   timeoutSeconds?: number;
   /** `One` stops at the first rule that applies. */
@@ -136,3 +201,21 @@ export interface PolicyProblem {
 }
 
 export type Compilation = { ok: true; policy: CompiledPolicy } | { ok: false; problems: PolicyProblem[] };
+
+/** A PolicyException of either family. */
+export interface CompiledException {
+  ref: { apiVersion: string; namespace?: string; name: string };
+  /** False when background scans are to ignore it. */
+  background: boolean;
+  /** Whether it names the rule. */
+  covers(policy: PolicyRef, rule: Rule): boolean;
+  /** Its own match and conditions. */
+  applies(input: RuleInput, lookups: Lookups): Eventually<Outcome<true>>;
+  /** Without one, the rule is skipped. */
+  waiver?: Waiver;
+  /** What is reported for a rule that it skips. */
+  reportAs: 'skip' | 'pass';
+}
+
+export type ExceptionCompilation =
+  { ok: true; exception: CompiledException } | { ok: false; problems: PolicyProblem[] };

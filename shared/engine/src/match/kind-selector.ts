@@ -29,8 +29,13 @@ export function compileKindSelector(selector: KindSelector): (resource: Resource
   const version = compileWildcard(selector.version);
   const kind = compileWildcard(selector.kind);
   const subresource = compileWildcard(selector.subresource);
+  const plural = compileWildcard(selector.plural ?? '*');
   return (resource) =>
-    kind(resource.kind) && subresource(resource.subresource) && group(resource.group) && version(resource.version);
+    kind(resource.kind) &&
+    plural(resource.plural) &&
+    subresource(resource.subresource) &&
+    group(resource.group) &&
+    version(resource.version);
 }
 
 const compiled = new WeakMap<KindSelector, (resource: Resource) => boolean>();

@@ -9,7 +9,6 @@ type Packages = Partial<Record<ProgramName, string>>;
 
 export const CONDA_PACKAGES: Packages = {
   etcd: 'etcd>=3.4',
-  promtool: 'prometheus',
   'kube-apiserver': `kubernetes-server=${VERSIONS.kubernetes}`,
   'kube-controller-manager': `kubernetes-server=${VERSIONS.kubernetes}`,
   kubectl: `kubernetes-client=${VERSIONS.kubernetes}`,

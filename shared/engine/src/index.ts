@@ -5,3 +5,7 @@ export { after } from './evaluation/eventually.ts';
 export type * from './lookups.ts';
 export { parseKindSelector, selectsKind } from './match/kind-selector.ts';
 export type * from './rule.ts';
+export { mutateObject, type Mutation } from './review/mutate-object.ts';
+export type { Candidate, ReviewContext, RuleResult } from './review/review.ts';
+export { screenExceptions, type Screening } from './review/screen-exceptions.ts';
+export { validateObject } from './review/validate-object.ts';

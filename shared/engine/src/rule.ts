@@ -96,6 +96,8 @@ export interface Verdict {
   message: string;
   /** For the report: audit annotations, `reportProperties`, the Pod Security controls that failed. */
   properties?: Readonly<Record<string, string>>;
+  /** A skip that would have been a failure without the waivers. */
+  waived?: true;
 }
 
 /** What a failed validation does to an admission request. */
@@ -115,6 +117,8 @@ export interface Waiver {
 
 export interface ValidateAction {
   type: 'validate';
+  /** Set on a classic rule that reads waivers. A CEL policy always does. */
+  takesWaivers?: boolean;
   /** Looks up only the Namespace. */
   enforcement(input: RuleInput, lookups: Lookups): Eventually<Enforcement>;
   /** Checks the rule's preconditions, then the object. `undefined` means that the rule has nothing to say of it. */
@@ -209,12 +213,14 @@ export interface CompiledException {
   background: boolean;
   /** Whether it names the rule. */
   covers(policy: PolicyRef, rule: Rule): boolean;
-  /** Its own match and conditions. */
-  applies(input: RuleInput, lookups: Lookups): Eventually<Outcome<true>>;
+  /** Its own match and conditions. Those of a classic exception can read the rule's context. */
+  applies(input: RuleInput, lookups: Lookups, rule?: Rule): Eventually<Outcome<true>>;
   /** Without one, the rule is skipped. */
   waiver?: Waiver;
   /** What is reported for a rule that it skips. */
   reportAs: 'skip' | 'pass';
+  /** Of several that apply, the first with the highest priority decides what is reported. */
+  priority?: number;
 }
 
 export type ExceptionCompilation =

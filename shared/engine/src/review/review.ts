@@ -1,0 +1,32 @@
+import type { Lookups } from '../lookups.ts';
+import type { CompiledException, CompiledPolicy, Enforcement, Rule, Verdict } from '../rule.ts';
+
+/** A policy, with those of its rules that may match, in the policy's order. Rules of another type are passed over. */
+export interface Candidate {
+  policy: CompiledPolicy;
+  rules: readonly Rule[];
+}
+
+export interface ReviewContext {
+  lookups: Lookups;
+  /** Every one of them is honoured: the caller leaves out those that are switched off or not meant for scans. */
+  exceptions: readonly CompiledException[];
+}
+
+export interface RuleResult extends Verdict {
+  policy: CompiledPolicy;
+  rule: Rule;
+  /** Only on a validation's `fail`, `warn` or `error`. */
+  enforcement?: Enforcement;
+  /** The exceptions that decided the result. */
+  exceptions?: CompiledException['ref'][];
+}
+
+export function isClassic({ ref }: CompiledPolicy): boolean {
+  return ref.kind === 'ClusterPolicy' || ref.kind === 'Policy';
+}
+
+/** Whether `applyRules: One` keeps the policy's later rules from running. */
+export function endsPolicy({ policy, status }: RuleResult): boolean {
+  return policy.applyRules === 'One' && (status === 'pass' || status === 'fail');
+}

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { objectKey, type ObjectRef } from '@reeve/api';
 import type { PolicyRef } from '@reeve/engine';
-import type { PolicyCache } from '@reeve/policies';
+import { backgroundRules, type PolicyCache } from '@reeve/policies';
 import { FORMAT, policyToken, requestKey, splitSubject, type RequestStore, type UpdateRequest } from '@reeve/requests';
 import { pause, type Runtime } from '@reeve/runtime';
 import type { PolicyHistory } from './policy-history.ts';
@@ -79,7 +79,7 @@ export class RequestPublisher {
     const claimed = pair?.outputs.flatMap((output) => claimOf(pair, output) ?? []) ?? [];
     const ranBefore = new Set([...(pair?.result?.rules ?? []), ...claimed].map(({ rule }) => rule));
     const isGone = (rule: string): boolean =>
-      !policy || policy.compiled?.rules.every(({ name }) => name !== rule) === true;
+      !policy || (!!policy.compiled && backgroundRules(policy.compiled).every(({ name }) => name !== rule));
     const retired = [...ranBefore].filter(isGone).map((rule) => ({ rule, keep: history.orphans(key, rule) }));
     const recorded = new Set(pair?.result?.rules.flatMap(({ outputs }) => outputs.map(objectKey)));
     const unrecorded =

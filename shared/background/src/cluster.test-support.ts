@@ -112,6 +112,14 @@ export class TestCluster {
     const apiVersion = API_VERSIONS[kind] ?? 'v1';
     if (this.unserved.has(kind)) throw new KindNotServedError({ apiVersion, kind });
     const [version, group = ''] = apiVersion.split('/').reverse();
-    return { apiVersion, group, version, kind, namespaced: !CLUSTER_KINDS.includes(kind), subresources: [] };
+    return {
+      apiVersion,
+      group,
+      version,
+      kind,
+      plural: `${kind.toLowerCase()}s`,
+      namespaced: !CLUSTER_KINDS.includes(kind),
+      subresources: [],
+    };
   }
 }

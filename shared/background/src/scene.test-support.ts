@@ -68,7 +68,13 @@ export class Scene {
   review(operation, { object = null, oldObject = null, user = 'dev', subresource = '' }, scope = {}) {
     const { kind, namespace, name } = refOf(object ?? oldObject);
     const review = { uid: 'review', operation, namespace, name, object, oldObject, userInfo: { username: user } };
-    const input = admittedInput(review, { group: '', version: 'v1', kind, subresource });
+    const input = admittedInput(review, {
+      group: '',
+      version: 'v1',
+      kind,
+      plural: `${kind.toLowerCase()}s`,
+      subresource,
+    });
     return workFor({ policy: this.policy, rules: this.policy.rules }, input, {
       screening: new Screening(this.cluster, (rule) => this.notes.push(`${rule.name} cannot be evaluated`)),
       key: KEY,

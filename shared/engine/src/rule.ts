@@ -148,6 +148,8 @@ export type Action = BackgroundAction | ValidateAction | MutateAction | DeleteAc
 
 export interface Matcher {
   kinds: readonly KindSelector[];
+  /** When set, nothing matches outside these namespaces, which may hold `*` and `?`. A Namespace is in itself here. */
+  namespaces?: readonly string[];
   /** The operations that can match. A background rule gets DELETE only by naming it. */
   operations: readonly Operation[];
   /** Whether match or exclude depends on who asked. */

@@ -1,6 +1,9 @@
 export { isNewVersion, PolicyCache, type Candidate } from './policy-cache.ts';
 export { reviseLedger, RuleLedger } from './rule-ledger.ts';
 export {
+  backgroundRules,
+  coversExisting,
+  isBackgroundRule,
   isGenerateRule,
   isSynchronised,
   isTicked,
@@ -8,6 +11,7 @@ export {
   runsWithoutRequest,
   stillTracks,
   tracksOutputs,
+  type BackgroundRule,
 } from './rule-traits.ts';
 export {
   conditionsOf,

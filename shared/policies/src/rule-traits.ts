@@ -1,4 +1,20 @@
-import type { CompiledPolicy, GenerateAction, Rule } from '@reeve/engine';
+import type { BackgroundAction, CompiledPolicy, GenerateAction, Rule } from '@reeve/engine';
+
+/** A rule that workers carry out, after admission. */
+export type BackgroundRule = Rule<BackgroundAction>;
+
+export function isBackgroundRule(rule: Rule): rule is BackgroundRule {
+  return rule.action.type === 'generate' || rule.action.type === 'mutateExisting';
+}
+
+export function backgroundRules(policy: CompiledPolicy | undefined): BackgroundRule[] {
+  return policy?.rules.filter(isBackgroundRule) ?? [];
+}
+
+/** Whether the rule asks to be run for triggers that were there before it. */
+export function coversExisting(rule: Rule): boolean {
+  return isBackgroundRule(rule) && rule.action.existing;
+}
 
 export function isGenerateRule(rule: Rule): rule is Rule<GenerateAction> {
   return rule.action.type === 'generate';
@@ -38,10 +54,10 @@ export function runsWithoutRequest(rule: Rule): boolean {
 
 /** Whether ticks and changes of the policy look for triggers of this rule. */
 export function isTicked(rule: Rule): boolean {
-  return (rule.action.existing || isSynchronised(rule)) && runsWithoutRequest(rule);
+  return (coversExisting(rule) || isSynchronised(rule)) && runsWithoutRequest(rule);
 }
 
 /** Whether a tick covers only the triggers that were created after the rule took effect. */
 export function needsStartTime(rule: Rule): boolean {
-  return isTicked(rule) && !rule.action.existing;
+  return isTicked(rule) && !coversExisting(rule);
 }

@@ -29,6 +29,7 @@ export {
   type Lane,
   type UpdateRequest,
 } from './request.ts';
+export { kindOfPrefix, POLICY_PREFIXES } from './policy-prefixes.ts';
 export { RequestStore, storeSettings } from './request-store.ts';
 export { reshard } from './reshard.ts';
 export { versionOfRead, type Read, type RecordedOutput, type Result, type RuleResult } from './result.ts';

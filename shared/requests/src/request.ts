@@ -1,5 +1,6 @@
 import { isJsonObject, type JsonObject } from '@reeve/json';
 import * as z from 'zod';
+import { PREFIXED_KINDS } from './policy-prefixes.ts';
 
 /** The version of request bodies, and of the entries in Reeve's buckets. */
 export const FORMAT = 1;
@@ -14,7 +15,7 @@ const time = z.number().min(0).max(8.64e15);
 
 export const objectRefSchema = z.object({ apiVersion: name, kind: name, namespace: name.optional(), name });
 export const policyRefSchema = z.object({
-  kind: z.enum(['ClusterPolicy', 'Policy']),
+  kind: z.enum(PREFIXED_KINDS),
   namespace: name.optional(),
   name,
 });

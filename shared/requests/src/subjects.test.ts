@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { failureKey } from './failure-entry.ts';
+import { partiesOfKey } from './inspection/summary.ts';
 import { requestOf, TRIGGER } from './request.test-support.ts';
 import { policyToken, requestKey, shardOf, splitSubject, subjectFilter, subjectOf, triggerToken } from './subjects.ts';
 
@@ -26,6 +27,17 @@ test.each([
   [{ apiVersion: 'v1', kind: 'Role', name: 'é 😀' }, 'Role/=c3=a9=20=f0=9f=98=80'],
 ])('%j is the token %s', (trigger, token) => {
   expect(triggerToken(trigger)).toBe(token);
+});
+
+test.each([
+  [{ kind: 'Policy', namespace: 'team', name: 'p' }, 'kpol/team/p'],
+  [{ kind: 'GeneratingPolicy', name: 'p' }, 'gpol/p'],
+  [{ kind: 'NamespacedGeneratingPolicy', namespace: 'team', name: 'p' }, 'ngpol/team/p'],
+  [{ kind: 'MutatingPolicy', name: 'p' }, 'mpol/p'],
+  [{ kind: 'NamespacedMutatingPolicy', namespace: 'team', name: 'p' }, 'nmpol/team/p'],
+])('%j has the key %s, which names it again', (policy, key) => {
+  expect(policyToken(policy)).toBe(key);
+  expect(partiesOfKey(`${key}.Namespace/team`).policy).toEqual(policy);
 });
 
 test('a re-created trigger, in any version, has the same key', () => {

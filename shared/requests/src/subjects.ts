@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { kindKey, type ObjectRef } from '@reeve/api';
 import type { PolicyRef } from '@reeve/engine';
+import { POLICY_PREFIXES } from './policy-prefixes.ts';
 import { LANES, type Lane, type UpdateRequest } from './request.ts';
 
 export const STREAM = 'REEVE_UR';
@@ -31,9 +32,9 @@ export function namesOfToken(text: string): string[] | undefined {
   return text.split('/').map((name) => name.replaceAll('_', '.').replace(/(?:=..)+/g, unescape));
 }
 
-/** `kpol/NAME` for a ClusterPolicy, `kpol/NAMESPACE/NAME` for a Policy. Also the policy's key in the reconciler's queue. */
-export function policyToken({ namespace, name }: PolicyRef): string {
-  return token('kpol', namespace, name);
+/** `PREFIX/NAME`, or `PREFIX/NAMESPACE/NAME`. Also the policy's key in the reconciler's queue. */
+export function policyToken({ kind, namespace, name }: PolicyRef): string {
+  return token(POLICY_PREFIXES[kind], namespace, name);
 }
 
 /** Has no UID and no version, so that a re-created trigger meets its predecessor's clean-up. */

@@ -19,7 +19,7 @@ function addFilters(command: Command, states: string[]): Command {
   return command
     .option('-n, --namespace <name>', "The trigger's namespace; the context's if left out")
     .option('-A, --all-namespaces', 'Every namespace, and triggers that are in none')
-    .option('--policy <name>', 'Only this ClusterPolicy, or this Policy as NAMESPACE/NAME')
+    .option('--policy <name>', 'Only this policy, as `list` names it: NAME, NAMESPACE/NAME, gpol:NAME and so on')
     .addOption(new Option('--state <state>', 'Only requests in this state').choices(states));
 }
 

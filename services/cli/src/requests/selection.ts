@@ -1,6 +1,6 @@
 import type { Installation } from '@reeve/access';
 import type { PolicyRef } from '@reeve/engine';
-import type { RequestInspector, RequestSummary } from '@reeve/requests';
+import { kindOfPrefix, POLICY_PREFIXES, type RequestInspector, type RequestSummary } from '@reeve/requests';
 import { SettingError } from '@reeve/runtime';
 import type { RequestFlags } from './command.ts';
 
@@ -11,12 +11,20 @@ export interface Selection {
   state?: string;
 }
 
-export const policyName = ({ namespace, name }: PolicyRef): string => (namespace ? `${namespace}/${name}` : name);
+/** As `--policy` takes it: a CEL policy has its kind's prefix, since policies of two kinds may share a name. */
+export function policyName({ kind, namespace, name }: PolicyRef): string {
+  const prefix = POLICY_PREFIXES[kind];
+  return `${prefix === POLICY_PREFIXES.Policy ? '' : `${prefix}:`}${namespace ? `${namespace}/` : ''}${name}`;
+}
 
-function parsePolicy(text: string): PolicyRef {
-  const [, namespace, name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(text) ?? [];
-  if (!name) throw new SettingError(`--policy must be NAME or NAMESPACE/NAME, not ${JSON.stringify(text)}`);
-  return namespace ? { kind: 'Policy', namespace, name } : { kind: 'ClusterPolicy', name };
+export function parsePolicy(text: string): PolicyRef {
+  const [, prefix = POLICY_PREFIXES.Policy, namespace, name] = /^(?:(\w+):)?(?:([^/:]+)\/)?([^/:]+)$/.exec(text) ?? [];
+  const kind = kindOfPrefix(prefix, namespace !== undefined);
+  if (!name || !kind) {
+    const forms = 'NAME or NAMESPACE/NAME, or gpol:NAME, mpol:NAME, ngpol:NAMESPACE/NAME or nmpol:NAMESPACE/NAME';
+    throw new SettingError(`--policy must be ${forms}, not ${JSON.stringify(text)}`);
+  }
+  return namespace ? { kind, namespace, name } : { kind, name };
 }
 
 export function selectionOf(flags: RequestFlags, { contextNamespace }: Installation): Selection {

@@ -3,7 +3,7 @@ import type { Claim } from '@reeve/background';
 import type { CompiledPolicy } from '@reeve/engine';
 import { canonicalJson } from '@reeve/json';
 import { isNewerVersion, type Mirror } from '@reeve/kube';
-import { stillTracks } from '@reeve/policies';
+import { backgroundRules, stillTracks } from '@reeve/policies';
 import { requestKey, versionOfRead, type Read, type RecordedOutput } from '@reeve/requests';
 import type { Pair } from './pair-index.ts';
 import type { OutputView, ReadView } from './views.ts';
@@ -46,7 +46,9 @@ export class DriftCheck {
     const rules = pair.result?.rules ?? [];
     const differences = [
       ...this.#ofTrigger(pair),
-      ...rules.flatMap(({ rule }) => (policy?.rules.some(({ name }) => name === rule) ? [] : `rule ${rule} went`)),
+      ...rules.flatMap(({ rule }) =>
+        backgroundRules(policy).some(({ name }) => name === rule) ? [] : `rule ${rule} went`,
+      ),
       ...rules.flatMap(({ reads }) => reads.flatMap((read) => this.#ofRead(read))),
       ...rules.flatMap(({ outputs }) => outputs.flatMap((output) => this.#ofOutput(output, pair))),
     ];

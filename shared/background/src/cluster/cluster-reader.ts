@@ -1,8 +1,8 @@
-import type { KubeObject, ObjectRef } from '@reeve/api';
+import type { KindRef, KubeObject, ObjectRef } from '@reeve/api';
 import type { ApiCall, ListQuery, Lookups } from '@reeve/engine';
 import { canonicalJson, type Json } from '@reeve/json';
-import { hasStatus, KindNotServedError, type KubeClient } from '@reeve/kube';
-import { versionOfRead, type Read } from '@reeve/requests';
+import { hasStatus, KindNotServedError, type ApiResource, type KubeClient } from '@reeve/kube';
+import { RunError, versionOfRead, type Read } from '@reeve/requests';
 import { kindLookups } from './kinds.ts';
 import type { SecretValues } from './secret-values.ts';
 
@@ -14,6 +14,10 @@ export interface Observations {
   calledApi: boolean;
   readClock: boolean;
 }
+
+const unavailable = (what: string) => (): never => {
+  throw new RunError(`workers cannot look up ${what}`, { terminal: true });
+};
 
 /** Live reads for one plan. Each thing is read once, so that every rule in the plan sees the same. */
 export class ClusterReader {
@@ -35,6 +39,10 @@ export class ClusterReader {
         return object;
       },
     );
+  }
+
+  served(kind: KindRef): Promise<ApiResource> {
+    return this.#kube.discovery.resolveAnyVersion(kind);
   }
 
   /** For a reference that was stored, and so may outlive its version or its kind. */
@@ -78,6 +86,9 @@ export class ClusterReader {
         seen.calledApi = true;
         return this.#call(call);
       },
+      http: unavailable('an HTTP call'),
+      globalEntry: unavailable('a GlobalContextEntry'),
+      image: unavailable('a registry'),
       now: () => {
         seen.readClock = true;
         return now;

@@ -1,4 +1,4 @@
-import { splitApiVersion, type KubeObject } from '@reeve/api';
+import type { KubeObject } from '@reeve/api';
 import { selectsKind, type KindSelector, type Lookups, type RequestFields, type RuleInput } from '@reeve/engine';
 import { onePerKind, type ApiResource, type Discovery } from '@reeve/kube';
 
@@ -14,15 +14,16 @@ export function kindLookups(discovery: Discovery): Pick<Lookups, 'isNamespaced' 
   return {
     isNamespaced: async (kind) => (await discovery.resolve(kind)).namespaced,
     resolveKinds: async (selector) =>
-      (await servedKinds(discovery, selector)).map(({ apiVersion, kind }) => ({ apiVersion, kind })),
+      (await servedKinds(discovery, selector)).map(({ apiVersion, kind, plural }) => ({ apiVersion, kind, plural })),
   };
 }
 
 /** A stored object as a rule's input. */
-export function inputOf(object: KubeObject, request?: RequestFields): RuleInput {
+export function inputOf(object: KubeObject, served: ApiResource, request?: RequestFields): RuleInput {
   const { namespace = '', name = '' } = object.metadata;
+  const { group, version, kind, plural } = served;
   return {
-    resource: { ...splitApiVersion(object.apiVersion), kind: object.kind, subresource: '' },
+    resource: { group, version, kind, plural, subresource: '' },
     namespace,
     name,
     object,

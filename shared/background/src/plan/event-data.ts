@@ -38,6 +38,7 @@ export function asRequestFields(data: JsonObject): RequestFields | undefined {
 export function eventInput(
   event: NonNullable<UpdateRequest['event']>,
   trigger: KubeObject | undefined,
+  plural: string,
   input: PlanInput,
 ): RuleInput {
   const { request, policy } = input;
@@ -54,6 +55,6 @@ export function eventInput(
     object = overlay({ metadata: { resourceVersion: trigger.metadata.resourceVersion } }, object);
   }
   const { apiVersion, kind, namespace = '', name } = request.trigger;
-  const resource = { ...splitApiVersion(apiVersion), kind, subresource: event.subresource };
+  const resource = { ...splitApiVersion(apiVersion), kind, plural, subresource: event.subresource };
   return { resource, namespace, name, object, request: data.request as RequestFields };
 }

@@ -1,13 +1,6 @@
 import { describeObject, joinApiVersion, refOf, type KubeObject } from '@reeve/api';
-import {
-  selectsKind,
-  type DesiredObject,
-  type Lookups,
-  type MutatedTarget,
-  type Rule,
-  type RuleInput,
-} from '@reeve/engine';
-import { isSynchronised, readsRequest, runsWithoutRequest, tracksOutputs } from '@reeve/policies';
+import { selectsKind, type DesiredObject, type Lookups, type MutatedTarget, type RuleInput } from '@reeve/engine';
+import { isSynchronised, readsRequest, runsWithoutRequest, tracksOutputs, type BackgroundRule } from '@reeve/policies';
 import { requestKey, RunError, type RuleResult } from '@reeve/requests';
 import { inputOf } from '../cluster/kinds.ts';
 import { asRequestFields, requestFieldsFor, requestPathsOf } from './event-data.ts';
@@ -44,7 +37,7 @@ const NOTHING: Judgement = {
   mayChange: false,
 };
 
-async function evaluate(rule: Rule, input: RuleInput, lookups: Lookups): Promise<Partial<Judgement>> {
+async function evaluate(rule: BackgroundRule, input: RuleInput, lookups: Lookups): Promise<Partial<Judgement>> {
   const { action } = rule;
   const outcome = await action.evaluate(input, lookups);
   if (outcome.status === 'skip') return {};
@@ -64,8 +57,8 @@ async function evaluate(rule: Rule, input: RuleInput, lookups: Lookups): Promise
 }
 
 /** The trigger in a version that the rule names, since another version would not match. */
-async function viewFor(rule: Rule, trigger: KubeObject, { reader }: PlanInput): Promise<KubeObject> {
-  const { resource } = inputOf(trigger);
+async function viewFor(rule: BackgroundRule, trigger: KubeObject, { reader }: PlanInput): Promise<KubeObject> {
+  const { resource } = inputOf(trigger, await reader.served(trigger));
   if (rule.matcher.kinds.some((kind) => selectsKind(kind, resource))) return trigger;
   const other = rule.matcher.kinds.find((kind) => selectsKind({ ...kind, version: '*' }, resource));
   return (
@@ -86,7 +79,7 @@ interface Occasion {
 
 const versionOf = ({ policy }: PlanInput): string => `${policy?.uid}/${policy?.generation}`;
 
-async function judgeOn(occasion: Occasion, rule: Rule, clock: number, input: PlanInput): Promise<Judgement> {
+async function judgeOn(occasion: Occasion, rule: BackgroundRule, clock: number, input: PlanInput): Promise<Judgement> {
   const { lookups, seen } = input.reader.lookups(clock, occasion.seed);
   let found: Partial<Judgement>;
   try {
@@ -114,7 +107,7 @@ async function judgeOn(occasion: Occasion, rule: Rule, clock: number, input: Pla
 
 /** The request fields for a rule that reads them: the newest of this event's and those on record. */
 function fieldsFor(
-  rule: Rule,
+  rule: BackgroundRule,
   stored: RuleResult['request'],
   event: RuleInput | undefined,
   input: PlanInput,
@@ -130,7 +123,7 @@ function fieldsFor(
 }
 
 /** Decides whether this request runs the rule, and on what; then evaluates it. It reads the cluster, and writes nothing. */
-export async function judgeRule(rule: Rule, situation: Situation, input: PlanInput): Promise<Judgement> {
+export async function judgeRule(rule: BackgroundRule, situation: Situation, input: PlanInput): Promise<Judgement> {
   const { request, previous } = input;
   const { trigger, event } = situation;
   const selected = request.rules.includes(rule.name);
@@ -176,7 +169,8 @@ export async function judgeRule(rule: Rule, situation: Situation, input: PlanInp
       input: async () => {
         const used = fields && asRequestFields(input.key.open(fields.data));
         input.secrets.notice(used?.oldObject, trigger.kind);
-        return inputOf(await viewFor(rule, trigger, input), used);
+        const view = await viewFor(rule, trigger, input);
+        return inputOf(view, await input.reader.served(view), used);
       },
       matched: false,
       seed: `${requestKey(request)}/${trigger.metadata.uid}`,

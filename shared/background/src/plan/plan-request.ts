@@ -1,6 +1,6 @@
 import { objectKey, refOf, type KubeObject } from '@reeve/api';
 import type { GenerateAction, Rule, RuleInput } from '@reeve/engine';
-import { isGenerateRule, isSynchronised, tracksOutputs } from '@reeve/policies';
+import { backgroundRules, isGenerateRule, isSynchronised, tracksOutputs } from '@reeve/policies';
 import type { Result } from '@reeve/requests';
 import { ancestorsOf, type Claim } from '../outputs/origin.ts';
 import { eventInput } from './event-data.ts';
@@ -26,7 +26,7 @@ async function judgeRules(survey: Survey, freshClocks: string[]): Promise<Map<Ru
   const { input, trigger, event } = survey;
   const judgements = new Map<Rule, Judgement>();
   let preempted = false;
-  for (const rule of input.policy?.rules ?? []) {
+  for (const rule of backgroundRules(input.policy)) {
     const judgement = await judgeRule(
       rule,
       { trigger, event, hasHistory: hasHistory(survey, rule), keepsClock: !freshClocks.includes(rule.name), preempted },
@@ -134,7 +134,9 @@ async function planRules(survey: Survey, freshClocks: string[]): Promise<RulePla
 
   // A rule that could not be evaluated may be the renamed one, and want these outputs still.
   const doubt = [...judgements.values()].some(({ errors }) => errors.length > 0);
-  const abandoned = unasked.filter((holding) => !input.policy?.rules.some(({ name }) => name === holding.rule));
+  const abandoned = unasked.filter(
+    (holding) => !backgroundRules(input.policy).some(({ name }) => name === holding.rule),
+  );
   for (const rule of new Set(abandoned.map((holding) => holding.rule))) {
     const ofRule = abandoned.filter((holding) => holding.rule === rule);
     const steps = doubt
@@ -151,6 +153,10 @@ function triggerRecord({ input: { request, previous }, trigger }: Survey): Resul
   return { ...ref, uid, seenAt: previous && previous.trigger.uid === uid ? previous.trigger.seenAt : resourceVersion };
 }
 
+async function pluralOf({ policy, reader, request }: PlanInput): Promise<string> {
+  return policy ? (await reader.served(request.trigger)).plural : '';
+}
+
 /** Works out every write that a request calls for. It reads the cluster, and changes nothing. */
 export async function planRequest(input: PlanInput): Promise<Plan> {
   const { request } = input;
@@ -159,10 +165,11 @@ export async function planRequest(input: PlanInput): Promise<Plan> {
   if (live === 'kind is gone' && !request.event) return { trigger: request.trigger, rules: [] };
   const stored = live === 'kind is gone' ? undefined : live;
   const admitted = stored?.metadata.uid === request.trigger.uid ? stored : undefined;
+  const plural = request.event && live !== 'kind is gone' ? await pluralOf(input) : '';
   const survey: Survey = {
     input,
     trigger: stored?.metadata.deletionTimestamp ? undefined : stored,
-    event: request.event && eventInput(request.event, admitted, input),
+    event: request.event && eventInput(request.event, admitted, plural, input),
     holdings: await readInventory(input),
   };
 

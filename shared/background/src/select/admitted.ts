@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { joinApiVersion, type AdmissionRequest, type KubeObject, type ObjectMeta } from '@reeve/api';
 import type { CompiledPolicy, RequestFields, Rule, RuleInput } from '@reeve/engine';
 import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
-import { isSynchronised, readsRequest, type Candidate } from '@reeve/policies';
+import { isBackgroundRule, isSynchronised, readsRequest, type Candidate } from '@reeve/policies';
 import { FORMAT, type InstallKey, type UpdateRequest } from '@reeve/requests';
 import { project, requestFieldsFor, requestPathsOf } from '../plan/event-data.ts';
 import { isInTickScope, type TickScope } from './existing.ts';
@@ -97,7 +97,7 @@ export async function workFor(
   const { policy } = candidate;
   const fields = input.request as RequestFields;
   const own = isJsonObject(fields.userInfo) && fields.userInfo.username === context.backgroundUser;
-  const rules = own ? candidate.rules.filter((rule) => !rule.skipBackgroundRequests) : candidate.rules;
+  const rules = candidate.rules.filter((rule) => isBackgroundRule(rule) && !(own && rule.skipBackgroundRequests));
   const { state, event } = await select({ policy, rules }, input, context);
 
   const { group, version, kind, subresource } = input.resource;

@@ -1,8 +1,7 @@
 import type { KubeObject } from '@reeve/api';
 import type { CompiledPolicy, Rule } from '@reeve/engine';
-import { isTicked, type RuleLedger } from '@reeve/policies';
+import { backgroundRules, coversExisting, isTicked, type RuleLedger } from '@reeve/policies';
 import { policyToken } from '@reeve/requests';
-import { inputOf } from '../cluster/kinds.ts';
 import { ancestorsOf } from '../outputs/origin.ts';
 import type { Screening } from './screening.ts';
 
@@ -17,7 +16,7 @@ export function isInTickScope(policy: CompiledPolicy, rule: Rule, object: KubeOb
   if (!isTicked(rule) || object.metadata.deletionTimestamp) return false;
   const makers = (rule.skipBackgroundRequests && ancestorsOf(object)) || [];
   // What stems from a policy would feed it for ever.
-  if (rule.action.existing) return !makers.includes(policyToken(policy.ref));
+  if (coversExisting(rule)) return !makers.includes(policyToken(policy.ref));
   // Otherwise a tick only recovers what admission would have done when the object was created.
   const namespace = object.kind === 'Namespace' ? object.metadata.name : object.metadata.namespace;
   const seenByWebhooks = !scope.exemptNamespaces.includes(namespace ?? '') && makers.length === 0;
@@ -31,9 +30,9 @@ export async function rulesForExisting(
   scope: TickScope,
   screening: Screening,
 ): Promise<string[]> {
-  const input = inputOf(object);
+  const input = await screening.inputOf(object);
   const names: string[] = [];
-  for (const rule of policy.rules) {
+  for (const rule of backgroundRules(policy)) {
     const applies = isInTickScope(policy, rule, object, scope) ? await screening.applies(rule, input) : 'no';
     if (applies !== 'no') names.push(rule.name);
     if (applies === 'yes' && policy.applyRules === 'One') break;

@@ -1,7 +1,7 @@
 import type { KubeObject } from '@reeve/api';
 import type { Lookups, Rule, RuleInput } from '@reeve/engine';
-import type { KubeClient } from '@reeve/kube';
-import { kindLookups } from '../cluster/kinds.ts';
+import type { Discovery, KubeClient } from '@reeve/kube';
+import { inputOf, kindLookups } from '../cluster/kinds.ts';
 
 /** `maybe` is for conditions that look something up, which is left to a worker. */
 export type Applicability = 'yes' | 'maybe' | 'no';
@@ -10,6 +10,7 @@ const LEFT_TO_WORKER = new Error('this lookup is left to a worker');
 
 /** Decides, before anything is published, whether a rule applies. Of the cluster it reads Namespaces alone, each once. */
 export class Screening {
+  readonly #discovery: Discovery;
   readonly #lookups: Lookups;
   readonly #onError: (rule: Rule, message: string) => void;
 
@@ -20,6 +21,7 @@ export class Screening {
     const defer = (): never => {
       throw LEFT_TO_WORKER;
     };
+    this.#discovery = kube.discovery;
     this.#onError = onError;
     this.#lookups = {
       ...kindLookups(kube.discovery),
@@ -31,9 +33,17 @@ export class Screening {
       },
       list: defer,
       call: defer,
+      http: defer,
+      globalEntry: defer,
+      image: defer,
       seed: defer,
       now: () => now,
     };
+  }
+
+  /** An existing object, as rules see it. */
+  async inputOf(object: KubeObject): Promise<RuleInput> {
+    return inputOf(object, await this.#discovery.resolve(object));
   }
 
   /** Rejects when a Namespace that the match needs cannot be read. */

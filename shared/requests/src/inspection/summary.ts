@@ -1,5 +1,6 @@
 import { splitApiVersion, type ObjectRef } from '@reeve/api';
 import type { FailingRequest } from '../failure-entry.ts';
+import { kindOfPrefix } from '../policy-prefixes.ts';
 import type { Lane, UpdateRequest } from '../request.ts';
 import { namesOfToken, requestId, splitSubject } from '../subjects.ts';
 
@@ -54,10 +55,11 @@ function splitToken(token: string): { head: string; namespace?: string; name: st
 /** `undefined` when a token was hashed, so that only a body has the names. */
 export function partiesOfKey(key: string): Parties | undefined {
   const [policy, trigger] = key.split('.').map(splitToken);
-  if (policy?.head !== 'kpol' || !trigger) return undefined;
+  const policyKind = policy && kindOfPrefix(policy.head, policy.namespace !== undefined);
+  if (!policyKind || !trigger) return undefined;
   const [kind = '', ...group] = trigger.head.split('.');
   return {
-    policy: { kind: policy.namespace ? 'Policy' : 'ClusterPolicy', namespace: policy.namespace, name: policy.name },
+    policy: { kind: policyKind, namespace: policy.namespace, name: policy.name },
     trigger: { group: group.join('.'), kind, namespace: trigger.namespace, name: trigger.name },
   };
 }

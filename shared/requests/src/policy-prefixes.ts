@@ -1,0 +1,25 @@
+import type { PolicyKind } from '@reeve/engine';
+
+/** How each kind's policies begin their keys. Stored subjects depend on these, so they must never change. */
+export const POLICY_PREFIXES = {
+  ClusterPolicy: 'kpol',
+  Policy: 'kpol',
+  GeneratingPolicy: 'gpol',
+  NamespacedGeneratingPolicy: 'ngpol',
+  MutatingPolicy: 'mpol',
+  NamespacedMutatingPolicy: 'nmpol',
+  ValidatingPolicy: 'vpol',
+  NamespacedValidatingPolicy: 'nvpol',
+  DeletingPolicy: 'dpol',
+  NamespacedDeletingPolicy: 'ndpol',
+  ValidatingAdmissionPolicy: 'vap',
+  MutatingAdmissionPolicy: 'map',
+} as const satisfies Record<PolicyKind, string>;
+
+export const PREFIXED_KINDS = Object.keys(POLICY_PREFIXES) as PolicyKind[];
+
+/** `undefined` when no kind has this prefix and scope. */
+export function kindOfPrefix(prefix: string, namespaced: boolean): PolicyKind | undefined {
+  const isNamespaced = (kind: PolicyKind): boolean => kind === 'Policy' || kind.startsWith('Namespaced');
+  return PREFIXED_KINDS.find((kind) => POLICY_PREFIXES[kind] === prefix && isNamespaced(kind) === namespaced);
+}

@@ -3,7 +3,7 @@ import { kindLookups, servedKinds } from '@reeve/background';
 import { checkPolicyScopes, checkPolicyUpdate, compilePolicy, type CompiledPolicy } from '@reeve/engine';
 import { jsonEquals } from '@reeve/json';
 import type { Discovery } from '@reeve/kube';
-import { describeProblems, isGenerateRule, runsWithoutRequest } from '@reeve/policies';
+import { coversExisting, describeProblems, isGenerateRule, runsWithoutRequest } from '@reeve/policies';
 import { allow, deny, type Reviewer } from './answer.ts';
 
 /** What is legal, but will not do what its author probably expects. */
@@ -14,7 +14,7 @@ async function surprisesIn(policy: CompiledPolicy, discovery: Discovery): Promis
       const served = await servedKinds(discovery, selector);
       if (served.length === 0) warnings.push(`rule ${rule.name}: the cluster serves no kind ${selector.kind}`);
     }
-    if (rule.action.existing && !runsWithoutRequest(rule)) {
+    if (coversExisting(rule) && !runsWithoutRequest(rule)) {
       warnings.push(`rule ${rule.name} needs an admission request, so it is not applied to existing resources`);
     }
   }

@@ -29,10 +29,10 @@ async function resourceOf(
   { kind, resource, subResource = '' }: AdmissionRequest,
   kube: KubeClient,
 ): Promise<RuleInput['resource']> {
-  if (subResource === '') return { ...kind, subresource: '' };
+  if (subResource === '') return { ...kind, plural: resource.resource, subresource: '' };
   const { group, version } = resource;
   const [parent] = await kube.discovery.select((each) => each.plural === resource.resource && each.group === group);
-  return { group, version, kind: parent?.kind ?? kind.kind, subresource: subResource };
+  return { group, version, kind: parent?.kind ?? kind.kind, plural: resource.resource, subresource: subResource };
 }
 
 /** Publishes the background work that an operation causes under the policies with this `failurePolicy`. */

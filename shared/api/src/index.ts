@@ -39,3 +39,11 @@ export {
   type UpdateRequestSpec,
   type UpdateRequestStatus,
 } from './update-request-schema.ts';
+export type { PodSecurityExclusion, PodSecuritySpec } from './pod-security-schema.ts';
+export type {
+  AssertionSpec,
+  ClassicCelSpec,
+  FailureActionOverride,
+  ValidateForEach,
+  ValidateSpec,
+} from './validate-schema.ts';

@@ -5,6 +5,7 @@ import { contextSchema, type ContextEntry } from './context-schema.ts';
 import { freeInCrd, freeJson, freeObject } from './free-json.ts';
 import { labelSelectorSchema } from './label-selector.ts';
 import { matchSchema } from './match-schema.ts';
+import { validateSchema } from './validate-schema.ts';
 
 const text = z.string().optional();
 const flag = z.boolean().optional();
@@ -70,7 +71,7 @@ export const ruleSchema = z.strictObject({
   celPreconditions: celExpressionsSchema.optional(),
   generate: generateSchema.optional(),
   mutate: mutateSchema.optional(),
-  validate: freeObject.optional(),
+  validate: validateSchema.optional(),
   verifyImages: z.array(freeObject).optional(),
   imageExtractors: freeObject.optional(),
   reportProperties: z.record(z.string(), z.string()).optional(),

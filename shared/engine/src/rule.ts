@@ -1,5 +1,6 @@
 import type { KubeObject, ObjectRef } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
+import type { Frame } from './evaluation/frame.ts';
 import type { Eventually, KindSelector, Lookups } from './lookups.ts';
 
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
@@ -167,6 +168,8 @@ export interface Rule<TAction = Action> {
   /** For a rule that autogen made for Pod controllers, the name of the rule that it was made from. */
   madeFrom?: string;
   matcher: Matcher;
+  /** Of a classic rule: what its expressions see, for the conditions of its exceptions. */
+  variables?(input: RuleInput, lookups: Lookups): Frame;
   /** The preconditions alone, loading only the context entries that they use. */
   conditions(input: RuleInput, lookups: Lookups): Eventually<Outcome<true>>;
   action: TAction;

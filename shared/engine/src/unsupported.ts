@@ -6,7 +6,7 @@ import type { FieldPath, PolicyProblem } from './rule.ts';
 const UNSUPPORTED = {
   /** Paths below `spec`. `*` stands for each item of a list, and `a|b` for either name. */
   fields: [
-    'rules.*.validate',
+    'rules.*.validate.assert|manifests|cel',
     'rules.*.verifyImages',
     'rules.*.imageExtractors',
     'rules.*.celPreconditions',

@@ -1,51 +1,40 @@
-import type { PolicySpec, RuleSpec } from '@reeve/api';
-import { compileBlock, type Block } from '../context/block.ts';
-import { recover } from '../evaluation/evaluation-error.ts';
-import { after } from '../evaluation/eventually.ts';
-import { Frame, type RuleIdentity } from '../evaluation/frame.ts';
+import type { GenerateSpec, MutateSpec, PolicySpec, RuleSpec } from '@reeve/api';
+import { compileBlock } from '../context/block.ts';
+import { Frame } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
-import type { Eventually, Lookups } from '../lookups.ts';
 import { compileMatcher } from '../match/matcher.ts';
-import type { FieldPath, Outcome, Rule, RuleInput } from '../rule.ts';
+import type { Action, FieldPath, Rule } from '../rule.ts';
+import { compileValidate } from '../validate/compile-validate.ts';
 import { inputReads } from '../variables/reads.ts';
 import { resolveReferences } from '../variables/references.ts';
 import { compileGenerate, destinationOf, fixedKinds, orphans, patternsOf } from './generate.ts';
 import { compileMutateExisting } from './mutate-existing.ts';
+import { guarded, type RuleSetting } from './rule-setting.ts';
 
-type Evaluate<T> = (input: RuleInput, lookups: Lookups) => Eventually<Outcome<T>>;
-
-/** Runs `act` if the rule's preconditions hold. */
-function guarded<T>(identity: RuleIdentity, block: Block, act: (frame: Frame) => Eventually<T>): Evaluate<T> {
-  const run = (frame: Frame): Eventually<Outcome<T>> =>
-    after(block.check(frame), ({ holds, message }): Eventually<Outcome<T>> => {
-      if (holds) return after(act(frame), (value) => ({ status: 'pass', value }));
-      return { status: 'skip', message: message ? `preconditions not met; ${message}` : 'preconditions not met' };
-    });
-  return (input, lookups) =>
-    recover(
-      () => run(block.enter(Frame.root(identity, input, lookups))),
-      (message) => ({ status: 'error', message }),
-    );
-}
-
-function compileAction(rule: RuleSpec, policy: PolicySpec, identity: RuleIdentity, block: Block): Rule['action'] {
-  const { generate, mutate = {} } = rule;
-  if (!generate) {
-    return {
-      type: 'mutateExisting',
-      existing: mutate.mutateExistingOnPolicyUpdate ?? policy.mutateExistingOnPolicyUpdate ?? false,
-      evaluate: guarded(identity, block, compileMutateExisting(mutate, block.site.at('mutate'))),
-    };
-  }
+function generateAction(generate: GenerateSpec, setting: RuleSetting): Action {
   return {
     type: 'generate',
     synchronize: generate.synchronize ?? false,
-    existing: generate.generateExisting ?? policy.generateExisting ?? false,
+    existing: generate.generateExisting ?? setting.policy.generateExisting ?? false,
     orphan: orphans(generate),
     destination: destinationOf(generate),
     outputKinds: patternsOf(generate).flatMap(({ pattern }) => fixedKinds(pattern)),
-    evaluate: guarded(identity, block, compileGenerate(generate, block.site.at('generate'))),
+    evaluate: guarded(setting, compileGenerate(generate, setting.block.site.at('generate'))),
   };
+}
+
+function mutateAction(mutate: MutateSpec, setting: RuleSetting): Action {
+  return {
+    type: 'mutateExisting',
+    existing: mutate.mutateExistingOnPolicyUpdate ?? setting.policy.mutateExistingOnPolicyUpdate ?? false,
+    evaluate: guarded(setting, compileMutateExisting(mutate, setting.block.site.at('mutate'))),
+  };
+}
+
+function compileAction(setting: RuleSetting): Action {
+  const { generate, validate, mutate = {} } = setting.rule;
+  if (validate) return compileValidate(validate, setting);
+  return generate ? generateAction(generate, setting) : mutateAction(mutate, setting);
 }
 
 export function compileRule(written: RuleSpec, policy: PolicySpec, home: string | undefined, site: Site): Rule {
@@ -53,12 +42,15 @@ export function compileRule(written: RuleSpec, policy: PolicySpec, home: string 
   const identity = { name: written.name, home };
   const reads = new Set<FieldPath>();
   const block = compileBlock(rule, site.collectingInto(reads));
-  const action = compileAction(rule, policy, identity, block);
   const matcher = compileMatcher(written, home);
+  const variables: RuleSetting['variables'] = (input, lookups) => block.enter(Frame.root(identity, input, lookups));
+  const setting = { rule, policy, matcher, block, variables };
+  const action = compileAction(setting);
   return {
     name: written.name,
     matcher,
-    conditions: guarded<true>(identity, block, () => true),
+    variables,
+    conditions: guarded<true>(setting, () => true),
     action,
     reads: inputReads(reads, matcher),
     skipBackgroundRequests: rule.skipBackgroundRequests,

@@ -3,6 +3,7 @@ installName: reeve
 # Each of these can be set alone. Empty means that it follows installName.
 names:
   serviceName: ''
+  configMapName: ''
   backgroundServiceAccount: ''
   webhookPrefix: ''
   metricPrefix: ''
@@ -22,6 +23,29 @@ imagePullSecrets: []
 settings:
   # To change this on an installation that has run, follow docs/upgrading.md.
   shards: 16
+
+# The ConfigMap, whose changes apply without a restart. docs/configuration.md describes each key.
+config:
+  # False leaves the ConfigMap to you.
+  create: true
+  # Added to and taken from the default filters, as '[Kind,namespace,name]'. `resourceFilters` replaces the defaults.
+  resourceFiltersInclude: []
+  resourceFiltersExclude: []
+  excludeGroups: [system:nodes]
+  excludeUsernames: []
+  excludeRoles: []
+  excludeClusterRoles: []
+  defaultRegistry: docker.io
+  enableDefaultRegistryMutation: true
+  generateSuccessEvents: false
+  successEventActions: ''
+  # Takes namespaceSelector and objectSelector.
+  webhooks: {}
+  webhookAnnotations:
+    admissions.enforcer/disabled: 'true'
+  webhookLabels: {}
+  matchConditions: []
+  maxContextSize: 2Mi
 
 # For every Pod. A service, `nats` or `jobs` replaces any of these by naming it in its own section;
 # only podSecurityContext is merged.

@@ -1,3 +1,4 @@
+import { defaultResourceFilters } from '@reeve/configuration';
 import {
   installJobs,
   installNames,
@@ -14,14 +15,16 @@ import { SERVICES } from './services.ts';
 const INSTALL = { installName: '__INSTALL__', namespace: '__NAMESPACE__' };
 const ALONE = {
   serviceName: '__SERVICE_NAME__',
+  configMapName: '__CONFIG_MAP_NAME__',
   backgroundServiceAccount: '__BACKGROUND_SERVICE_ACCOUNT__',
   webhookPrefix: '__WEBHOOK_PREFIX__',
 };
 
 function settableNames(): JsonObject {
-  const { service, serviceAccounts, install } = installNames(INSTALL);
+  const { service, configMap, serviceAccounts, install } = installNames(INSTALL);
   return {
     serviceName: { placeholder: ALONE.serviceName, default: service },
+    configMapName: { placeholder: ALONE.configMapName, default: configMap },
     backgroundServiceAccount: { placeholder: ALONE.backgroundServiceAccount, default: serviceAccounts.background },
     webhookPrefix: { placeholder: ALONE.webhookPrefix, default: install },
   };
@@ -52,6 +55,7 @@ export function installData(): JsonObject {
     serviceAccounts: { ...names.serviceAccounts, console: names.console.serviceAccount },
     webhookService: names.service,
     webhookOwner: webhookOwner(names),
+    configMap: { name: names.configMap, resourceFilters: defaultResourceFilters(names) },
     endpoints: names.endpoints,
     nats: natsData(names),
     rbac: rbacObjects(names),

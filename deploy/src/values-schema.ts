@@ -1,3 +1,4 @@
+import { labelSelectorSchema } from '@reeve/api';
 import { busSettings } from '@reeve/bus';
 import { installSettings } from '@reeve/install';
 import { storeSettings } from '@reeve/requests';
@@ -65,12 +66,36 @@ const controller = section({
   rbac: section({ extraResources: z.array(z.looseObject({ verbs: z.array(z.string()).min(1) })) }),
 });
 
+const names = z.array(z.string());
+const resourceFilters = z.array(z.string().regex(/^\[[^,]+,[^,]*,[^,]*\]$/));
+const config = section({
+  create: z.boolean(),
+  resourceFilters: resourceFilters.optional(),
+  resourceFiltersInclude: resourceFilters,
+  resourceFiltersExclude: resourceFilters,
+  excludeGroups: names,
+  excludeUsernames: names,
+  excludeRoles: names,
+  excludeClusterRoles: names,
+  defaultRegistry: z.string().min(1),
+  enableDefaultRegistryMutation: z.boolean(),
+  generateSuccessEvents: z.boolean(),
+  successEventActions: z.string(),
+  webhooks: section({ namespaceSelector: labelSelectorSchema, objectSelector: labelSelectorSchema }).partial(),
+  webhookAnnotations: labels,
+  webhookLabels: labels,
+  matchConditions: z.array(section({ name: z.string(), expression: z.string() })),
+  updateRequestThreshold: z.int().min(1).optional(),
+  maxContextSize: z.union([z.string(), z.int().min(0)]),
+});
+
 const values = section({
   /** Helm adds this when the chart is another's dependency. */
   global: kubernetesObject.optional(),
   installName: z.string().regex(/^[a-z]([-a-z0-9]{0,28}[a-z0-9])?$/),
   names: section({
     serviceName: optionalName,
+    configMapName: optionalName,
     backgroundServiceAccount: optionalName,
     webhookPrefix: optionalName,
     metricPrefix: z.string().regex(/^([a-zA-Z_]\w*)?$/),
@@ -78,6 +103,7 @@ const values = section({
   image,
   imagePullSecrets: z.array(section({ name: z.string() })),
   settings: commonSettings(),
+  config,
   pods: pod,
   admission: service('admission').extend({ webhookPort: port, preStopSeconds: z.int().min(1).max(600) }),
   worker: service('worker').extend({

@@ -6,6 +6,7 @@ export { toMermaid } from './charts/mermaid.ts';
 export { outlineOf, type Outline } from './charts/outline.ts';
 export { toStately } from './charts/stately.ts';
 export { systemClock, type Clock } from './clock.ts';
+export { watchConfiguration } from './configuration-watch.ts';
 export { standForElection } from './election.ts';
 export { finished } from './finished.ts';
 export { leadershipMachine } from './leadership.ts';

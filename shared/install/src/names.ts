@@ -11,6 +11,7 @@ export const installSettings = {
   installName: { ...matching(dnsLabel(30), 'The default for every other name of this installation'), default: 'reeve' },
   namespace: matching(label, "Reeve's own namespace; INSTALL if left out"),
   serviceName: matching(label, 'The Service in front of the webhooks; INSTALL-svc if left out'),
+  configMapName: matching(label, 'The ConfigMap that holds the resource filters and the like; INSTALL if left out'),
   backgroundServiceAccount: matching(
     label,
     'The ServiceAccount of the workers; INSTALL-background-controller if left out',
@@ -32,6 +33,8 @@ export interface InstallNames {
   /** The name by which the API server calls the webhooks. */
   serviceHost: string;
   metricPrefix: string;
+  /** Holds the settings that apply live. */
+  configMap: string;
   serviceAccounts: { admission: string; background: string };
   console: { serviceAccount: string; viewerRole: string; operatorRole: string };
   /** As it appears in an AdmissionReview. */
@@ -71,6 +74,7 @@ export function installNames(
     service,
     serviceHost,
     metricPrefix: settings.metricPrefix ?? install.replaceAll('-', '_'),
+    configMap: settings.configMapName ?? install,
     serviceAccounts: { admission: `${install}-admission-controller`, background },
     console: {
       serviceAccount: `${install}-console`,

@@ -15,6 +15,7 @@ export {
   duration,
   flagOf,
   integer,
+  listOf,
   matching,
   oneOf,
   readSettings,

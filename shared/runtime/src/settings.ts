@@ -91,3 +91,15 @@ export function oneOf<const T extends string>(choices: readonly T[], fallback: T
     choices.find((choice) => choice === value) ?? refuse(`one of ${choices.join(', ')}`, value);
   return { description, placeholder: choices.join('|'), default: fallback, parse };
 }
+
+/** Any number of the choices, with commas between them. */
+export function listOf<const T extends string>(
+  choices: readonly T[],
+  fallback: string,
+  description: string,
+): Defaulted<T[]> {
+  const choose = (item: string): T =>
+    choices.find((choice) => choice === item) ?? refuse(`a list of ${choices.join(', ')}`, item);
+  const parse = (value: string): T[] => value.split(',').flatMap((item) => (item.trim() ? choose(item.trim()) : []));
+  return { description, placeholder: 'list', default: fallback, parse };
+}

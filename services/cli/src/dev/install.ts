@@ -1,4 +1,5 @@
-import { customResourceDefinitions, type KubeObject } from '@reeve/api';
+import { customResourceDefinitions, refOf, type KubeObject } from '@reeve/api';
+import { defaultConfigMap } from '@reeve/configuration';
 import { rbacObjects, webhookOwner, type InstallNames } from '@reeve/install';
 import { isJsonObject } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
@@ -37,12 +38,15 @@ export async function isAllowed(
 /** With no kube-proxy, the API server reaches the webhooks through the stack's proxy, which knows them by this name. */
 export const webhookHost = ({ service }: InstallNames): string => `${service}.localhost`;
 
-/** Installs what a chart would: the namespace, the CRDs, RBAC and the webhooks' Service. Resolves once they are in effect. */
+/** Installs what a chart would: the namespace, the ConfigMap, the CRDs, RBAC and the webhooks' Service. Resolves once they are in effect. */
 export async function install(kube: KubeClient, names: InstallNames, signal: AbortSignal): Promise<void> {
   const { namespace } = names;
   const spec = { type: 'ExternalName', externalName: webhookHost(names), ports: [{ name: 'https', port: 443 }] };
   const service: KubeObject = { apiVersion: 'v1', kind: 'Service', metadata: { namespace, name: names.service }, spec };
   await kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, FIELD_MANAGER);
+  // What the user has made of it outlasts a restart.
+  const configMap = defaultConfigMap(names);
+  await kube.getOrCreate(refOf(configMap), () => configMap);
   await Promise.all(
     [...customResourceDefinitions(), ...rbacObjects(names), webhookOwner(names), service].map((object) =>
       kube.apply(object, FIELD_MANAGER),

@@ -2,7 +2,7 @@ import { busSettings, connectBus } from '@reeve/bus';
 import { installNames, installSettings } from '@reeve/install';
 import { connectKube, kubeSettings } from '@reeve/kube';
 import { createWatcher, standForElection, watchPolicies } from '@reeve/machines';
-import { RuleLedger } from '@reeve/policies';
+import { exceptionSettings, RuleLedger } from '@reeve/policies';
 import { InstallKey, RequestStore, storeSettings } from '@reeve/requests';
 import { duration, integer, listen, prerequisite, runtimeSettings, type Service } from '@reeve/runtime';
 import { loadCertificates, observeCertificates } from './certificates.ts';
@@ -19,6 +19,7 @@ const settings = {
   ...kubeSettings,
   ...busSettings,
   ...storeSettings,
+  ...exceptionSettings,
   webhookPort: integer(9443, [1, 65_535], 'Port on which the webhooks listen'),
   publishTimeout: duration('2s', 'How long a webhook waits for NATS to store a request'),
   outboxMib: integer(32, [0, 4_096], 'Memory for admitted requests that wait for NATS'),
@@ -36,7 +37,7 @@ export const service: Service<typeof settings> = {
     const ledger = new RuleLedger(names.namespace, names.ruleLedger);
     watch(ledger.query, ledger.sink, lifetime);
     const [policies, key, { authority, serving }] = await Promise.all([
-      watchPolicies(watch, runtime),
+      watchPolicies(watch, runtime, config),
       prerequisite(
         'the encryption key',
         () => InstallKey.load(kube, names.namespace, names.secrets.requestKey),

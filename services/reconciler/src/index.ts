@@ -2,7 +2,7 @@ import { busSettings, connectBus } from '@reeve/bus';
 import { installNames, installSettings } from '@reeve/install';
 import { connectKube, kubeSettings } from '@reeve/kube';
 import { createWatcher, standForElection, watchPolicies } from '@reeve/machines';
-import { isReady, RuleLedger } from '@reeve/policies';
+import { exceptionSettings, isReady, RuleLedger } from '@reeve/policies';
 import { RequestStore, storeSettings } from '@reeve/requests';
 import { duration, integer, prerequisite, runtimeSettings, type Lifetime, type Service } from '@reeve/runtime';
 import { lead } from './leader.ts';
@@ -15,6 +15,7 @@ const settings = {
   ...kubeSettings,
   ...busSettings,
   ...storeSettings,
+  ...exceptionSettings,
   reconcilePeriod: { ...duration('1h', 'Time between ticks'), alias: 'BACKGROUND_SCAN_INTERVAL' },
   pollPeriod: duration('30s', 'How often a policy is run again while a watch that it depends on is forbidden'),
   updateRequestThreshold: integer(1_000, [1, 1_000_000_000], 'A larger backlog raises an alert. Nothing is dropped'),
@@ -32,7 +33,7 @@ export const service: Service<typeof settings> = {
     const ledger = new RuleLedger(names.namespace, names.ruleLedger);
     watch(ledger.query, ledger.sink, lifetime);
     const [policies] = await Promise.all([
-      watchPolicies(watch, runtime),
+      watchPolicies(watch, runtime, config),
       prerequisite('the rule ledger', () => ledger.loaded(lifetime.signal), runtime),
       prerequisite('the stream', () => store.open(lifetime.signal), runtime),
     ]);

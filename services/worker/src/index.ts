@@ -10,7 +10,7 @@ import {
   watchPolicies,
   type Surroundings,
 } from '@reeve/machines';
-import { isNewVersion } from '@reeve/policies';
+import { exceptionSettings, isNewVersion } from '@reeve/policies';
 import { InstallKey, RequestStore, storeSettings } from '@reeve/requests';
 import {
   duration,
@@ -36,6 +36,7 @@ const settings = {
   ...kubeSettings,
   ...busSettings,
   ...storeSettings,
+  ...exceptionSettings,
   liveConcurrency: integer(16, [1, 1_000], 'Runs at a time for what people just did'),
   bulkConcurrency: integer(16, [1, 1_000], 'Runs at a time for ticks and fan-outs'),
   retryConcurrency: integer(2, [1, 1_000], 'Runs at a time for requests that have failed'),
@@ -58,7 +59,7 @@ export const service: Service<typeof settings> = {
     const store = new RequestStore(connectBus('worker', config, runtime), config);
     const watch = createWatcher(kube, config.watchSilence, runtime);
     const [cache, key] = await Promise.all([
-      watchPolicies(watch, runtime),
+      watchPolicies(watch, runtime, config),
       prerequisite(
         'the encryption key',
         () => InstallKey.load(kube, names.namespace, names.secrets.requestKey),

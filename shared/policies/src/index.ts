@@ -1,4 +1,6 @@
-export { isNewVersion, PolicyCache, type Candidate } from './policy-cache.ts';
+export { isNewVersion, PolicyCache, type PolicyFeed } from './policy-cache.ts';
+export type { Stage } from './rule-index.ts';
+export { exceptionScope, exceptionSettings, type ExceptionSettings } from './stored-exception.ts';
 export { reviseLedger, RuleLedger } from './rule-ledger.ts';
 export {
   backgroundRules,

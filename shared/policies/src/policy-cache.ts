@@ -1,41 +1,70 @@
-import { selectsKind, type CompiledPolicy, type Rule, type RuleInput } from '@reeve/engine';
+import type { Candidate, CompiledException } from '@reeve/engine';
 import { Mirror, type Query, type WatchSink } from '@reeve/kube';
 import { Wakeup } from '@reeve/runtime';
-import { POLICY_KINDS, toStoredPolicy, type StoredPolicy } from './stored-policy.ts';
+import { RuleIndex, type Lookup, type Stage } from './rule-index.ts';
+import { exceptionScope, toStoredException, type ExceptionSettings, type StoredException } from './stored-exception.ts';
+import { EXCEPTION_KINDS, POLICY_KINDS, toStoredPolicy, type StoredPolicy } from './stored-policy.ts';
 
-export type PolicyListener = (current: StoredPolicy | undefined, previous: StoredPolicy | undefined) => void;
+type Listener<T> = (current: T | undefined, previous: T | undefined) => void;
 
-/** A policy, and those of its rules that name a kind. */
-export interface Candidate {
-  policy: CompiledPolicy;
-  rules: Rule[];
+/** One kind to watch, for as long as the CRD named `definition` exists. */
+export interface PolicyFeed {
+  definition: string;
+  query: Query;
+  sink: WatchSink & { synced: boolean };
 }
 
-/** Kinds come from requests, so the index of them must not grow without end. */
-const MAX_INDEXED_KINDS = 5_000;
+function listen<T>(listeners: Set<T>, listener: T, signal: AbortSignal): void {
+  if (signal.aborted) return;
+  listeners.add(listener);
+  signal.addEventListener('abort', () => listeners.delete(listener), { once: true });
+}
 
-/** Every policy, compiled once for each version. A service feeds it by watching each of `sources`. */
+/** Every policy and exception, compiled once for each version. A service feeds it by watching each of `sources`. */
 export class PolicyCache {
   /** Notified after each change, and when the cache becomes synced. */
   readonly changed = new Wakeup();
-  readonly sources: { query: Query; sink: WatchSink & { synced: boolean } }[];
+  readonly sources: PolicyFeed[];
   readonly #policies = new Map<string, StoredPolicy>();
-  readonly #listeners = new Set<PolicyListener>();
-  readonly #byKind = new Map<string, Map<string, Candidate[]>>();
+  readonly #index = new RuleIndex();
+  readonly #policyListeners = new Set<Listener<StoredPolicy>>();
+  readonly #exceptions = new Map<string, CompiledException>();
+  #sortedExceptions: readonly CompiledException[] | undefined;
+  readonly #exceptionListeners = new Set<Listener<StoredException>>();
 
-  constructor() {
-    this.sources = POLICY_KINDS.map(({ apiVersion, kind }) => ({
+  constructor(settings: Partial<ExceptionSettings> = {}) {
+    const onListed = (): void => this.changed.notify();
+    const scope = exceptionScope(settings);
+    const policies = POLICY_KINDS.map(({ apiVersion, kind, definition }) => ({
+      definition,
       query: { apiVersion, kind },
       sink: new Mirror<StoredPolicy>({
         project: toStoredPolicy,
-        onChange: (_, current, previous) => this.#update(current, previous),
-        onListed: () => this.changed.notify(),
+        onChange: (_, current, previous) => this.#updatePolicy(current, previous),
+        onListed,
       }),
     }));
+    const exceptions = (scope ? EXCEPTION_KINDS : []).map(({ apiVersion, kind, definition }) => ({
+      definition,
+      query: { apiVersion, kind, ...scope },
+      sink: new Mirror<StoredException>({
+        project: toStoredException,
+        onChange: (key, current, previous) => this.#updateException(`${definition} ${key}`, current, previous),
+        onListed,
+      }),
+    }));
+    this.sources = [...policies, ...exceptions];
   }
 
   get synced(): boolean {
     return this.sources.every(({ sink }) => sink.synced);
+  }
+
+  /** Those that are honoured, of both families, by namespace and name. */
+  get exceptions(): readonly CompiledException[] {
+    return (this.#sortedExceptions ??= [...this.#exceptions]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([, exception]) => exception));
   }
 
   get(key: string): StoredPolicy | undefined {
@@ -47,39 +76,35 @@ export class PolicyCache {
   }
 
   /** Also called when only the status changed. */
-  subscribe(listener: PolicyListener, signal: AbortSignal): void {
-    if (signal.aborted) return;
-    this.#listeners.add(listener);
-    signal.addEventListener('abort', () => this.#listeners.delete(listener), { once: true });
+  subscribe(listener: Listener<StoredPolicy>, signal: AbortSignal): void {
+    listen(this.#policyListeners, listener, signal);
   }
 
-  /** The admission rules that could match a resource. The cost follows those, and not the number of policies. */
-  candidates(resource: RuleInput['resource'], namespace: string): Candidate[] {
-    const kind = `${resource.group}/${resource.version}/${resource.kind}/${resource.subresource}`;
-    if (this.#byKind.size > MAX_INDEXED_KINDS) this.#byKind.clear();
-    const byNamespace = this.#byKind.get(kind) ?? this.#index(resource);
-    this.#byKind.set(kind, byNamespace);
-    const everywhere = byNamespace.get('') ?? [];
-    const here = namespace ? byNamespace.get(namespace) : undefined;
-    return here ? [...everywhere, ...here] : everywhere;
+  subscribeToExceptions(listener: Listener<StoredException>, signal: AbortSignal): void {
+    listen(this.#exceptionListeners, listener, signal);
   }
 
-  #index(resource: RuleInput['resource']): Map<string, Candidate[]> {
-    const byNamespace = new Map<string, Candidate[]>();
-    for (const { compiled: policy, ref } of this.#policies.values()) {
-      if (!policy?.admission) continue;
-      const rules = policy.rules.filter(({ matcher }) => matcher.kinds.some((kind) => selectsKind(kind, resource)));
-      const candidates = byNamespace.get(ref.namespace ?? '') ?? [];
-      if (rules.length > 0) byNamespace.set(ref.namespace ?? '', [...candidates, { policy, rules }]);
-    }
-    return byNamespace;
+  /** The rules of one stage that may match, in the order in which they run: see `RuleIndex.candidates`. */
+  candidates(stage: Stage, input: Lookup): readonly Candidate[] {
+    return this.#index.candidates(stage, input);
   }
 
-  #update(current: StoredPolicy | undefined, previous: StoredPolicy | undefined): void {
+  #updatePolicy(current: StoredPolicy | undefined, previous: StoredPolicy | undefined): void {
     if (current) this.#policies.set(current.key, current);
     else if (previous) this.#policies.delete(previous.key);
-    if (current?.compiled !== previous?.compiled) this.#byKind.clear();
-    for (const listener of this.#listeners) listener(current, previous);
+    if (current?.compiled !== previous?.compiled) {
+      if (previous?.compiled) this.#index.remove(previous.compiled);
+      if (current?.compiled) this.#index.add(current.compiled);
+    }
+    for (const listener of this.#policyListeners) listener(current, previous);
+    this.changed.notify();
+  }
+
+  #updateException(key: string, current: StoredException | undefined, previous: StoredException | undefined): void {
+    if (current?.compiled) this.#exceptions.set(key, current.compiled);
+    else this.#exceptions.delete(key);
+    this.#sortedExceptions = undefined;
+    for (const listener of this.#exceptionListeners) listener(current, previous);
     this.changed.notify();
   }
 }

@@ -42,7 +42,7 @@ export function reviewResources(failurePolicy: CompiledPolicy['failurePolicy'], 
     if (request.dryRun) return allow();
     const input = admittedInput(request, await resourceOf(request, kube));
     const candidates = policies
-      .candidates(input.resource, input.namespace)
+      .candidates('background', input)
       .filter(({ policy }) => policy.failurePolicy === failurePolicy);
     if (candidates.length === 0 || changesNothing(request)) return allow();
 

@@ -41,6 +41,7 @@ export async function startServices(
     const webhookPort = service === 'admission' ? await stack.freePort() : undefined;
     const http = `http://127.0.0.1:${httpPort}`;
     const env = {
+      REEVE_ENABLE_POLICY_EXCEPTION: 'true',
       ...process.env,
       REEVE_INSTALL_NAME: names.install,
       REEVE_RECONCILE_PERIOD: `${options.reconcilePeriod}ms`,

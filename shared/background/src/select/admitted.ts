@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { joinApiVersion, type AdmissionRequest, type KubeObject, type ObjectMeta } from '@reeve/api';
-import type { CompiledPolicy, RequestFields, Rule, RuleInput } from '@reeve/engine';
+import type { Candidate, CompiledPolicy, RequestFields, Rule, RuleInput } from '@reeve/engine';
 import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
-import { isBackgroundRule, isSynchronised, readsRequest, type Candidate } from '@reeve/policies';
+import { isBackgroundRule, isSynchronised, readsRequest } from '@reeve/policies';
 import { FORMAT, type InstallKey, type UpdateRequest } from '@reeve/requests';
 import { project, requestFieldsFor, requestPathsOf } from '../plan/event-data.ts';
 import { isInTickScope, type TickScope } from './existing.ts';

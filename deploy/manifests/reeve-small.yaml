@@ -286,6 +286,31 @@ metadata:
 apiVersion: v1
 kind: ConfigMap
 metadata:
+  name: reeve
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: config
+data:
+  resourceFilters: '[Event,*,*] [TokenReview,*,*] [SubjectAccessReview,*,*] [SelfSubjectAccessReview,*,*] [Binding,*,*] [Pod/binding,*,*] [Node,*,*] [Node/?*,*,*] [APIService,*,*] [APIService/?*,*,*] [ReplicaSet,*,*] [ReplicaSet/?*,*,*] [*/*,kube-system,*] [*/*,kube-public,*] [*/*,kube-node-lease,*] [*/*,reeve,*] [ClusterRole,*,reeve:*] [ClusterRoleBinding,*,reeve:*]'
+  defaultRegistry: docker.io
+  enableDefaultRegistryMutation: 'true'
+  excludeClusterRoles: ''
+  excludeGroups: system:nodes
+  excludeRoles: ''
+  excludeUsernames: ''
+  generateSuccessEvents: 'false'
+  matchConditions: '[]'
+  maxContextSize: 2Mi
+  successEventActions: ''
+  webhookAnnotations: '{"admissions.enforcer/disabled":"true"}'
+  webhookLabels: '{}'
+  webhooks: '{}'
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
   name: reeve-endpoints
   namespace: reeve
   labels:

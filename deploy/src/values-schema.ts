@@ -25,7 +25,7 @@ const WIRED = new Set([
 /** The program checks each setting's value, and refuses to start with a bad one. */
 function settings(specs: SettingSpecs, without: string[] = []): z.ZodType {
   const free = Object.entries(specs).filter(([key]) => !WIRED.has(key) && !without.includes(key));
-  const value = z.union([z.string(), z.number()]);
+  const value = z.union([z.string(), z.number(), z.boolean()]);
   return section(Object.fromEntries(free.map(([key, spec]) => [key, value.describe(spec.description).optional()])));
 }
 

@@ -3,6 +3,9 @@ settable:
   serviceName:
     placeholder: __SERVICE_NAME__
     default: __INSTALL__-svc
+  configMapName:
+    placeholder: __CONFIG_MAP_NAME__
+    default: __INSTALL__
   backgroundServiceAccount:
     placeholder: __BACKGROUND_SERVICE_ACCOUNT__
     default: __INSTALL__-background-controller
@@ -20,6 +23,7 @@ services:
       - installName
       - namespace
       - serviceName
+      - configMapName
       - backgroundServiceAccount
       - webhookPrefix
       - metricPrefix
@@ -48,6 +52,7 @@ services:
       - installName
       - namespace
       - serviceName
+      - configMapName
       - backgroundServiceAccount
       - webhookPrefix
       - metricPrefix
@@ -80,6 +85,7 @@ services:
       - installName
       - namespace
       - serviceName
+      - configMapName
       - backgroundServiceAccount
       - webhookPrefix
       - metricPrefix
@@ -108,6 +114,7 @@ services:
       - installName
       - namespace
       - serviceName
+      - configMapName
       - backgroundServiceAccount
       - webhookPrefix
       - metricPrefix
@@ -132,6 +139,27 @@ webhookOwner:
   kind: ClusterRole
   metadata:
     name: __INSTALL__:webhooks
+configMap:
+  name: __CONFIG_MAP_NAME__
+  resourceFilters:
+    - '[Event,*,*]'
+    - '[TokenReview,*,*]'
+    - '[SubjectAccessReview,*,*]'
+    - '[SelfSubjectAccessReview,*,*]'
+    - '[Binding,*,*]'
+    - '[Pod/binding,*,*]'
+    - '[Node,*,*]'
+    - '[Node/?*,*,*]'
+    - '[APIService,*,*]'
+    - '[APIService/?*,*,*]'
+    - '[ReplicaSet,*,*]'
+    - '[ReplicaSet/?*,*,*]'
+    - '[*/*,kube-system,*]'
+    - '[*/*,kube-public,*]'
+    - '[*/*,kube-node-lease,*]'
+    - '[*/*,__NAMESPACE__,*]'
+    - '[ClusterRole,*,__INSTALL__:*]'
+    - '[ClusterRoleBinding,*,__INSTALL__:*]'
 endpoints: __INSTALL__-endpoints
 nats:
   service: __INSTALL__-nats

@@ -21,6 +21,7 @@ export {
   readSettings,
   SettingError,
   text,
+  toggle,
   variableOf,
   type Setting,
   type SettingSpecs,

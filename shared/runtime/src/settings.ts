@@ -103,3 +103,8 @@ export function listOf<const T extends string>(
   const parse = (value: string): T[] => value.split(',').flatMap((item) => (item.trim() ? choose(item.trim()) : []));
   return { description, placeholder: 'list', default: fallback, parse };
 }
+
+export function toggle(fallback: boolean, description: string): Defaulted<boolean> {
+  const choice = oneOf(['true', 'false'], `${fallback}`, description);
+  return { ...choice, parse: (value) => choice.parse(value) === 'true' };
+}

@@ -3,7 +3,7 @@ import { freeJson } from './free-json.ts';
 
 const text = z.string().optional();
 
-const apiCallSchema = z.strictObject({
+export const apiCallSchema = z.strictObject({
   urlPath: text.describe('A path on the Kubernetes API server.'),
   method: z.enum(['GET', 'POST']).default('GET'),
   data: z.array(z.strictObject({ key: z.string(), value: freeJson })).optional(),

@@ -87,6 +87,10 @@ export interface MutateExistingAction {
   type: 'mutateExisting';
   /** `mutateExistingOnPolicyUpdate`, from the rule or else the policy. */
   existing: boolean;
+  /** With `existing`: existing triggers are run when the policy changes, and not on ticks. */
+  onChangeOnly?: boolean;
+  /** What ticks run in this rule's place. Its input is a target, and admission never sees it. */
+  scan?: Rule<MutateExistingAction>;
   /** Checks the rule's preconditions, then reads and patches every target. */
   evaluate(input: RuleInput, lookups: Lookups): Eventually<Outcome<Mutated>>;
 }

@@ -14,22 +14,28 @@ const READ = ['get', 'list', 'watch'];
 /** Outputs are read and watched too, and the `view` role leaves some of their kinds out. */
 const MAINTAIN = [...READ, 'create', 'update', 'patch', 'delete'];
 
+const CEL_POLICIES = ['validating', 'mutating', 'generating', 'deleting'].flatMap((verb) => [`${verb}policies`, `namespaced${verb}policies`]);
+
 export function allow(verbs: string[], group: string, resources: string[], resourceNames?: string[]): PolicyRule {
   return { apiGroups: [group], resources, verbs, ...(resourceNames && { resourceNames }) };
 }
 
 /** What each controller may do besides what Kubernetes' `view` role gives. This is the one source of Reeve's RBAC. */
 export function permissionsOf(names: InstallNames): Record<Controller, Permissions> {
-  const policies = allow(READ, 'kyverno.io', ['clusterpolicies', 'policies']);
+  const policies = [
+    allow(READ, 'kyverno.io', ['clusterpolicies', 'policies', 'policyexceptions', 'globalcontextentries']),
+    allow(READ, 'policies.kyverno.io', [...CEL_POLICIES, 'policyexceptions']),
+  ];
   const definitions = allow(READ, 'apiextensions.k8s.io', ['customresourcedefinitions']);
   const leases = allow([...READ, 'create', 'update', 'delete'], 'coordination.k8s.io', ['leases']);
   const webhooks = ['validatingwebhookconfigurations'];
   return {
     admission: {
       cluster: [
-        policies,
+        ...policies,
         definitions,
         allow(['patch'], 'kyverno.io', ['clusterpolicies/status', 'policies/status']),
+        allow(['patch'], 'policies.kyverno.io', CEL_POLICIES.map((plural) => `${plural}/status`)),
         allow([...READ, 'create'], 'admissionregistration.k8s.io', webhooks),
         allow(['update'], 'admissionregistration.k8s.io', webhooks, Object.values(names.webhookConfigurations)),
         allow(READ, 'rbac.authorization.k8s.io', ['clusterroles'], [names.webhookOwner]),
@@ -44,7 +50,7 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
     },
     background: {
       cluster: [
-        policies,
+        ...policies,
         definitions,
         allow(MAINTAIN, '', ['configmaps', 'resourcequotas', 'limitranges']),
         allow(MAINTAIN, 'networking.k8s.io', ['ingresses', 'ingressclasses', 'networkpolicies']),

@@ -19,9 +19,11 @@ export {
   conditionsOf,
   definitionRef,
   describeProblems,
+  EXCEPTION_KINDS,
   isReady,
   POLICY_KINDS,
   policyObjectRef,
+  readinessOf,
   toStoredPolicy,
   type StoredPolicy,
 } from './stored-policy.ts';

@@ -1,13 +1,28 @@
 import type { KubeObject, ObjectRef } from '@reeve/api';
-import { compilePolicy, type CompiledPolicy, type PolicyProblem, type PolicyRef } from '@reeve/engine';
-import type { Json } from '@reeve/json';
+import { compilePolicy, type CompiledPolicy, type PolicyKind, type PolicyProblem, type PolicyRef } from '@reeve/engine';
+import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
 import { policyToken } from '@reeve/requests';
 import * as z from 'zod';
+
+const CEL_KINDS = ['Validating', 'Mutating', 'Generating', 'Deleting'].flatMap((verb) => [verb, `Namespaced${verb}`]);
 
 export const POLICY_KINDS = [
   { apiVersion: 'kyverno.io/v1', kind: 'ClusterPolicy', definition: 'clusterpolicies.kyverno.io' },
   { apiVersion: 'kyverno.io/v1', kind: 'Policy', definition: 'policies.kyverno.io' },
-] as const;
+  ...CEL_KINDS.map((name) => ({
+    apiVersion: 'policies.kyverno.io/v1',
+    kind: `${name}Policy`,
+    definition: `${name.toLowerCase()}policies.policies.kyverno.io`,
+  })),
+];
+
+export const EXCEPTION_KINDS = [
+  { apiVersion: 'kyverno.io/v2', kind: 'PolicyException', definition: 'policyexceptions.kyverno.io' },
+  { apiVersion: 'policies.kyverno.io/v1', kind: 'PolicyException', definition: 'policyexceptions.policies.kyverno.io' },
+];
+
+const entryOf = (ref: PolicyRef): (typeof POLICY_KINDS)[number] | undefined =>
+  POLICY_KINDS.find(({ kind }) => kind === ref.kind);
 
 /** A policy as it is in the cluster. It may have got there without Reeve's check, and then may not compile. */
 export interface StoredPolicy {
@@ -18,16 +33,18 @@ export interface StoredPolicy {
   resourceVersion: string;
   compiled: CompiledPolicy | undefined;
   problems: PolicyProblem[];
+  /** As it was written. */
+  spec: JsonObject;
   status: Json | undefined;
 }
 
 export function policyObjectRef(ref: PolicyRef): ObjectRef {
-  return { apiVersion: 'kyverno.io/v1', kind: ref.kind, namespace: ref.namespace, name: ref.name };
+  return { apiVersion: entryOf(ref)?.apiVersion ?? '', kind: ref.kind, namespace: ref.namespace, name: ref.name };
 }
 
 /** The CRD that serves a policy. */
-export function definitionRef({ kind }: PolicyRef): ObjectRef {
-  const name = POLICY_KINDS.find((each) => each.kind === kind)?.definition ?? '';
+export function definitionRef(ref: PolicyRef): ObjectRef {
+  const name = entryOf(ref)?.definition ?? '';
   return { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name };
 }
 
@@ -40,12 +57,13 @@ export function toStoredPolicy(object: KubeObject, previous?: StoredPolicy): Sto
   const { uid = '', generation = 0, resourceVersion = '', namespace, name = '' } = object.metadata;
   if (previous?.uid === uid && previous.generation === generation)
     return { ...previous, resourceVersion, status: object.status };
-  const ref: PolicyRef = namespace ? { kind: 'Policy', namespace, name } : { kind: 'ClusterPolicy', name };
+  const ref: PolicyRef = { kind: object.kind as PolicyKind, ...(namespace && { namespace }), name };
+  const spec = isJsonObject(object.spec) ? object.spec : {};
   const compilation = compilePolicy(object);
   const outcome = compilation.ok
     ? { compiled: compilation.policy, problems: [] }
     : { compiled: undefined, problems: compilation.problems };
-  return { key: policyToken(ref), ref, uid, generation, resourceVersion, status: object.status, ...outcome };
+  return { key: policyToken(ref), ref, uid, generation, resourceVersion, spec, status: object.status, ...outcome };
 }
 
 const conditionsSchema = z.object({
@@ -54,12 +72,19 @@ const conditionsSchema = z.object({
   ),
 });
 
-export function conditionsOf(policy: StoredPolicy): z.infer<typeof conditionsSchema>['conditions'] {
-  return conditionsSchema.safeParse(policy.status).data?.conditions ?? [];
+/** A CEL policy keeps its conditions one level down. */
+export function conditionsOf({ status }: StoredPolicy): z.infer<typeof conditionsSchema>['conditions'] {
+  return conditionsSchema.safeParse((isJsonObject(status) && status.conditionStatus) || status).data?.conditions ?? [];
 }
 
-/** Whether the webhooks cover this very version. */
+/** The condition that says whether the webhooks cover the policy. */
+export function readinessOf(policy: StoredPolicy): ReturnType<typeof conditionsOf>[number] | undefined {
+  return conditionsOf(policy).find(({ type }) => type === 'Ready' || type === 'WebhookConfigured');
+}
+
+/** Whether the webhooks cover this very version. A DeletingPolicy has no webhook, and need only compile. */
 export function isReady(policy: StoredPolicy): boolean {
-  const ready = conditionsOf(policy).find(({ type }) => type === 'Ready');
+  if (policy.ref.kind.endsWith('DeletingPolicy')) return policy.compiled !== undefined;
+  const ready = readinessOf(policy);
   return ready?.status === 'True' && ready.observedGeneration === policy.generation;
 }

@@ -9,3 +9,4 @@ export { mutateObject, type Mutation } from './review/mutate-object.ts';
 export type { Candidate, ReviewContext, RuleResult } from './review/review.ts';
 export { screenExceptions, type Screening } from './review/screen-exceptions.ts';
 export { validateObject } from './review/validate-object.ts';
+export { compileException } from './compile-exception.ts';

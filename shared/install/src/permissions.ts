@@ -14,7 +14,10 @@ const READ = ['get', 'list', 'watch'];
 /** Outputs are read and watched too, and the `view` role leaves some of their kinds out. */
 const MAINTAIN = [...READ, 'create', 'update', 'patch', 'delete'];
 
-const CEL_POLICIES = ['validating', 'mutating', 'generating', 'deleting'].flatMap((verb) => [`${verb}policies`, `namespaced${verb}policies`]);
+const CEL_POLICIES = ['validating', 'mutating', 'generating', 'deleting'].flatMap((verb) => [
+  `${verb}policies`,
+  `namespaced${verb}policies`,
+]);
 
 export function allow(verbs: string[], group: string, resources: string[], resourceNames?: string[]): PolicyRule {
   return { apiGroups: [group], resources, verbs, ...(resourceNames && { resourceNames }) };
@@ -35,7 +38,11 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         ...policies,
         definitions,
         allow(['patch'], 'kyverno.io', ['clusterpolicies/status', 'policies/status']),
-        allow(['patch'], 'policies.kyverno.io', CEL_POLICIES.map((plural) => `${plural}/status`)),
+        allow(
+          ['patch'],
+          'policies.kyverno.io',
+          CEL_POLICIES.map((plural) => `${plural}/status`),
+        ),
         allow([...READ, 'create'], 'admissionregistration.k8s.io', webhooks),
         allow(['update'], 'admissionregistration.k8s.io', webhooks, Object.values(names.webhookConfigurations)),
         allow(READ, 'rbac.authorization.k8s.io', ['clusterroles'], [names.webhookOwner]),

@@ -8,9 +8,14 @@ function cacheOf(...policies) {
   const sinkOf = ({ kind }) => cache.sources.find(({ query }) => query.kind === kind).sink;
   const put = (policy) => sinkOf(policy).put(policy);
   policies.forEach(put);
-  const candidates = (kind, namespace, subresource = '') =>
+  const candidates = (kind, namespace, subresource = '', operation = 'CREATE') =>
     cache
-      .candidates({ group: '', version: 'v1', kind, subresource }, namespace)
+      .candidates('background', {
+        resource: { group: '', version: 'v1', kind, plural: `${kind.toLowerCase()}s`, subresource },
+        namespace,
+        name: 'it',
+        request: { operation },
+      })
       .flatMap(({ policy, rules }) => rules.map(({ name }) => `${policy.ref.name}/${name}`));
   return { cache, put, remove: (policy) => sinkOf(policy).remove(policy), candidates };
 }
@@ -32,6 +37,36 @@ test.each([
     policyObject('background-only', [{}], { admission: false, background: true }),
   );
   expect(candidates(kind, namespace, subresource)).toEqual(expected);
+});
+
+test('candidates come by name, cluster-wide first, whatever the order of arrival', () => {
+  const { candidates } = cacheOf(
+    policyObject('a', [{}], { namespace: 'team' }),
+    policyObject('c', [{ kinds: ['Po*'] }]),
+    policyObject('b'),
+  );
+  expect(candidates('Pod', 'team')).toEqual(['b/rule', 'c/rule', 'a/rule']);
+});
+
+test('only a rule that names DELETE, or has outputs to clean up, hears of a deletion', () => {
+  const { candidates } = cacheOf(
+    policyObject('p', [
+      { name: 'one-off' },
+      { name: 'on-delete', operations: ['DELETE'] },
+      { name: 'synchronised', generate: { synchronize: true } },
+    ]),
+  );
+  expect(candidates('Pod', 'team', '', 'DELETE')).toEqual(['p/on-delete', 'p/synchronised']);
+  expect(candidates('Pod', 'team', '', 'UPDATE')).toEqual(['p/one-off', 'p/synchronised']);
+});
+
+test.each([
+  [{ enablePolicyException: 'false', exceptionNamespace: 'team' }, []],
+  [{ enablePolicyException: 'true', exceptionNamespace: '*' }, [undefined, undefined]],
+  [{ enablePolicyException: 'true', exceptionNamespace: 'team' }, ['team', 'team']],
+])('with %j, exceptions are watched in %j', (settings, namespaces) => {
+  const watched = new PolicyCache(settings).sources.filter(({ query }) => query.kind === 'PolicyException');
+  expect(watched.map(({ query }) => query.namespace)).toEqual(namespaces);
 });
 
 test('candidates follow each change of a policy', () => {
@@ -68,5 +103,5 @@ test('the cache is synced only when every kind has been listed', () => {
     sink.endList();
     return cache.synced;
   });
-  expect(synced).toEqual([false, true]);
+  expect(synced.indexOf(true)).toBe(cache.sources.length - 1);
 });

@@ -1,7 +1,12 @@
-import type { KubeObject } from '@reeve/api';
-import type { KubeClient } from '@reeve/kube';
+import type { KindRef, KubeObject } from '@reeve/api';
+import { KindNotServedError, type KubeClient } from '@reeve/kube';
 import { POLICY_KINDS } from '@reeve/policies';
 
 export async function listPolicies(kube: KubeClient): Promise<KubeObject[]> {
-  return (await Promise.all(POLICY_KINDS.map(({ apiVersion, kind }) => kube.list({ apiVersion, kind })))).flat();
+  const list = ({ apiVersion, kind }: KindRef): Promise<KubeObject[]> =>
+    kube.list({ apiVersion, kind }).catch((error: unknown) => {
+      if (error instanceof KindNotServedError) return [];
+      throw error;
+    });
+  return (await Promise.all(POLICY_KINDS.map(list))).flat();
 }

@@ -1,5 +1,5 @@
 import { describeObject } from '@reeve/api';
-import { conditionsOf, describeProblems, isReady, toStoredPolicy } from '@reeve/policies';
+import { describeProblems, isReady, readinessOf, toStoredPolicy } from '@reeve/policies';
 import { fault, type Check } from '../check.ts';
 import { listPolicies } from '../stored-policies.ts';
 
@@ -9,7 +9,7 @@ export const policies: Check = {
     const all = (await listPolicies(kube)).map((object) => toStoredPolicy(object));
     const unready = all.filter((policy) => !isReady(policy));
     for (const policy of unready) {
-      const ready = conditionsOf(policy).find(({ type }) => type === 'Ready');
+      const ready = readinessOf(policy);
       const judged = ready?.observedGeneration === policy.generation && typeof ready.message === 'string';
       const cause = describeProblems(policy.problems) || (judged ? String(ready.message) : '');
       yield fault(

@@ -1,21 +1,26 @@
 import type { JsonObject } from '@reeve/json';
 import * as z from 'zod';
+import {
+  celExceptionSpecSchema,
+  deletingSpecSchema,
+  generatingSpecSchema,
+  imageValidatingSpecSchema,
+  mutatingSpecSchema,
+  validatingSpecSchema,
+} from './cel/policy-schemas.ts';
+import { celPolicyStatusSchema } from './cel/status-schema.ts';
+import { globalContextSpecSchema, globalContextStatusSchema } from './global-context-schema.ts';
+import { KINDS, type KnownKind } from './kinds.ts';
 import type { KubeObject } from './kube-object.ts';
 import { policySpecSchema, policyStatusSchema } from './policy-schema.ts';
 import { structuralSchema } from './structural-schema.ts';
 import { updateRequestSpecSchema, updateRequestStatusSchema } from './update-request-schema.ts';
 
-const GROUP = 'kyverno.io';
-const READY = '.status.conditions[?(@.type == "Ready")]';
-
 interface Definition {
-  names: { kind: string; plural: string; shortNames: string[] };
-  scope: 'Cluster' | 'Namespaced';
   description: string;
-  /** The first is the one that is stored. */
-  versions: string[];
-  fields: { spec: z.ZodType; status: z.ZodType };
-  columns: JsonObject[];
+  spec: z.ZodType;
+  status?: z.ZodType;
+  columns?: JsonObject[];
 }
 
 function column(name: string, type: string, jsonPath: string): JsonObject {
@@ -26,74 +31,117 @@ function wideColumn(name: string, type: string, jsonPath: string): JsonObject {
   return { name, type, jsonPath, priority: 1 };
 }
 
-function define({ names, scope, description, versions, fields, columns }: Definition): KubeObject {
+const READY = '.status.conditions[?(@.type == "Ready")]';
+const AGE = column('AGE', 'date', '.metadata.creationTimestamp');
+
+const classicPolicy = {
+  spec: policySpecSchema,
+  status: policyStatusSchema,
+  columns: [
+    column('ADMISSION', 'boolean', '.spec.admission'),
+    column('BACKGROUND', 'boolean', '.spec.background'),
+    column('READY', 'string', `${READY}.status`),
+    AGE,
+    wideColumn('FAILURE POLICY', 'string', '.spec.failurePolicy'),
+    wideColumn('VALIDATE', 'integer', '.status.rulecount.validate'),
+    wideColumn('MUTATE', 'integer', '.status.rulecount.mutate'),
+    wideColumn('GENERATE', 'integer', '.status.rulecount.generate'),
+    wideColumn('VERIFY IMAGES', 'integer', '.status.rulecount.verifyimages'),
+    column('MESSAGE', 'string', `${READY}.message`),
+  ],
+};
+
+const celPolicy = {
+  status: celPolicyStatusSchema.omit({ lastExecutionTime: true }),
+  columns: [AGE, column('READY', 'string', '.status.conditionStatus.ready')],
+};
+
+/** By family and kind. A `Namespaced` kind shares the entry of its cluster-wide one. */
+const DEFINITIONS: Record<string, Definition> = {
+  'classic/ClusterPolicy': { ...classicPolicy, description: 'Rules for resources anywhere in the cluster.' },
+  'classic/Policy': { ...classicPolicy, description: 'Rules that read and write in their own namespace only.' },
+  'classic/UpdateRequest': {
+    description: 'Background work for one policy and one trigger.',
+    spec: updateRequestSpecSchema.optional(),
+    status: updateRequestStatusSchema,
+    columns: [
+      column('Policy', 'string', '.spec.policy'),
+      column('RuleType', 'string', '.spec.requestType'),
+      column('ResourceKind', 'string', '.spec.resource.kind'),
+      column('ResourceName', 'string', '.spec.resource.name'),
+      column('ResourceNamespace', 'string', '.spec.resource.namespace'),
+      column('status', 'string', '.status.state'),
+      column('Age', 'date', '.metadata.creationTimestamp'),
+    ],
+  },
+  'classic/GlobalContextEntry': {
+    description: 'Data that is kept at hand for every policy.',
+    spec: globalContextSpecSchema,
+    status: globalContextStatusSchema,
+    columns: [
+      AGE,
+      column('REFRESH INTERVAL', 'string', '.spec.apiCall.refreshInterval'),
+      column('LAST REFRESH', 'date', '.status.lastRefreshTime'),
+    ],
+  },
+  'cel/ValidatingPolicy': { ...celPolicy, description: 'Checks objects with CEL.', spec: validatingSpecSchema },
+  'cel/MutatingPolicy': { ...celPolicy, description: 'Changes objects with CEL.', spec: mutatingSpecSchema },
+  'cel/GeneratingPolicy': {
+    description: 'Makes objects with CEL, in answer to others.',
+    spec: generatingSpecSchema,
+    status: celPolicyStatusSchema.pick({ conditionStatus: true }),
+    columns: [AGE],
+  },
+  'cel/DeletingPolicy': {
+    ...celPolicy,
+    description: 'Deletes, on a schedule, the objects that CEL selects.',
+    spec: deletingSpecSchema,
+    status: celPolicyStatusSchema.pick({ conditionStatus: true, lastExecutionTime: true }),
+  },
+  'cel/ImageValidatingPolicy': {
+    ...celPolicy,
+    description: 'Verifies the signatures of images. Reeve refuses this kind.',
+    spec: imageValidatingSpecSchema,
+    status: celPolicyStatusSchema.pick({ conditionStatus: true, autogen: true }),
+  },
+  'cel/PolicyException': { description: 'Excuses some objects from CEL policies.', spec: celExceptionSpecSchema },
+};
+
+function define(known: KnownKind, { description, spec, status, columns }: Definition): KubeObject {
+  const { group, kind, plural, shortName } = known;
   const envelope = z.object({ apiVersion: z.string(), kind: z.string(), metadata: z.object({}) }).partial();
+  const whole = envelope.extend({ spec, ...(status && { status: status.optional() }) }).describe(description);
+  const openAPIV3Schema = structuralSchema(whole);
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${names.plural}.${GROUP}` },
+    metadata: { name: `${plural}.${group}` },
     spec: {
-      group: GROUP,
-      scope,
-      names: { ...names, singular: names.kind.toLowerCase(), listKind: `${names.kind}List`, categories: ['kyverno'] },
-      versions: versions.map((name, index) => ({
+      group,
+      scope: known.namespaced ? 'Namespaced' : 'Cluster',
+      names: {
+        kind,
+        plural,
+        singular: kind.toLowerCase(),
+        listKind: `${kind}List`,
+        ...(shortName && { shortNames: [shortName], categories: ['kyverno'] }),
+      },
+      versions: known.versions.map((name, index) => ({
         name,
         served: true,
         storage: index === 0,
-        subresources: { status: {} },
-        additionalPrinterColumns: columns,
-        schema: { openAPIV3Schema: structuralSchema(envelope.extend(fields).describe(description)) },
+        ...(status && { subresources: { status: {} } }),
+        ...(columns && { additionalPrinterColumns: columns }),
+        schema: { openAPIV3Schema },
       })),
     },
   };
 }
 
-/** The CRDs of ClusterPolicy, Policy and UpdateRequest, generated from their schemas. */
+/** The CRDs of Kyverno's kinds, generated from their schemas. */
 export function customResourceDefinitions(): KubeObject[] {
-  const policy = {
-    versions: ['v1', 'v2beta1'],
-    fields: { spec: policySpecSchema, status: policyStatusSchema.optional() },
-    columns: [
-      column('ADMISSION', 'boolean', '.spec.admission'),
-      column('BACKGROUND', 'boolean', '.spec.background'),
-      column('READY', 'string', `${READY}.status`),
-      column('AGE', 'date', '.metadata.creationTimestamp'),
-      wideColumn('FAILURE POLICY', 'string', '.spec.failurePolicy'),
-      wideColumn('VALIDATE', 'integer', '.status.rulecount.validate'),
-      wideColumn('MUTATE', 'integer', '.status.rulecount.mutate'),
-      wideColumn('GENERATE', 'integer', '.status.rulecount.generate'),
-      wideColumn('VERIFY IMAGES', 'integer', '.status.rulecount.verifyimages'),
-      column('MESSAGE', 'string', `${READY}.message`),
-    ],
-  };
-  return [
-    define({
-      ...policy,
-      names: { kind: 'ClusterPolicy', plural: 'clusterpolicies', shortNames: ['cpol'] },
-      scope: 'Cluster',
-      description: 'Rules for resources anywhere in the cluster.',
-    }),
-    define({
-      ...policy,
-      names: { kind: 'Policy', plural: 'policies', shortNames: ['pol'] },
-      scope: 'Namespaced',
-      description: 'Rules that read and write in their own namespace only.',
-    }),
-    define({
-      names: { kind: 'UpdateRequest', plural: 'updaterequests', shortNames: ['ur'] },
-      scope: 'Namespaced',
-      description: 'Background work for one policy and one trigger.',
-      versions: ['v2'],
-      fields: { spec: updateRequestSpecSchema.optional(), status: updateRequestStatusSchema.optional() },
-      columns: [
-        column('Policy', 'string', '.spec.policy'),
-        column('RuleType', 'string', '.spec.requestType'),
-        column('ResourceKind', 'string', '.spec.resource.kind'),
-        column('ResourceName', 'string', '.spec.resource.name'),
-        column('ResourceNamespace', 'string', '.spec.resource.namespace'),
-        column('status', 'string', '.status.state'),
-        column('Age', 'date', '.metadata.creationTimestamp'),
-      ],
-    }),
-  ];
+  return KINDS.flatMap((known) => {
+    const definition = DEFINITIONS[`${known.family}/${known.kind.replace(/^Namespaced/, '')}`];
+    return definition ? [define(known, definition)] : [];
+  });
 }

@@ -47,3 +47,42 @@ export type {
   ValidateForEach,
   ValidateSpec,
 } from './validate-schema.ts';
+export type {
+  AuditAnnotation,
+  CelMutation,
+  CelValidation,
+  MatchResources,
+  NamedExpression,
+  ParamKind,
+  ParamRef,
+  ResourceMeta,
+  ResourceRule,
+  ValidationAction,
+} from './cel/admission-schema.ts';
+export {
+  mutatingAdmissionPolicySchema,
+  policyBindingSchema,
+  validatingAdmissionPolicySchema,
+  type MutatingAdmissionPolicy,
+  type PolicyBinding,
+  type ValidatingAdmissionPolicy,
+} from './cel/native-schemas.ts';
+export {
+  celExceptionSchema,
+  deletingPolicySchema,
+  generatingPolicySchema,
+  mutatingPolicySchema,
+  validatingPolicySchema,
+  type CelException,
+  type DeletingPolicy,
+  type GeneratingPolicy,
+  type MutatingPolicy,
+  type ValidatingPolicy,
+} from './cel/policy-schemas.ts';
+export { celPolicyStatusSchema, type AutogenTarget, type CelPolicyStatus } from './cel/status-schema.ts';
+export {
+  globalContextEntrySchema,
+  type GlobalContextEntry,
+  type GlobalContextStatus,
+} from './global-context-schema.ts';
+export { findKind, KINDS, type KindFamily, type KnownKind } from './kinds.ts';

@@ -22,6 +22,18 @@ rules:
       - clusterpolicies.kyverno.io
       - policies.kyverno.io
       - updaterequests.kyverno.io
+      - globalcontextentries.kyverno.io
+      - validatingpolicies.policies.kyverno.io
+      - namespacedvalidatingpolicies.policies.kyverno.io
+      - mutatingpolicies.policies.kyverno.io
+      - namespacedmutatingpolicies.policies.kyverno.io
+      - generatingpolicies.policies.kyverno.io
+      - namespacedgeneratingpolicies.policies.kyverno.io
+      - deletingpolicies.policies.kyverno.io
+      - namespaceddeletingpolicies.policies.kyverno.io
+      - imagevalidatingpolicies.policies.kyverno.io
+      - namespacedimagevalidatingpolicies.policies.kyverno.io
+      - policyexceptions.policies.kyverno.io
     resources:
       - customresourcedefinitions
     verbs:
@@ -554,6 +566,24 @@ rules:
     resources:
       - clusterpolicies
       - policies
+      - policyexceptions
+      - globalcontextentries
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - validatingpolicies
+      - namespacedvalidatingpolicies
+      - mutatingpolicies
+      - namespacedmutatingpolicies
+      - generatingpolicies
+      - namespacedgeneratingpolicies
+      - deletingpolicies
+      - namespaceddeletingpolicies
+      - policyexceptions
     verbs:
       - get
       - list
@@ -571,6 +601,19 @@ rules:
     resources:
       - clusterpolicies/status
       - policies/status
+    verbs:
+      - patch
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - validatingpolicies/status
+      - namespacedvalidatingpolicies/status
+      - mutatingpolicies/status
+      - namespacedmutatingpolicies/status
+      - generatingpolicies/status
+      - namespacedgeneratingpolicies/status
+      - deletingpolicies/status
+      - namespaceddeletingpolicies/status
     verbs:
       - patch
   - apiGroups:
@@ -636,6 +679,24 @@ rules:
     resources:
       - clusterpolicies
       - policies
+      - policyexceptions
+      - globalcontextentries
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - validatingpolicies
+      - namespacedvalidatingpolicies
+      - mutatingpolicies
+      - namespacedmutatingpolicies
+      - generatingpolicies
+      - namespacedgeneratingpolicies
+      - deletingpolicies
+      - namespaceddeletingpolicies
+      - policyexceptions
     verbs:
       - get
       - list

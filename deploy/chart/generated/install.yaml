@@ -39,6 +39,8 @@ services:
       - natsReplicas
       - shards
       - streamMaxMib
+      - enablePolicyException
+      - exceptionNamespace
       - webhookPort
       - publishTimeout
       - outboxMib
@@ -68,6 +70,8 @@ services:
       - natsReplicas
       - shards
       - streamMaxMib
+      - enablePolicyException
+      - exceptionNamespace
       - liveConcurrency
       - bulkConcurrency
       - retryConcurrency
@@ -101,6 +105,8 @@ services:
       - natsReplicas
       - shards
       - streamMaxMib
+      - enablePolicyException
+      - exceptionNamespace
       - reconcilePeriod
       - pollPeriod
       - updateRequestThreshold
@@ -432,6 +438,24 @@ rbac:
         resources:
           - clusterpolicies
           - policies
+          - policyexceptions
+          - globalcontextentries
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - policies.kyverno.io
+        resources:
+          - validatingpolicies
+          - namespacedvalidatingpolicies
+          - mutatingpolicies
+          - namespacedmutatingpolicies
+          - generatingpolicies
+          - namespacedgeneratingpolicies
+          - deletingpolicies
+          - namespaceddeletingpolicies
+          - policyexceptions
         verbs:
           - get
           - list
@@ -449,6 +473,19 @@ rbac:
         resources:
           - clusterpolicies/status
           - policies/status
+        verbs:
+          - patch
+      - apiGroups:
+          - policies.kyverno.io
+        resources:
+          - validatingpolicies/status
+          - namespacedvalidatingpolicies/status
+          - mutatingpolicies/status
+          - namespacedmutatingpolicies/status
+          - generatingpolicies/status
+          - namespacedgeneratingpolicies/status
+          - deletingpolicies/status
+          - namespaceddeletingpolicies/status
         verbs:
           - patch
       - apiGroups:
@@ -619,6 +656,24 @@ rbac:
         resources:
           - clusterpolicies
           - policies
+          - policyexceptions
+          - globalcontextentries
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - policies.kyverno.io
+        resources:
+          - validatingpolicies
+          - namespacedvalidatingpolicies
+          - mutatingpolicies
+          - namespacedmutatingpolicies
+          - generatingpolicies
+          - namespacedgeneratingpolicies
+          - deletingpolicies
+          - namespaceddeletingpolicies
+          - policyexceptions
         verbs:
           - get
           - list
@@ -956,6 +1011,18 @@ jobs:
               - clusterpolicies.kyverno.io
               - policies.kyverno.io
               - updaterequests.kyverno.io
+              - globalcontextentries.kyverno.io
+              - validatingpolicies.policies.kyverno.io
+              - namespacedvalidatingpolicies.policies.kyverno.io
+              - mutatingpolicies.policies.kyverno.io
+              - namespacedmutatingpolicies.policies.kyverno.io
+              - generatingpolicies.policies.kyverno.io
+              - namespacedgeneratingpolicies.policies.kyverno.io
+              - deletingpolicies.policies.kyverno.io
+              - namespaceddeletingpolicies.policies.kyverno.io
+              - imagevalidatingpolicies.policies.kyverno.io
+              - namespacedimagevalidatingpolicies.policies.kyverno.io
+              - policyexceptions.policies.kyverno.io
       - apiVersion: rbac.authorization.k8s.io/v1
         kind: ClusterRoleBinding
         metadata:

@@ -10,11 +10,19 @@ export interface Ran {
   stderr: string;
 }
 
+export interface RunOptions {
+  env?: NodeJS.ProcessEnv;
+  input?: string;
+  cwd?: string;
+  timeout?: number;
+}
+
 /** Resolves whatever the exit code. */
-export function run(file: string, args: string[], options: { env?: NodeJS.ProcessEnv; input?: string } = {}) {
+export function run(file: string, args: string[], options: RunOptions = {}) {
   return new Promise<Ran>((resolve) => {
     const env = { ...process.env, ...options.env };
-    const child = execFile(file, args, { env, timeout: 90_000 }, (error, stdout, stderr) =>
+    const { cwd, timeout = 90_000 } = options;
+    const child = execFile(file, args, { env, cwd, timeout, maxBuffer: Infinity }, (error, stdout, stderr) =>
       resolve({ code: error ? error.code : 0, stdout, stderr }),
     );
     child.stdin!.on('error', () => undefined).end(options.input);

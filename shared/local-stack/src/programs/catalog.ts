@@ -1,5 +1,14 @@
 export type ProgramName =
-  'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kubectl' | 'nats-server' | 'nats' | 'helm' | 'promtool';
+  | 'etcd'
+  | 'kube-apiserver'
+  | 'kube-controller-manager'
+  | 'kubectl'
+  | 'nats-server'
+  | 'nats'
+  | 'helm'
+  | 'promtool'
+  | 'chainsaw'
+  | 'jq';
 
 /** The versions to install, where the source offers a choice. */
 export const VERSIONS = {
@@ -9,6 +18,7 @@ export const VERSIONS = {
   natsCli: '0.5.0',
   helm: '4.2.0',
   prometheus: '3.5.0',
+  chainsaw: '0.2.12',
 };
 
 /** Part of the cache's path. Raise it with any version above, so that a cached older program is not taken. */

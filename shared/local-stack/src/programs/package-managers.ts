@@ -13,12 +13,17 @@ export const CONDA_PACKAGES: Packages = {
   'kube-controller-manager': `kubernetes-server=${VERSIONS.kubernetes}`,
   kubectl: `kubernetes-client=${VERSIONS.kubernetes}`,
   helm: `kubernetes-helm=${VERSIONS.helm}`,
+  jq: 'jq',
 };
 
 export const GO_PACKAGES: Packages = {
   'nats-server': `github.com/nats-io/nats-server/v2@v${VERSIONS.natsServer}`,
   nats: `github.com/nats-io/natscli/nats@v${VERSIONS.natsCli}`,
+  chainsaw: `github.com/kyverno/chainsaw@v${VERSIONS.chainsaw}`,
 };
+
+/** For a program that newer releases of Go do not compile. Go fetches the one that is named. */
+const GO_TOOLCHAINS: Packages = { chainsaw: 'go1.25.5' };
 
 /** Debian's kubectl is left out: it is too far behind the API server. */
 const DEBIAN_PACKAGES: Packages = { etcd: 'etcd-server', 'nats-server': 'nats-server', promtool: 'prometheus' };
@@ -46,7 +51,8 @@ export const goInstaller: Installer = async (wanted, env) => {
     programs: [name],
     means: 'with go install',
     async install(job) {
-      await runTool(go, ['install', spec], { ...job, env: { ...job.env, GOBIN: job.cwd } });
+      const env = { ...job.env, GOBIN: job.cwd, GOTOOLCHAIN: GO_TOOLCHAINS[name] ?? job.env.GOTOOLCHAIN };
+      await runTool(go, ['install', spec], { ...job, env });
       return [job.cwd];
     },
   }));

@@ -47,6 +47,9 @@ export function findRelease(name: ProgramName, env: NodeJS.ProcessEnv, target: P
       const folder = env.REEVE_HELM_RELEASES_URL || 'https://get.helm.sh';
       return { folder, file, checksumFile: `${file}.sha256sum`, member: `${platform}-${arch}/helm` };
     }
+    case 'chainsaw':
+    case 'jq':
+      return undefined;
     default: {
       if (platform !== 'linux' && name !== 'kubectl') return undefined;
       const folder = `${kubernetes}/v${VERSIONS.kubernetes}/bin/${platform}/${arch}`;

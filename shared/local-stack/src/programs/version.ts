@@ -1,7 +1,11 @@
 import { MINIMUM_VERSIONS, type ProgramName } from './catalog.ts';
 import { runTool, type ToolOptions } from './run-tool.ts';
 
-const VERSION_ARGS: Partial<Record<ProgramName, string[]>> = { kubectl: ['version', '--client'], helm: ['version'] };
+const VERSION_ARGS: Partial<Record<ProgramName, string[]>> = {
+  kubectl: ['version', '--client'],
+  helm: ['version'],
+  chainsaw: ['version'],
+};
 
 /** Proves that a program runs on this machine and is new enough, and gives its version. */
 export async function checkProgram(name: ProgramName, file: string, options: ToolOptions): Promise<string> {

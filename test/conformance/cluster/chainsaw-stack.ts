@@ -1,0 +1,56 @@
+import { copyFile, cp, mkdir, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { run, type Ran } from '../../harness/commands.ts';
+import { Stack } from '../../harness/stack.ts';
+import type { Workbench } from './workbench.ts';
+
+const CASE_TIMEOUT_MS = 15 * 60_000;
+
+/** An install under Kyverno's names, set up as the corpus asks, on which Chainsaw runs one case at a time. */
+export class ChainsawStack {
+  readonly #stack: Stack;
+  readonly #workbench: Workbench;
+
+  private constructor(stack: Stack, workbench: Workbench) {
+    this.#stack = stack;
+    this.#workbench = workbench;
+  }
+
+  static async start(workbench: Workbench): Promise<ChainsawStack> {
+    const options = { args: ['--empty', '--install-name', 'kyverno'], env: { REEVE_OMIT_EVENTS: '' } };
+    const started = new ChainsawStack(await Stack.start(options), workbench);
+    const files = ['setup/rbac.yaml', 'policies/.chainsaw/crds'].flatMap((file) => ['-f', file]);
+    const { code, stderr } = await started.#run('kubectl', ['apply', '--server-side', ...files], '.');
+    if (code === 0) return started;
+    await started.stop();
+    throw new Error(`could not apply the corpus's set-up: ${stderr}`);
+  }
+
+  /** `patience` replaces the time for which an assertion waits. */
+  test(casePath: string, patience?: string): Promise<Ran> {
+    const config = casePath.includes('/webhook-configurations/') ? 'chainsaw-untemplated.yaml' : 'chainsaw.yaml';
+    const timeouts = patience ? ['--assert-timeout', patience, '--error-timeout', patience] : [];
+    const flags = ['--no-color', '--config', path.join(this.#workbench.corpus, 'setup', config), ...timeouts];
+    return this.#run('chainsaw', ['test', '.', ...flags], casePath);
+  }
+
+  /** Keeps Chainsaw's output beside the log of each process. */
+  async saveLogs(folder: string, { stdout, stderr }: Ran): Promise<void> {
+    await mkdir(folder, { recursive: true });
+    await cp(path.join(this.#stack.stateDir, 'logs'), folder, { recursive: true });
+    await writeFile(path.join(folder, 'chainsaw.log'), stdout + stderr);
+  }
+
+  stop(): Promise<void> {
+    return this.#stack.stop();
+  }
+
+  /** Each command gets a kubeconfig of its own, as a case may switch its context. */
+  async #run(program: string, args: string[], folder: string): Promise<Ran> {
+    const { stateDir, file } = this.#stack;
+    const kubeconfig = path.join(stateDir, 'case.kubeconfig');
+    await copyFile(file.kubeconfig, kubeconfig);
+    const env = { PATH: this.#workbench.path, KUBECONFIG: kubeconfig, KUBECACHEDIR: path.join(stateDir, 'kube-cache') };
+    return run(program, args, { env, cwd: path.join(this.#workbench.corpus, folder), timeout: CASE_TIMEOUT_MS });
+  }
+}

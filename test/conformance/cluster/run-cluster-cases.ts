@@ -1,0 +1,56 @@
+import path from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { ChainsawStack } from './chainsaw-stack.ts';
+import { prepareWorkbench } from './workbench.ts';
+
+export interface ClusterOptions {
+  corpus: string;
+  stacks: number;
+  /** Where each failed case's logs are kept. */
+  logs: string;
+  patience?: string;
+}
+
+const SHOWN_LINES = 25;
+
+/** Chainsaw's account of the first step that failed. */
+function firstFailure(output: string): string[] {
+  const lines = stripVTControlCharacters(output).split('\n');
+  const first = lines.findIndex((line) => /\| ERROR\b/.test(line));
+  return first < 0 ? lines.slice(-SHOWN_LINES) : lines.slice(first, first + SHOWN_LINES);
+}
+
+/** Runs Chainsaw cases on several stacks side by side. A case that fails can leave things behind, so its stack is replaced. */
+export async function runClusterCases<TCase extends { path: string }>(
+  cases: readonly TCase[],
+  options: ClusterOptions,
+  report: (each: TCase, failures: string[]) => void,
+): Promise<void> {
+  const workbench = await prepareWorkbench(options.corpus);
+  const waiting = [...cases];
+
+  async function work(): Promise<void> {
+    let stack: ChainsawStack | undefined;
+    try {
+      for (let each = waiting.shift(); each; each = waiting.shift()) {
+        stack ??= await ChainsawStack.start(workbench);
+        const ran = await stack.test(each.path, options.patience);
+        if (ran.code === 0) {
+          report(each, []);
+          continue;
+        }
+        const logs = path.join(options.logs, each.path);
+        await stack.saveLogs(logs, ran);
+        report(each, [...firstFailure(ran.stdout + ran.stderr), `Logs: ${logs}`]);
+        await stack.stop();
+        stack = undefined;
+      }
+    } finally {
+      await stack?.stop();
+    }
+  }
+
+  const lanes = await Promise.allSettled(Array.from({ length: options.stacks }, work));
+  await workbench.remove();
+  for (const lane of lanes) if (lane.status === 'rejected') throw lane.reason;
+}

@@ -22,6 +22,10 @@ export interface HttpCall {
   body?: Json;
   /** PEM certificates to trust instead of the system's. */
   caBundle?: string;
+  /** Made by a namespaced policy, which an install has to allow. */
+  namespaced?: boolean;
+  /** Asks for the install's token, if it has one, unless the call has an Authorization header of its own. */
+  identify?: boolean;
 }
 
 /** A call that was refused, or got no whole answer, has a `problem`. That is the rule's error, not a fault of Reeve. */

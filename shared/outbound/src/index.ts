@@ -1,1 +1,2 @@
-export {};
+export { OutboundClient, OutboundError, type OutboundRequest, type OutboundResponse } from './outbound-client.ts';
+export { outboundSettings, type OutboundSettings } from './settings.ts';

@@ -55,6 +55,16 @@ export interface Lookups {
   now(): number;
   /** All randomness derives from this: the same seed and input give the same result. */
   seed(): string;
+  /** Without it, the ConfigMap's defaults hold. */
+  settings?(): EngineSettings;
+}
+
+/** The keys of the ConfigMap that evaluation depends on. */
+export interface EngineSettings {
+  defaultRegistry: string;
+  enableDefaultRegistryMutation: boolean;
+  /** Bytes that the context entries of one evaluation may hold together. Zero means no limit. */
+  maxContextSize: number;
 }
 
 /** One entry of `kinds`, split up. Each part may hold `*` and `?`; a part that was left out is `*`. */

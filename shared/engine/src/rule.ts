@@ -16,6 +16,19 @@ export interface RuleInput {
   object: JsonObject;
   /** The other fields of the AdmissionRequest. Absent when an existing object is looked at in the background. */
   request?: RequestFields;
+  /** Only from the command line. Add them with `withPresets`. */
+  presets?: Presets;
+}
+
+/** Variables that a classic rule is given, instead of finding them. They lie over the built-in ones. */
+export interface Presets {
+  variables: JsonObject;
+  /** More for single rules, by name. The rules that autogen makes from a rule get its values too. */
+  byRule?: Readonly<Record<string, JsonObject>>;
+  /** Context entries with these sources are not loaded: they have their preset value, or none. */
+  skips?: readonly ('configMap' | 'apiCall' | 'globalReference' | 'imageRegistry')[];
+  /** When given, an `apiCall` is skipped unless this holds for its `urlPath` or its service's URL. */
+  answers?: (method: 'GET' | 'POST', address: string) => boolean;
 }
 
 /** An AdmissionRequest without `object`: `operation`, `oldObject`, `userInfo`, `uid`, `options` and so on.
@@ -159,6 +172,8 @@ export interface Matcher {
   operations: readonly Operation[];
   /** Whether match or exclude depends on who asked. */
   readsUser: boolean;
+  /** Whether it also depends on the roles that are bound to them. */
+  readsRoles?: boolean;
   /** Changes when match, exclude or the preconditions do, and only then. */
   fingerprint: string;
   /** Match and exclude. With no request, `operations` are checked as for a CREATE. Looks up only the Namespace. */

@@ -1,4 +1,4 @@
-import { compileSelector } from '@reeve/api';
+import { compileSelector, splitApiVersion } from '@reeve/api';
 import { compilePolicy, selectsKind } from '../src/index.ts';
 
 const KINDS = [
@@ -6,6 +6,8 @@ const KINDS = [
   { group: 'apps', kind: 'Deployment' },
   { group: 'example.com', kind: 'Service' },
 ];
+
+const pluralOf = (kind) => `${kind.toLowerCase()}s`;
 
 export function object(kind, path, fields = {}) {
   const [name, namespace] = path.split('/').reverse();
@@ -15,12 +17,13 @@ export function object(kind, path, fields = {}) {
 
 export function inputOf(trigger, request?, subresource = '') {
   const { kind, metadata } = trigger;
-  const resource = { group: kind === 'Deployment' ? 'apps' : '', version: 'v1', kind, subresource };
+  const resource = { ...splitApiVersion(trigger.apiVersion ?? 'v1'), kind, plural: pluralOf(kind), subresource };
   return { resource, namespace: metadata.namespace ?? '', name: metadata.name, object: trigger, request };
 }
 
-/** Lookups over a list of objects. `asked` records the reads; with `slow`, every answer is a promise. */
-export function cluster(objects = [], { slow = false, paths = {}, seed = 'seed' } = {}) {
+/** Lookups over a list of objects. `paths` answers calls, URLs, global entries and images.
+ * `asked` records the reads; with `slow`, every answer is a promise. */
+export function cluster(objects = [], { slow = false, paths = {}, seed = 'seed', settings = undefined } = {}) {
   const asked = [];
   const answer = (value, question?) => {
     if (question) asked.push(question);
@@ -43,15 +46,23 @@ export function cluster(objects = [], { slow = false, paths = {}, seed = 'seed' 
       return answer(found, `list ${kind.kind} ${namespace ?? '*'}`);
     },
     call: ({ method, path, body }) => answer(method === 'POST' ? body : paths[path], `${method} ${path}`),
+    http({ method, url, body }) {
+      const data = method === 'POST' ? body : paths[url];
+      return answer({ status: data === undefined ? 404 : 200, body: JSON.stringify(data ?? {}) }, `${method} ${url}`);
+    },
+    globalEntry: (name, projection) => answer(paths[projection ? `${name}.${projection}` : name], `global ${name}`),
+    image: (reference) => answer(paths[reference], `image ${reference}`),
+    settings: settings && (() => settings),
     isNamespaced: ({ kind }) => answer(kind !== 'Namespace' && kind !== 'Node'),
     resolveKinds: (selector) =>
       answer(
-        KINDS.filter((kind) => selectsKind(selector, { ...kind, version: 'v1', subresource: '' })).map(
-          ({ group, kind }) => ({
-            apiVersion: group ? `${group}/v1` : 'v1',
-            kind,
-          }),
-        ),
+        KINDS.filter((kind) =>
+          selectsKind(selector, { ...kind, version: 'v1', plural: pluralOf(kind.kind), subresource: '' }),
+        ).map(({ group, kind }) => ({
+          apiVersion: group ? `${group}/v1` : 'v1',
+          kind,
+          plural: pluralOf(kind),
+        })),
       ),
     now() {
       asked.push('now');
@@ -68,7 +79,7 @@ export function policyOf(rule = {}, { namespace, ...spec } = {}) {
   const defaults = {
     name: 'rule',
     match: { any: [{ resources: { kinds: ['Pod'] } }] },
-    ...(!rule.mutate && { generate: OUTPUT }),
+    ...(!rule.mutate && !rule.validate && { generate: OUTPUT }),
   };
   return {
     apiVersion: 'kyverno.io/v1',

@@ -1,10 +1,10 @@
 import type { Conditions, ContextEntry } from '@reeve/api';
 import { compileConditions, type Verdict } from '../conditions/conditions.ts';
-import type { Evaluator, Frame } from '../evaluation/frame.ts';
+import type { Frame } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
 import type { Eventually } from '../lookups.ts';
 import type { FieldPath } from '../rule.ts';
-import { compileEntry } from './entries.ts';
+import { compileEntry, type Loader } from './entries.ts';
 
 const MAX_ENTRIES = 200;
 
@@ -19,7 +19,7 @@ export interface Block {
 }
 
 export function compileBlock(spec: { context?: ContextEntry[]; preconditions?: Conditions }, outer: Site): Block {
-  const entries: { name: string; load: Evaluator }[] = [];
+  const entries: { name: string; load: Loader }[] = [];
   let site = outer;
   const { context = [] } = spec;
   if (context.length > MAX_ENTRIES) site.at('context').refuse(`a context holds at most ${MAX_ENTRIES} entries`);

@@ -26,3 +26,22 @@ export function compileUrlPath(urlPath: string, site: Site): Evaluator<string> {
     return path.startsWith('/') ? path : `/${path}`;
   };
 }
+
+const BEFORE_PATH = /^[^/]*(\/\/[^/]*)?$/;
+
+/** A variable can be the whole URL, or begin it. Later ones cannot end the host's name, nor add to the query. */
+export function compileServiceUrl(source: string, site: Site): Evaluator<string> {
+  const parts = compileParts(markVariables(source.trim(), site), site);
+  const place = (value: string, before: string): string => {
+    if (before === '' || before.includes('?')) return encode(value, before);
+    if (!BEFORE_PATH.test(before))
+      return value
+        .split('/')
+        .map((segment) => encode(segment, '?'))
+        .join('/');
+    if (/^[\w.:-]*$/.test(value)) return value;
+    throw new EvaluationError("a variable within a URL's host can hold only letters, digits and . : - _");
+  };
+  return (frame) =>
+    parts.reduce<string>((url, part) => url + (typeof part === 'string' ? part : place(textOf(part(frame)), url)), '');
+}

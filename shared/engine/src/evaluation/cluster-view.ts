@@ -1,7 +1,7 @@
 import { formatSelector, kindKey, type KindRef, type KubeObject, type ObjectRef } from '@reeve/api';
-import type { Json } from '@reeve/json';
+import type { Json, JsonObject } from '@reeve/json';
 import { hasWildcard } from '@reeve/wildcard';
-import type { ApiCall, Eventually, KindSelector, ListQuery, Lookups } from '../lookups.ts';
+import type { ApiCall, Eventually, HttpAnswer, HttpCall, KindSelector, ListQuery, Lookups } from '../lookups.ts';
 import { apiPathProblem } from './api-path.ts';
 import { EvaluationError } from './evaluation-error.ts';
 import { Suspension } from './eventually.ts';
@@ -46,6 +46,20 @@ export class ClusterView {
     return this.#ask(['call', call], () => this.#lookups.call(call));
   }
 
+  http(call: HttpCall): HttpAnswer {
+    this.#checkClusterWide('call a service');
+    return this.#ask(['http', call], () => this.#lookups.http(call));
+  }
+
+  globalEntry(name: string, projection?: string): Json | undefined {
+    this.#checkClusterWide('read a GlobalContextEntry');
+    return this.#ask(['global', name, projection], () => this.#lookups.globalEntry(name, projection));
+  }
+
+  image(reference: string): JsonObject | undefined {
+    return this.#ask(['image', reference], () => this.#lookups.image(reference));
+  }
+
   isNamespaced({ apiVersion, kind }: KindRef): boolean {
     return this.#ask(['scope', apiVersion, kind], () => this.#lookups.isNamespaced({ apiVersion, kind }));
   }
@@ -72,6 +86,10 @@ export class ClusterView {
     if (!this.isNamespaced(place)) {
       throw new EvaluationError(`a namespaced policy cannot reach the cluster-wide kind ${place.kind}`);
     }
+  }
+
+  #checkClusterWide(act: string): void {
+    if (this.home !== undefined) throw new EvaluationError(`a namespaced policy cannot ${act}`);
   }
 
   #ask<T>(question: unknown[], lookUp: () => Eventually<T>): T {

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { Scope, type Environment } from '@reeve/jmespath';
-import { setOwn, type Json, type JsonObject } from '@reeve/json';
-import type { Eventually, Lookups } from '../lookups.ts';
+import { ownValue, setOwn, type Json, type JsonObject } from '@reeve/json';
+import type { EngineSettings, Eventually, Lookups } from '../lookups.ts';
 import type { RuleInput } from '../rule.ts';
 import { BUILT_INS } from '../variables/built-ins.ts';
+import { layered, presetsFor } from '../variables/presets.ts';
 import { ClusterView } from './cluster-view.ts';
+import { EvaluationError } from './evaluation-error.ts';
 import { replay } from './eventually.ts';
 
 /** A compiled part of a policy. It is synchronous, and may be suspended by a lookup and replayed. */
@@ -19,7 +21,15 @@ interface Run {
   home: string | undefined;
   cluster?: ClusterView;
   builtIns?: Map<string, Json | undefined>;
+  presets: JsonObject | undefined;
+  contextSize: number;
 }
+
+const DEFAULT_SETTINGS: EngineSettings = {
+  defaultRegistry: 'docker.io',
+  enableDefaultRegistryMutation: true,
+  maxContextSize: 2 * 1024 * 1024,
+};
 
 /**
  * The variables in sight at one point of an evaluation: a chain in which each link adds at most one name.
@@ -33,7 +43,7 @@ export class Frame extends Scope implements Environment {
   readonly #label: string;
   #name: string | undefined;
   #value: Json | undefined;
-  #load: Evaluator | undefined;
+  #load: Evaluator<Json | undefined> | undefined;
   #draws = 0;
 
   private constructor(run: Run, parent: Frame | undefined, label: string) {
@@ -44,7 +54,16 @@ export class Frame extends Scope implements Environment {
   }
 
   static root({ name, home }: RuleIdentity, input: RuleInput, lookups: Lookups): Frame {
-    return new Frame({ input, lookups, home }, undefined, name);
+    const presets = input.presets && presetsFor(input.presets, name);
+    return new Frame({ input, lookups, home, presets, contextSize: 0 }, undefined, name);
+  }
+
+  get input(): RuleInput {
+    return this.#run.input;
+  }
+
+  get settings(): EngineSettings {
+    return this.#run.lookups.settings?.() ?? DEFAULT_SETTINGS;
   }
 
   get cluster(): ClusterView {
@@ -63,7 +82,7 @@ export class Frame extends Scope implements Environment {
   }
 
   /** `load` runs when the name is first read, and sees the variables of this frame. */
-  defer(name: string, load: Evaluator): Frame {
+  defer(name: string, load: Evaluator<Json | undefined>): Frame {
     const frame = this.fork('');
     frame.#name = name;
     frame.#load = load;
@@ -85,6 +104,19 @@ export class Frame extends Scope implements Environment {
     return this.#value;
   }
 
+  preset(name: string): Json | undefined {
+    return this.#run.presets && ownValue(this.#run.presets, name);
+  }
+
+  /** Counts the value of a context entry against `maxContextSize`. */
+  charge<T extends Json | undefined>(value: T): T {
+    const limit = this.settings.maxContextSize;
+    if (limit <= 0 || value === undefined) return value;
+    const size = (this.#run.contextSize += Buffer.byteLength(JSON.stringify(value)));
+    if (size <= limit) return value;
+    throw new EvaluationError(`context size limit exceeded: ${size} bytes exceeds limit of ${limit} bytes`);
+  }
+
   toJson(): JsonObject {
     const variables: JsonObject = {};
     for (const name of this.#names()) setOwn(variables, name, this.resolve(name));
@@ -102,12 +134,12 @@ export class Frame extends Scope implements Environment {
 
   #builtIn(name: string): Json | undefined {
     const built = (this.#run.builtIns ??= new Map<string, Json | undefined>());
-    if (!built.has(name)) built.set(name, BUILT_INS.get(name)?.(this.#run.input));
+    if (!built.has(name)) built.set(name, layered(BUILT_INS.get(name)?.(this.#run.input, this), this.preset(name)));
     return built.get(name);
   }
 
   #names(): string[] {
-    const outer = this.#parent ? this.#parent.#names() : [...BUILT_INS.keys()];
+    const outer = this.#parent ? this.#parent.#names() : [...BUILT_INS.keys(), ...Object.keys(this.#run.presets ?? {})];
     return this.#name === undefined ? outer : [...outer, this.#name];
   }
 

@@ -1,5 +1,4 @@
 import type { FieldPath, PolicyProblem } from '../rule.ts';
-import { unsupportedVariable } from '../unsupported.ts';
 
 interface SiteState {
   path: string;
@@ -65,9 +64,6 @@ export class Site {
     const own = name === undefined ? undefined : declared.get(name);
     const indirect = name === undefined ? [...declared.values()] : [own ?? []];
     for (const paths of indirect) for (const read of paths) reads.add(read);
-    if (own) return;
-    const unsupported = unsupportedVariable(path);
-    if (unsupported) this.refuse(unsupported);
-    reads.add(path);
+    if (!own) reads.add(path);
   }
 }

@@ -3,7 +3,7 @@ import { isJsonObject } from '@reeve/json';
 import { compileWildcard, hasWildcard } from '@reeve/wildcard';
 import type { RuleInput } from '../rule.ts';
 import { isNamespaceKind } from '../variables/built-ins.ts';
-import { compileKindSelector, parseKindSelector } from './kind-selector.ts';
+import { compileKindSelector, selectorsOf } from './kind-selector.ts';
 
 export type Labels = Readonly<Record<string, string>>;
 
@@ -44,7 +44,7 @@ function resourceTests({ kinds, name, names, namespaces, annotations, selector, 
   const tests: Test[] = [];
   if (operations?.length) tests.push(({ request }) => operations.includes(request?.operation ?? 'CREATE'));
   if (kinds?.length) {
-    const selectors = kinds.map((kind) => compileKindSelector(parseKindSelector(kind)));
+    const selectors = selectorsOf(kinds).map(compileKindSelector);
     tests.push(({ resource }) => selectors.some((selects) => selects(resource)));
   }
   if (name || names?.length) {
@@ -66,6 +66,13 @@ function resourceTests({ kinds, name, names, namespaces, annotations, selector, 
   return tests;
 }
 
+function hasUser(request: RuleInput['request']): boolean {
+  const user = request?.userInfo as UserInfo | undefined;
+  return [user?.username, user?.groups, request?.roles, request?.clusterRoles].some(
+    (field) => Boolean(field) && (!Array.isArray(field) || field.length > 0),
+  );
+}
+
 function subjectTest(subjects: NonNullable<ResourceFilter['subjects']>, withoutUser: boolean): Test {
   const isGroup = anyOf(subjects.filter(({ kind }) => kind === 'Group').map(({ name }) => name));
   const isUser = anyOf(
@@ -75,14 +82,26 @@ function subjectTest(subjects: NonNullable<ResourceFilter['subjects']>, withoutU
   );
   return ({ request }) => {
     const user = request?.userInfo as UserInfo | undefined;
-    return user ? isUser(user.username ?? '') || (user.groups?.some(isGroup) ?? false) : withoutUser;
+    if (!hasUser(request)) return withoutUser;
+    return isUser(user?.username ?? '') || (user?.groups?.some(isGroup) ?? false);
   };
 }
 
-/** Where nobody asked, `subjects` neither narrow a match nor exclude. A filter that says nothing holds for nothing. */
-export function compileFilter({ resources = {}, subjects }: ResourceFilter, side: 'match' | 'exclude'): Filter {
+function roleTest(field: 'roles' | 'clusterRoles', wanted: string[], withoutUser: boolean): Test {
+  return ({ request }) => {
+    const bound = request?.[field];
+    if (Array.isArray(bound) && bound.length > 0) return wanted.some((role) => bound.includes(role));
+    return withoutUser && !hasUser(request);
+  };
+}
+
+/** Where nobody asked, subjects and roles neither narrow a match nor exclude. A filter that says nothing holds for nothing. */
+export function compileFilter(filter: ResourceFilter, side: 'match' | 'exclude'): Filter {
+  const { resources = {}, subjects, roles, clusterRoles } = filter;
   const tests = resourceTests(resources);
   if (subjects?.length) tests.push(subjectTest(subjects, side === 'match'));
+  if (roles?.length) tests.push(roleTest('roles', roles, side === 'match'));
+  if (clusterRoles?.length) tests.push(roleTest('clusterRoles', clusterRoles, side === 'match'));
   if (!resources.namespaceSelector) return (input) => tests.length > 0 && tests.every((test) => test(input));
   const selectsNamespace = compileWildcardSelector(resources.namespaceSelector);
   return (input, namespaceLabels) => {

@@ -19,6 +19,20 @@ export function parseKindSelector(text: string): KindSelector {
   return { group, version, kind, subresource };
 }
 
+const POD: Resource = { group: '', version: 'v1', kind: 'Pod', plural: 'pods', subresource: '' };
+const EPHEMERAL_CONTAINERS: KindSelector = {
+  group: '',
+  version: 'v1',
+  kind: 'Pod',
+  subresource: 'ephemeralcontainers',
+};
+
+/** What a classic `kinds` selects. `Pod` takes in ephemeral containers, which would otherwise escape a Pod's rules. */
+export function selectorsOf(kinds: readonly string[]): KindSelector[] {
+  const selectors = kinds.map(parseKindSelector);
+  return selectors.some((selector) => selectsKind(selector, POD)) ? [...selectors, EPHEMERAL_CONTAINERS] : selectors;
+}
+
 /** The selector for an `apiVersion` and `kind` that are written apart. */
 export function kindSelectorOf(apiVersion: string, kind: string): KindSelector {
   return parseKindSelector(apiVersion ? `${apiVersion}/${kind}` : kind);

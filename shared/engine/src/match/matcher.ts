@@ -5,7 +5,7 @@ import { compileWildcard } from '@reeve/wildcard';
 import { after } from '../evaluation/eventually.ts';
 import type { Matcher, Operation } from '../rule.ts';
 import { compileFilter, type Filter, type Labels } from './filter.ts';
-import { parseKindSelector } from './kind-selector.ts';
+import { parseKindSelector, selectorsOf } from './kind-selector.ts';
 
 const OPERATIONS: Operation[] = ['CREATE', 'UPDATE', 'DELETE', 'CONNECT'];
 const CONNECTABLE = ['exec', 'attach', 'portforward', 'proxy'];
@@ -26,6 +26,7 @@ export function filtersOf(spec: MatchSpec | undefined): PlacedFilter[] {
 
 /** A filter that is undecided leaves the whole undecided, unless another one settles it. */
 function combine(filters: Filter[], settling: boolean): Filter {
+  if (filters.length === 1 && filters[0]) return filters[0];
   return (input, namespaceLabels) => {
     let result: boolean | undefined = !settling;
     for (const filter of filters) {
@@ -37,27 +38,39 @@ function combine(filters: Filter[], settling: boolean): Filter {
   };
 }
 
-/** The operations on which filters that must all hold can trigger a background rule. */
-function operationsOf(filters: ResourceFilter[]): Operation[] {
+/** The operations on which filters that must all hold can trigger a rule. One that `writes` gets DELETE only by naming it. */
+function operationsOf(filters: ResourceFilter[], writes: boolean): Operation[] {
   const named = filters.map(({ resources }) => resources?.operations ?? []).filter((list) => list.length > 0);
   if (named.length > 0) return OPERATIONS.filter((operation) => named.every((list) => list.includes(operation)));
+  if (!writes) return OPERATIONS;
   const subresources = filters.flatMap(({ resources }) => resources?.kinds ?? []).map(parseKindSelector);
   const connects = subresources.some(({ subresource }) => CONNECTABLE.some(compileWildcard(subresource)));
   return connects ? ['CREATE', 'UPDATE', 'CONNECT'] : ['CREATE', 'UPDATE'];
 }
 
-function compileMatch(match: MatchSpec): { test: Filter; operations: Operation[] } {
+function compileMatch(
+  match: MatchSpec,
+  writes: boolean,
+): { test: Filter; operations: Operation[]; namespaces?: string[] } {
   const filters = filtersOf(match).map(({ filter }) => filter);
   const alternatives = (match.any?.length ? filters.map((filter) => [filter]) : [filters]).map((group) => {
-    const operations = operationsOf(group);
+    const operations = operationsOf(group, writes);
+    const namespaces = group.find(({ resources }) => resources?.namespaces?.length)?.resources?.namespaces;
     const inTime: Filter = ({ request }) => operations.includes(request?.operation ?? 'CREATE');
-    return { operations, test: combine([inTime, ...group.map((filter) => compileFilter(filter, 'match'))], false) };
+    return {
+      operations,
+      namespaces,
+      test: combine([inTime, ...group.map((filter) => compileFilter(filter, 'match'))], false),
+    };
   });
   return {
     test: combine(
       alternatives.map(({ test }) => test),
       true,
     ),
+    namespaces: alternatives.every(({ namespaces }) => namespaces)
+      ? alternatives.flatMap(({ namespaces = [] }) => namespaces)
+      : undefined,
     operations: OPERATIONS.filter((operation) => alternatives.some(({ operations }) => operations.includes(operation))),
   };
 }
@@ -71,17 +84,34 @@ function compileExclude(exclude: MatchSpec | undefined): Filter {
   };
 }
 
+/** The ways in which a filter depends on who asked. */
+export function userFieldsOf(filter: ResourceFilter): ('roles' | 'clusterRoles' | 'subjects')[] {
+  return (['roles', 'clusterRoles', 'subjects'] as const).filter((field) => filter[field]?.length);
+}
+
+type Selecting = Pick<RuleSpec, 'match' | 'exclude' | 'preconditions' | 'generate' | 'mutate'>;
+
 /** `home` is the namespace of a namespaced policy. The Namespace is looked up only when the answer depends on it. */
-export function compileMatcher({ match, exclude, preconditions }: RuleSpec, home: string | undefined): Matcher {
-  const { test, operations } = compileMatch(match);
+export function compileMatcher(rule: Selecting, home: string | undefined): Matcher {
+  const { match, exclude, preconditions, generate, mutate } = rule;
+  const { test, operations, namespaces } = compileMatch(match, Boolean(generate ?? mutate));
   const decide = combine([test, compileExclude(exclude)], false);
   const kinds = new Set(filtersOf(match).flatMap(({ filter }) => filter.resources?.kinds ?? []));
-  const selection = canonicalJson({ match, exclude, preconditions });
+  const inBackground = generate !== undefined || Boolean(mutate?.targets?.length);
+  const userFields = [...filtersOf(match), ...filtersOf(exclude)].flatMap(({ filter }) => userFieldsOf(filter));
+  let fingerprint: string | undefined;
   return {
-    kinds: [...kinds].map(parseKindSelector),
+    kinds: inBackground ? [...kinds].map(parseKindSelector) : selectorsOf([...kinds]),
+    namespaces: home === undefined ? namespaces : [home],
     operations,
-    readsUser: [...filtersOf(match), ...filtersOf(exclude)].some(({ filter }) => Boolean(filter.subjects?.length)),
-    fingerprint: createHash('sha256').update(selection).digest('hex').slice(0, 32),
+    readsUser: userFields.length > 0,
+    readsRoles: userFields.some((field) => field !== 'subjects'),
+    get fingerprint() {
+      return (fingerprint ??= createHash('sha256')
+        .update(canonicalJson({ match, exclude, preconditions }))
+        .digest('hex')
+        .slice(0, 32));
+    },
     matches(input, lookups) {
       if (home !== undefined && input.namespace !== home) return false;
       return (

@@ -1,5 +1,6 @@
 import { splitApiVersion } from '@reeve/api';
 import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
+import type { Frame } from '../evaluation/frame.ts';
 import type { RuleInput } from '../rule.ts';
 import { imagesOf } from './images.ts';
 
@@ -38,9 +39,9 @@ function serviceAccountOf({ request }: RuleInput): string[] {
 }
 
 /** The variables that every rule has. `reads.ts` knows which parts of the input each one is made from. */
-export const BUILT_INS = new Map<string, (input: RuleInput) => Json | undefined>([
+export const BUILT_INS = new Map<string, (input: RuleInput, frame: Frame) => Json | undefined>([
   ['request', requestOf],
-  ['images', ({ resource, object }) => imagesOf(resource.kind, object)],
+  ['images', ({ resource, object }, { settings }) => imagesOf(resource.kind, object, settings)],
   ['serviceAccountNamespace', (input) => serviceAccountOf(input)[1] ?? ''],
   ['serviceAccountName', (input) => serviceAccountOf(input)[2] ?? ''],
 ]);

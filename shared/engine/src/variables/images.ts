@@ -1,7 +1,7 @@
 import { isJsonObject, setOwn, type Json, type JsonObject } from '@reeve/json';
+import type { EngineSettings } from '../lookups.ts';
 import type { FieldPath } from '../rule.ts';
 
-const DEFAULT_REGISTRY = 'docker.io';
 const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'];
 const TEMPLATE = ['spec', 'template', 'spec'];
 const CONTROLLERS = ['DaemonSet', 'Deployment', 'Job', 'ReplicaSet', 'ReplicationController', 'StatefulSet'];
@@ -22,27 +22,29 @@ function splitOnce(text: string, index: number): [string, string | undefined] {
   return index < 0 ? [text, undefined] : [text.slice(0, index), text.slice(index + 1)];
 }
 
-function describeImage(image: string): JsonObject {
+export function describeImage(image: string, settings: EngineSettings): JsonObject {
   const [tagged, digest] = splitOnce(image, image.indexOf('@'));
   const [repository, givenTag] = splitOnce(tagged, tagged.indexOf(':', tagged.lastIndexOf('/') + 1));
   const [first, rest] = splitOnce(repository, repository.indexOf('/'));
   const namesHost = rest !== undefined && /[.:A-Z]|^localhost$/.test(first);
-  const [registry, path] = namesHost ? [first, rest] : [DEFAULT_REGISTRY, repository];
+  const assumed = settings.enableDefaultRegistryMutation ? settings.defaultRegistry : undefined;
+  const [registry, path] = namesHost ? [first, rest] : [assumed, repository];
+  const fullName = registry === undefined ? path : `${registry}/${path}`;
   const tag = givenTag ?? (digest === undefined ? 'latest' : undefined);
-  const referenceWithTag = `${registry}/${path}:${tag ?? ''}`;
+  const referenceWithTag = `${fullName}:${tag ?? ''}`;
   return {
-    registry,
+    ...(registry !== undefined && { registry }),
     path,
     name: path.slice(path.lastIndexOf('/') + 1),
     ...(tag !== undefined && { tag }),
     ...(digest !== undefined && { digest }),
-    reference: digest === undefined ? referenceWithTag : `${registry}/${path}@${digest}`,
+    reference: digest === undefined ? referenceWithTag : `${fullName}@${digest}`,
     referenceWithTag,
   };
 }
 
 /** The `images` variable: by container list, then by container name. Absent for an object without images. */
-export function imagesOf(kind: string, object: JsonObject): JsonObject | undefined {
+export function imagesOf(kind: string, object: JsonObject, settings: EngineSettings): JsonObject | undefined {
   const path = POD_SPECS.get(kind);
   const spec = path?.reduce<Json | undefined>((value, key) => (isJsonObject(value) ? value[key] : undefined), object);
   if (!path || !isJsonObject(spec)) return undefined;
@@ -57,7 +59,7 @@ export function imagesOf(kind: string, object: JsonObject): JsonObject | undefin
       if (typeof container.image !== 'string' || container.image.trim() === '') return;
       const jsonPointer = `/${path.join('/')}/${list}/${index}/image`;
       const byName = ((images ??= {})[list] ??= {});
-      setOwn(byName, container.name, { ...describeImage(container.image), jsonPointer, imagePullSecrets });
+      setOwn(byName, container.name, { ...describeImage(container.image, settings), jsonPointer, imagePullSecrets });
     });
   }
   return images;

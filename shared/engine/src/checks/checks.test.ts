@@ -10,11 +10,7 @@ const pods = (resources, rest = {}) => ({ any: [{ resources: { kinds: ['Pod'], .
 const problem = (path, message) => ({ path: `spec.rules[0]${path}`, message: expect.stringContaining(message) });
 
 test.each([
-  [{ validate: { deny: {} } }, '.validate', 'validate is not supported'],
-  [{ mutate: { patchStrategicMerge: {} } }, '.mutate', 'mutate without targets is not supported'],
-  [{ exclude: { any: [{ clusterRoles: ['admin'] }] } }, '.exclude.any[0].clusterRoles', 'not supported'],
-  [{ context: [{ name: 'a', apiCall: { service: { url: 'x' } } }] }, '.context[0].apiCall.service', 'not supported'],
-  [withValue('{{ request.roles }}'), '.generate.data.value', 'request.roles is not supported'],
+  [{ generate: undefined, verifyImages: [{ imageReferences: ['*'] }] }, '.verifyImages', 'not supported'],
   [
     { mutate: { targets, patchStrategicMerge: { $retainKeys: [] } } },
     '.mutate.patchStrategicMerge.$retainKeys',

@@ -35,7 +35,7 @@ function contextNames(value: Json | undefined): string[] {
   if (!isJsonObject(value)) return [];
   const entries = Array.isArray(value.context) ? value.context.filter(isJsonObject) : [];
   const own = entries.map(({ name }) => name).filter((name) => typeof name === 'string');
-  return [...own, ...[value.generate, value.mutate, value.foreach, value.targets].flatMap(contextNames)];
+  return [...own, ...[value.generate, value.mutate, value.validate, value.foreach, value.targets].flatMap(contextNames)];
 }
 
 /** Why the rule must be able to run with no request, if it must. */
@@ -63,7 +63,8 @@ function checkWithoutUser(rule: RuleSpec, spec: PolicySpec, uses: Use[], site: S
 /** Refuses variables that nothing defines, and those that are out of place. */
 export function checkVariables(rule: RuleSpec, spec: PolicySpec, site: Site): void {
   const { context, preconditions, generate, mutate } = rule;
-  const body = { context, preconditions, generate, mutate } as Json;
+  const validate = rule.validate && { ...rule.validate, message: undefined, cel: undefined };
+  const body = { context, preconditions, generate, mutate, validate } as Json;
   const uses = usesIn(body, site);
   const declared = contextNames(body);
   checkWithoutUser(rule, spec, uses, site);

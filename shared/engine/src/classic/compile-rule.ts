@@ -9,6 +9,7 @@ import { inputReads } from '../variables/reads.ts';
 import { resolveReferences } from '../variables/references.ts';
 import { compileGenerate, destinationOf, fixedKinds, orphans, patternsOf } from './generate.ts';
 import { compileMutateExisting } from './mutate-existing.ts';
+import { compileMutate } from './mutate.ts';
 import { guarded, type RuleSetting } from './rule-setting.ts';
 
 function generateAction(generate: GenerateSpec, setting: RuleSetting): Action {
@@ -24,10 +25,12 @@ function generateAction(generate: GenerateSpec, setting: RuleSetting): Action {
 }
 
 function mutateAction(mutate: MutateSpec, setting: RuleSetting): Action {
+  const site = setting.block.site.at('mutate');
+  if (!mutate.targets?.length) return { type: 'mutate', reinvoke: false, evaluate: guarded(setting, compileMutate(mutate, site)) };
   return {
     type: 'mutateExisting',
     existing: mutate.mutateExistingOnPolicyUpdate ?? setting.policy.mutateExistingOnPolicyUpdate ?? false,
-    evaluate: guarded(setting, compileMutateExisting(mutate, setting.block.site.at('mutate'))),
+    evaluate: guarded(setting, compileMutateExisting(mutate, site)),
   };
 }
 

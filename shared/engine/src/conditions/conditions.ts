@@ -4,12 +4,12 @@ import type { Site } from '../evaluation/site.ts';
 import { compileValue, mapTemplate } from '../variables/template.ts';
 import { OPERATORS } from './operators.ts';
 
-/** When conditions fail, `message` holds the messages of those that decided it. */
+/** `message` holds the messages of the conditions that decided it, whichever way. */
 export type Verdict = { holds: boolean; message: string };
 
-const HOLDS: Verdict = { holds: true, message: '' };
+type Compiled = { test: Evaluator<boolean>; message: string };
 
-function compileList(conditions: Condition[], site: Site): { test: Evaluator<boolean>; failure: Verdict }[] {
+function compileList(conditions: Condition[], site: Site): Compiled[] {
   return conditions.map(({ key = null, operator, value = null, message = '' }, i) => {
     const keyOf = compileValue(key, site.at(i, 'key')).render;
     const testOf = mapTemplate(compileValue(value, site.at(i, 'value')), OPERATORS[operator]);
@@ -18,9 +18,13 @@ function compileList(conditions: Condition[], site: Site): { test: Evaluator<boo
         const left = keyOf(frame);
         return testOf(frame)(left);
       },
-      failure: { holds: false, message },
+      message,
     };
   });
+}
+
+function verdictOf(holds: boolean, deciding: Compiled[], separator = '; '): Verdict {
+  return { holds, message: deciding.flatMap(({ message }) => message || []).join(separator) };
 }
 
 /** `any` is evaluated before `all`, and each stops as soon as its answer is known. */
@@ -28,11 +32,11 @@ export function compileConditions(conditions: Conditions, site: Site): Evaluator
   const isList = Array.isArray(conditions);
   const any = isList || !conditions.any ? undefined : compileList(conditions.any, site.at('any'));
   const all = isList ? compileList(conditions, site) : compileList(conditions.all ?? [], site.at('all'));
-  const messages = (any ?? []).map(({ failure }) => failure.message);
+  const successes = any?.map((one) => verdictOf(true, [one, ...all])) ?? [verdictOf(true, all, isList ? ';' : '; ')];
   return (frame) => {
-    const anyHolds = any?.some(({ test }) => test(frame)) ?? true;
-    const failure = all.find(({ test }) => !test(frame))?.failure;
-    if (anyHolds) return failure ?? HOLDS;
-    return { holds: false, message: [...messages, failure?.message].filter(Boolean).join('; ') };
+    const held = any?.findIndex(({ test }) => test(frame)) ?? 0;
+    const failed = all.find(({ test }) => !test(frame));
+    const success = failed ? undefined : successes[held];
+    return success ?? verdictOf(false, [...(any?.slice(0, held < 0 ? undefined : held) ?? []), ...(failed ? [failed] : [])]);
   };
 }

@@ -79,7 +79,7 @@ export function policyOf(rule = {}, { namespace, ...spec } = {}) {
   const defaults = {
     name: 'rule',
     match: { any: [{ resources: { kinds: ['Pod'] } }] },
-    ...(!rule.mutate && !rule.validate && { generate: OUTPUT }),
+    ...(!rule.mutate && Object.keys(rule.validate ?? {}).length === 0 && { generate: OUTPUT }),
   };
   return {
     apiVersion: 'kyverno.io/v1',

@@ -35,7 +35,10 @@ function contextNames(value: Json | undefined): string[] {
   if (!isJsonObject(value)) return [];
   const entries = Array.isArray(value.context) ? value.context.filter(isJsonObject) : [];
   const own = entries.map(({ name }) => name).filter((name) => typeof name === 'string');
-  return [...own, ...[value.generate, value.mutate, value.validate, value.foreach, value.targets].flatMap(contextNames)];
+  return [
+    ...own,
+    ...[value.generate, value.mutate, value.validate, value.foreach, value.targets].flatMap(contextNames),
+  ];
 }
 
 /** Why the rule must be able to run with no request, if it must. */

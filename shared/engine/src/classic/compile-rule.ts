@@ -26,7 +26,8 @@ function generateAction(generate: GenerateSpec, setting: RuleSetting): Action {
 
 function mutateAction(mutate: MutateSpec, setting: RuleSetting): Action {
   const site = setting.block.site.at('mutate');
-  if (!mutate.targets?.length) return { type: 'mutate', reinvoke: false, evaluate: guarded(setting, compileMutate(mutate, site)) };
+  if (!mutate.targets?.length)
+    return { type: 'mutate', reinvoke: false, evaluate: guarded(setting, compileMutate(mutate, site)) };
   return {
     type: 'mutateExisting',
     existing: mutate.mutateExistingOnPolicyUpdate ?? setting.policy.mutateExistingOnPolicyUpdate ?? false,

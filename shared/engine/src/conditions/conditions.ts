@@ -37,6 +37,8 @@ export function compileConditions(conditions: Conditions, site: Site): Evaluator
     const held = any?.findIndex(({ test }) => test(frame)) ?? 0;
     const failed = all.find(({ test }) => !test(frame));
     const success = failed ? undefined : successes[held];
-    return success ?? verdictOf(false, [...(any?.slice(0, held < 0 ? undefined : held) ?? []), ...(failed ? [failed] : [])]);
+    return (
+      success ?? verdictOf(false, [...(any?.slice(0, held < 0 ? undefined : held) ?? []), ...(failed ? [failed] : [])])
+    );
   };
 }

@@ -36,7 +36,9 @@ function compileService(service: NonNullable<Spec['service']>, method: Spec['met
     fetch(frame, url, body) {
       const pairs = fields.map((field) => field.map((textOf) => textOf(frame)) as [string, string]);
       const headers = Object.fromEntries(pairs);
-      return readAnswer(frame.cluster.http({ method, url, headers, body, caBundle: caBundleOf(frame) || undefined }));
+      return readAnswer(
+        frame.cluster.http({ method, url, headers, body, caBundle: caBundleOf(frame) || undefined, identify: true }),
+      );
     },
   };
 }

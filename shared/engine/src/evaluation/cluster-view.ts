@@ -69,7 +69,10 @@ export class ClusterView {
     const served = this.#ask(['kinds', selector], () => this.#lookups.resolveKinds({ ...selector, subresource: '' }));
     if (served.length === 0) throw new EvaluationError(`the cluster serves no kind ${selector.kind}`);
     const core = hasWildcard(selector.kind) ? undefined : served.find(({ apiVersion }) => apiVersion === 'v1');
-    return core ? [core] : served.filter((kind, i) => served.findIndex((k) => kindKey(k) === kindKey(kind)) === i);
+    const chosen = core
+      ? [core]
+      : served.filter((kind, i) => served.findIndex((k) => kindKey(k) === kindKey(kind)) === i);
+    return chosen.map(({ apiVersion, kind }) => ({ apiVersion, kind }));
   }
 
   /** Throws unless the policy may read or write there. */

@@ -1,0 +1,1 @@
+export { randomText, type Chance } from './random-text.ts';

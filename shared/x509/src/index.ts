@@ -1,0 +1,1 @@
+export { decodeX509, X509Error } from './decode.ts';

@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectRef } from '@reeve/api';
+import type { KubeObject, ObjectRef, PodSecurityExclusion } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import type { Frame } from './evaluation/frame.ts';
 import type { Eventually, KindSelector, Lookups } from './lookups.ts';
@@ -127,7 +127,7 @@ export interface Enforcement {
 /** What a PolicyException grants short of skipping the rule. */
 export interface Waiver {
   /** Pod Security controls that are not held against the object. */
-  podSecurity?: readonly JsonObject[];
+  podSecurity?: readonly PodSecurityExclusion[];
   /** CEL's `exceptions.allowedImages` and `exceptions.allowedValues`. */
   images?: readonly string[];
   allowedValues?: readonly string[];

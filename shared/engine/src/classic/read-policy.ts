@@ -29,7 +29,8 @@ function tidyRule({ generate, mutate, validate, ...rule }: RuleSpec): RuleSpec {
     ...rule,
     generate: unlessEmpty(generate && { ...tidyPattern(generate), foreach: generate.foreach?.map(tidyPattern) }),
     mutate: unlessEmpty(mutate),
-    validate: unlessEmpty(validate),
+    // That one field has a default, so it is there even in a block that was left empty.
+    validate: unlessEmpty({ ...validate, allowExistingViolations: undefined }) && validate,
   };
 }
 

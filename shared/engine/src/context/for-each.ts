@@ -22,6 +22,18 @@ export interface LoopOptions {
   backwards: boolean;
 }
 
+/** Gives a loop's body its element and index, by their plain names and by those that inner loops leave in sight. */
+export function elementBinder(position: number, depth: number): (frame: Frame, element: Json, index: number) => Frame {
+  const [elementName, indexName] = [`element${depth}`, `elementIndex${depth}`];
+  return (frame, element, index) =>
+    frame
+      .fork(`element ${position} ${index}`)
+      .bind('element', element)
+      .bind('elementIndex', index)
+      .bind(elementName, element)
+      .bind(indexName, index);
+}
+
 export function compileForEach(
   spec: { list?: string; context?: ContextEntry[]; preconditions?: Conditions },
   site: Site,
@@ -30,14 +42,7 @@ export function compileForEach(
   if (!spec.list) site.at('list').refuse('a list is required for foreach');
   const listOf = compileLookup(spec.list || '`[]`', site.at('list'));
   const block = compileBlock(spec, site);
-  const [elementName, indexName] = [`element${depth}`, `elementIndex${depth}`];
-  const withElement = (frame: Frame, element: Json, index: number): Frame =>
-    frame
-      .fork(`element ${position} ${index}`)
-      .bind('element', element)
-      .bind('elementIndex', index)
-      .bind(elementName, element)
-      .bind(indexName, index);
+  const withElement = elementBinder(position, depth);
   return {
     site: block.site,
     run: (frame, visit) =>

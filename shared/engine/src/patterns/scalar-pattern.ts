@@ -28,8 +28,10 @@ function compileComparison(operator: string, operand: string): Test {
   const duration = parseDuration(operand);
   const quantity = parseQuantity(operand);
   const matches = operator === '' || operator === '!' ? compileWildcard(operand) : undefined;
+  const whole = /^-?\d{1,15}$/.test(operand) ? Number(operand) : undefined;
   return (value) => {
     if (typeof value === 'object' && value !== null) return false;
+    if (whole !== undefined && typeof value === 'number') return accepts(value - whole);
     const text = String(value ?? 0);
     const ownDuration = duration === undefined ? undefined : parseDuration(text);
     if (duration !== undefined && ownDuration !== undefined) return accepts(ownDuration - duration);
@@ -54,7 +56,6 @@ function compileTerm(term: string): Test {
 export function compileScalarPattern(pattern: Json): Test {
   if (pattern === null) return (value) => !value;
   if (typeof pattern === 'number') return (value) => numberOf(value) === pattern;
-  // A list or an object gets here only from a variable, and is data.
   if (typeof pattern !== 'string') return (value) => jsonEquals(value, pattern);
   const alternatives = pattern.split('|').map((text) => text.split('&').map((term) => compileTerm(term.trim())));
   return (value) => value === pattern || alternatives.some((terms) => terms.every((test) => test(value)));

@@ -9,6 +9,11 @@ function enforces(action: string | undefined): boolean {
   return action === 'Enforce' || action === 'enforce';
 }
 
+/** Whether the rule is enforced where no override applies. */
+export function enforcesByDefault(spec: ValidateSpec, policy: PolicySpec): boolean {
+  return enforces(spec.failureAction ?? policy.validationFailureAction);
+}
+
 /** An override that names no namespaces and has no selector is for every request. With both, either one will do. */
 function compileOverride({
   namespaces = [],

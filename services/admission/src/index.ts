@@ -1,7 +1,7 @@
 import { busSettings, connectBus } from '@reeve/bus';
 import { installNames, installSettings } from '@reeve/install';
 import { connectKube, kubeSettings } from '@reeve/kube';
-import { createWatcher, standForElection, watchPolicies } from '@reeve/machines';
+import { createWatcher, standForElection, watchConfiguration, watchPolicies } from '@reeve/machines';
 import { exceptionSettings, RuleLedger } from '@reeve/policies';
 import { InstallKey, RequestStore, storeSettings } from '@reeve/requests';
 import { duration, integer, listen, prerequisite, runtimeSettings, type Service } from '@reeve/runtime';
@@ -53,7 +53,8 @@ export const service: Service<typeof settings> = {
       runtime,
     );
     const { backgroundUser, exemptNamespaces } = names;
-    const review = { kube, policies, publisher, key, ledger, log, backgroundUser, exemptNamespaces };
+    const configuration = await watchConfiguration(watch, names, runtime);
+    const review = { configuration, kube, policies, publisher, key, ledger, log, backgroundUser, exemptNamespaces };
     const reviewers = new Map([
       [WEBHOOK_PATHS.policies, reviewPolicies(kube.discovery)],
       [WEBHOOK_PATHS.Fail, reviewResources('Fail', review)],

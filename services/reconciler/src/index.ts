@@ -1,7 +1,7 @@
 import { busSettings, connectBus } from '@reeve/bus';
 import { installNames, installSettings } from '@reeve/install';
 import { connectKube, kubeSettings } from '@reeve/kube';
-import { createWatcher, standForElection, watchPolicies } from '@reeve/machines';
+import { createWatcher, standForElection, watchConfiguration, watchPolicies } from '@reeve/machines';
 import { exceptionSettings, isReady, RuleLedger } from '@reeve/policies';
 import { RequestStore, storeSettings } from '@reeve/requests';
 import { duration, integer, prerequisite, runtimeSettings, type Lifetime, type Service } from '@reeve/runtime';
@@ -32,7 +32,8 @@ export const service: Service<typeof settings> = {
     const watch = createWatcher(kube, config.watchSilence, runtime);
     const ledger = new RuleLedger(names.namespace, names.ruleLedger);
     watch(ledger.query, ledger.sink, lifetime);
-    const [policies] = await Promise.all([
+    const [configuration, policies] = await Promise.all([
+      watchConfiguration(watch, names, runtime),
       watchPolicies(watch, runtime, config),
       prerequisite('the rule ledger', () => ledger.loaded(lifetime.signal), runtime),
       prerequisite('the stream', () => store.open(lifetime.signal), runtime),
@@ -50,7 +51,7 @@ export const service: Service<typeof settings> = {
       gauge.set(config.reconcilePeriod / 1000),
     );
     metrics.gauge('update_request_threshold', 'The backlog above which an alert is due', [], (gauge) =>
-      gauge.set(config.updateRequestThreshold),
+      gauge.set(configuration.current.updateRequestThreshold ?? config.updateRequestThreshold),
     );
     metrics.gauge('policies', 'Policies, by whether they are Ready', ['ready'], (gauge) => {
       const ready = policies.all().filter(isReady).length;
@@ -58,7 +59,7 @@ export const service: Service<typeof settings> = {
       gauge.set({ ready: 'false' }, policies.all().length - ready);
     });
     const measureStream = observeStream(store.bus, runtime);
-    const scope = { ledger, exemptNamespaces: names.exemptNamespaces };
+    const scope = { ledger, configuration, exemptNamespaces: names.exemptNamespaces };
     function beginTerm(term: Lifetime): void {
       tracker = lead(term, { kube, store, watch, policies, scope, settings: config }, runtime);
       void measureStream(term.signal);

@@ -1,10 +1,10 @@
 import type { TickScope } from '@reeve/background';
 import type { KubeClient } from '@reeve/kube';
 import { startTicker, type Watcher } from '@reeve/machines';
-import { isTicked, tracksOutputs, type PolicyCache, type StoredPolicy } from '@reeve/policies';
+import { backgroundRules, isTicked, tracksOutputs, type PolicyCache, type StoredPolicy } from '@reeve/policies';
 import { TICK_SUBJECT, type RequestStore } from '@reeve/requests';
 import { messageOf, pause, repeat, type Lifetime, type Runtime } from '@reeve/runtime';
-import { onPolicyDue } from './policy-changes.ts';
+import { onExceptionLifted, onPolicyDue } from './policy-changes.ts';
 import { PolicyHistory } from './policy-history.ts';
 import { PolicyQueue } from './policy-queue.ts';
 import { RequestPublisher } from './request-publisher.ts';
@@ -26,7 +26,7 @@ export interface LeaderOptions {
 const HOUSEKEEPING_MS = 10 * 60_000;
 
 const hasBackgroundState = ({ compiled }: StoredPolicy): boolean =>
-  !!compiled?.rules.some((rule) => isTicked(rule) || tracksOutputs(rule));
+  backgroundRules(compiled).some((rule) => isTicked(rule) || tracksOutputs(rule));
 
 /** Starts all that the reconciler's leader does. It stops when the term ends. */
 export function lead(term: Lifetime, options: LeaderOptions, runtime: Runtime): Tracker {
@@ -81,11 +81,10 @@ export function lead(term: Lifetime, options: LeaderOptions, runtime: Runtime): 
     await tracker.changed.until(() => tracker.synced, signal);
     const isDue = (key: string): boolean => {
       const policy = policies.get(key);
-      return (
-        (policy && hasBackgroundState(policy)) || history.keys().includes(key) || tracker.index.ofPolicy(key).length > 0
-      );
+      return (policy && hasBackgroundState(policy)) || history.has(key) || tracker.index.ofPolicy(key).length > 0;
     };
     onPolicyDue(policies, (key) => isDue(key) && queue.add(key), signal);
+    onExceptionLifted(policies, (key) => isDue(key) && queue.add(key), signal);
     ticker.send({ type: 'CACHES_SYNCED' });
     const retry = {
       signal,

@@ -1,4 +1,4 @@
-import { isNewVersion, isReady, type PolicyCache } from '@reeve/policies';
+import { backgroundRules, isNewVersion, isReady, type PolicyCache } from '@reeve/policies';
 
 /** With admission down, a policy never becomes Ready, and its background work must not wait for ever. */
 const READY_PATIENCE_MS = 5_000;
@@ -27,4 +27,13 @@ export function onPolicyDue(policies: PolicyCache, queue: (key: string) => void,
     }
   }, signal);
   signal.addEventListener('abort', () => timers.forEach((timer) => clearTimeout(timer)));
+}
+
+/** Calls `queue` for each policy that an exception named before it changed or went, since more triggers may now apply. */
+export function onExceptionLifted(policies: PolicyCache, queue: (key: string) => void, signal: AbortSignal): void {
+  policies.subscribeToExceptions((_, previous) => {
+    const exception = previous?.compiled;
+    for (const { key, ref, compiled } of exception ? policies.all() : [])
+      if (backgroundRules(compiled).some((rule) => exception?.covers(ref, rule))) queue(key);
+  }, signal);
 }

@@ -53,6 +53,10 @@ export class PolicyHistory {
     return [...this.#stored.keys()];
   }
 
+  has(key: string): boolean {
+    return this.#stored.has(key);
+  }
+
   /** Must see every version of the policy, in order. */
   observe({ key, compiled }: StoredPolicy): void {
     const rules = compiled?.rules.filter(isGenerateRule) ?? [];

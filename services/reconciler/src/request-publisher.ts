@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { objectKey, type ObjectRef } from '@reeve/api';
-import type { PolicyRef } from '@reeve/engine';
+import type { CompiledPolicy, PolicyRef } from '@reeve/engine';
 import { backgroundRules, type PolicyCache } from '@reeve/policies';
 import { FORMAT, policyToken, requestKey, splitSubject, type RequestStore, type UpdateRequest } from '@reeve/requests';
 import { pause, type Runtime } from '@reeve/runtime';
@@ -13,6 +13,8 @@ export interface Wanted {
   trigger: ObjectRef;
   /** The rules to run besides those that ran before. */
   rules: string[];
+  /** The trigger as it was listed, cut to what the rules read `under` that version of the policy. */
+  listed?: NonNullable<UpdateRequest['listed']> & { under: CompiledPolicy };
 }
 
 export interface Occasion {
@@ -71,7 +73,7 @@ export class RequestPublisher {
     return new Set(Object.keys(subjects).map((subject) => splitSubject(subject).key));
   }
 
-  #requestFor({ policy: ref, trigger, rules }: Wanted, cause: Occasion['cause']): UpdateRequest {
+  #requestFor({ policy: ref, trigger, rules, listed }: Wanted, cause: Occasion['cause']): UpdateRequest {
     const { policies, history, index } = this.#sources;
     const key = policyToken(ref);
     const policy = policies.get(key);
@@ -93,6 +95,8 @@ export class RequestPublisher {
       trigger,
       rules,
       outputs: pair && unrecorded.length === 0 ? undefined : unrecorded,
+      listed:
+        listed && !pair && listed.under === policy?.compiled ? { at: listed.at, trigger: listed.trigger } : undefined,
       retired: retired.length > 0 ? retired : undefined,
     };
   }

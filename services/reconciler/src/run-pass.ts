@@ -1,5 +1,5 @@
 import type { CompiledPolicy } from '@reeve/engine';
-import { stillTracks, type PolicyCache } from '@reeve/policies';
+import { stillTracks } from '@reeve/policies';
 import { requestKey, splitSubject, subjectFilter, type RequestStore } from '@reeve/requests';
 import { pause } from '@reeve/runtime';
 import type { PolicyHistory } from './policy-history.ts';
@@ -11,7 +11,6 @@ import { findTriggers, outputKindsOf, type Search } from './trigger-search.ts';
 
 export interface PassOptions extends Search {
   store: RequestStore;
-  policies: PolicyCache;
   history: PolicyHistory;
   tracker: Tracker;
   publisher: RequestPublisher;
@@ -60,7 +59,8 @@ export async function runPass(key: string, options: PassOptions, signal: AbortSi
   };
 
   const errors: unknown[] = [];
-  if (policy) for await (const wanted of findTriggers(policy, { ...options, kube }, errors)) await publish(wanted);
+  const search = { ...options, kube, policyChanged: cause === 'sync' };
+  if (policy) for await (const wanted of findTriggers(policy, search, errors)) await publish(wanted);
   const known = tracker.index.ofPolicy(key).filter((pair) => needsAttention(pair, policy));
   await publish(known.map((pair) => ({ ...pair, rules: [] })));
   // The change has reached every trigger that can be listed. Further tries, for the rest, must not repeat it.

@@ -1,8 +1,8 @@
 import { kindKey, refOf, type KindRef, type KubeObject } from '@reeve/api';
-import { explain, rulesForExisting, Screening, servedKinds, type TickScope } from '@reeve/background';
+import { explain, rulesForExisting, Screening, servedKinds, snapshotOf, type TickScope } from '@reeve/background';
 import type { CompiledPolicy } from '@reeve/engine';
 import type { Discovery, KubeClient } from '@reeve/kube';
-import { isGenerateRule, isTicked, tracksOutputs } from '@reeve/policies';
+import { backgroundRules, isGenerateRule, isTicked, tracksOutputs, type PolicyCache } from '@reeve/policies';
 import type { Logger } from '@reeve/runtime';
 import type { Wanted } from './request-publisher.ts';
 
@@ -16,7 +16,7 @@ export async function outputKindsOf(policy: CompiledPolicy, discovery: Discovery
 }
 
 async function triggerKindsOf(policy: CompiledPolicy, discovery: Discovery): Promise<KindRef[]> {
-  const selectors = policy.rules
+  const selectors = backgroundRules(policy)
     .filter(isTicked)
     .flatMap(({ matcher }) => matcher.kinds.filter(({ subresource }) => subresource === ''));
   const served = (await Promise.all(selectors.map((selector) => servedKinds(discovery, selector)))).flat();
@@ -29,6 +29,8 @@ async function triggerKindsOf(policy: CompiledPolicy, discovery: Discovery): Pro
 export interface Search {
   kube: KubeClient;
   scope: TickScope;
+  policies: PolicyCache;
+  policyChanged?: boolean;
   log: Logger;
 }
 
@@ -38,26 +40,37 @@ export interface Search {
  */
 export async function* findTriggers(
   policy: CompiledPolicy,
-  { kube, scope, log }: Search,
+  { kube, scope, policies, policyChanged, log }: Search,
   errors: unknown[],
 ): AsyncGenerator<Wanted[]> {
-  const metadataOnly = policy.rules
-    .filter(isTicked)
-    .every(({ reads }) => reads.object.every(([field]) => field === 'metadata'));
   let unevaluated = 0;
-  const screening = new Screening(kube, () => unevaluated++);
-  const select = async (objects: KubeObject[]): Promise<Wanted[]> => {
+  const screening = new Screening(kube, policies.exceptions, () => unevaluated++);
+  const pass = { ...scope, screening, policyChanged };
+  const metadataOnly = backgroundRules(policy)
+    .filter(isTicked)
+    .every(
+      (rule) => rule.reads.object.every(([field]) => field === 'metadata') && !screening.hasExceptions(policy, rule),
+    );
+  const select = async (objects: KubeObject[], at: number): Promise<Wanted[]> => {
     const wanted: Wanted[] = [];
     for (const object of objects) {
-      const rules = await rulesForExisting(policy, object, scope, screening);
-      if (rules.length > 0) wanted.push({ policy: policy.ref, trigger: refOf(object), rules });
+      const rules = await rulesForExisting(policy, object, pass);
+      if (rules.length === 0) continue;
+      const trigger = snapshotOf(policy, rules, object);
+      wanted.push({
+        policy: policy.ref,
+        trigger: refOf(object),
+        rules,
+        listed: trigger && { at, trigger, under: policy },
+      });
     }
     return wanted;
   };
   for (const kind of await triggerKindsOf(policy, kube.discovery)) {
+    const listedAt = Date.now();
     try {
       for await (const { items } of kube.pages({ ...kind, namespace: policy.ref.namespace, metadataOnly })) {
-        yield await select(items);
+        yield await select(items, listedAt);
       }
     } catch (cause) {
       errors.push(new Error(`cannot list ${kindKey(kind)}: ${explain(cause)}`, { cause }));

@@ -7,11 +7,12 @@ import {
   standForElection,
   systemClock,
   updateRequestActors,
+  watchConfiguration,
   watchPolicies,
   type Surroundings,
 } from '@reeve/machines';
 import { exceptionSettings, isNewVersion } from '@reeve/policies';
-import { InstallKey, RequestStore, storeSettings } from '@reeve/requests';
+import { InstallKey, RequestStore, shardOf, storeSettings } from '@reeve/requests';
 import {
   duration,
   integer,
@@ -38,7 +39,7 @@ const settings = {
   ...storeSettings,
   ...exceptionSettings,
   liveConcurrency: integer(16, [1, 1_000], 'Runs at a time for what people just did'),
-  bulkConcurrency: integer(16, [1, 1_000], 'Runs at a time for ticks and fan-outs'),
+  bulkConcurrency: integer(64, [1, 1_000], 'Runs at a time for ticks and fan-outs'),
   retryConcurrency: integer(2, [1, 1_000], 'Runs at a time for requests that have failed'),
   runTimeout: duration('30s', 'A run that takes longer is aborted, and tried again'),
   confirmTimeout: duration('60s', 'How long an admitted operation may take to show in the cluster'),
@@ -58,7 +59,8 @@ export const service: Service<typeof settings> = {
     const kube = connectKube(config, runtime);
     const store = new RequestStore(connectBus('worker', config, runtime), config);
     const watch = createWatcher(kube, config.watchSilence, runtime);
-    const [cache, key] = await Promise.all([
+    const [configuration, cache, key] = await Promise.all([
+      watchConfiguration(watch, names, runtime),
       watchPolicies(watch, runtime, config),
       prerequisite(
         'the encryption key',
@@ -87,6 +89,8 @@ export const service: Service<typeof settings> = {
       store,
       key,
       policies: new PolicySource(cache),
+      configuration,
+      heldSince: (actor: string) => held.get(shardOf(actor, store.shards))?.since ?? Infinity,
       gate,
       failures,
       announcer,

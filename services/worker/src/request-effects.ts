@@ -1,4 +1,5 @@
 import { carryOut, explain, type PolicySource } from '@reeve/background';
+import type { LiveConfiguration } from '@reeve/configuration';
 import { KindNotServedError, type KubeClient, type LeaseLock } from '@reeve/kube';
 import type { RequestEffects } from '@reeve/machines';
 import { isConfirmed, LANES, requestKey, type InstallKey, type Lane, type RequestStore } from '@reeve/requests';
@@ -13,6 +14,9 @@ export interface EffectOptions {
   store: RequestStore;
   key: InstallKey;
   policies: PolicySource;
+  configuration: LiveConfiguration;
+  /** When this worker took the shard of a key. Another may have run the key before. */
+  heldSince(key: string): number;
   gate: PolicyGate;
   failures: FailureIndex;
   announcer: Announcer;
@@ -74,7 +78,8 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
       for (const id of unsaved.get(request.id) ?? []) applied.add(id);
       unsaved.delete(request.id);
       const startedAt = performance.now();
-      const undisturbed = recentRuns.noneSince(actor, request.createdAt);
+      const madeAt = request.listed?.at ?? request.createdAt;
+      const undisturbed = options.heldSince(actor) < madeAt && recentRuns.noneSince(actor, madeAt);
       recentRuns.add(actor);
       return carryOut({
         undisturbed,
@@ -83,6 +88,7 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
         signal,
         policies,
         key,
+        isFiltered: (subject) => options.configuration.current.isFiltered(subject),
         kube: lanes[lane].kube.within({ signal, beforeWrite }),
         results: store.results,
         onWrite: (written) => announcer.wrote(actor, request, written),

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeObject } from '@reeve/api';
+import { describeObject, type KubeObject } from '@reeve/api';
 import type { Bucket } from '@reeve/bus';
 import type { CompiledPolicy } from '@reeve/engine';
-import { jsonEquals } from '@reeve/json';
+import { isJsonObject, jsonEquals } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
-import { isSynchronised, readsRequest } from '@reeve/policies';
+import { backgroundRules, isGenerateRule, isSynchronised, readsRequest } from '@reeve/policies';
 import { FORMAT, requestKey, RunError, type InstallKey, type Result, type UpdateRequest } from '@reeve/requests';
 import { applyPlan, type Applied, type Written } from './apply-plan.ts';
 import { ClusterReader } from './cluster/cluster-reader.ts';
 import { SecretValues } from './cluster/secret-values.ts';
 import { planRequest } from './plan/plan-request.ts';
-import type { Plan } from './plan/plan.ts';
+import type { Plan, PlanInput } from './plan/plan.ts';
 import type { PolicySource } from './policy-source.ts';
 import { explain, isConflict, isImmutableField, isMissingNamespace } from './write-errors.ts';
 
@@ -24,7 +24,8 @@ export interface Run {
   policies: PolicySource;
   results: Pick<Bucket<Result>, 'get' | 'put' | 'delete'>;
   key: InstallKey;
-  /** Set when no other run of this policy and trigger is known to have come after the request was made. */
+  isFiltered: PlanInput['isFiltered'];
+  /** Set when no other run of this policy and trigger is known to have come after the request was made, or listed. */
   undisturbed?: boolean;
   onWrite(written: Written): void;
   onNote(rule: string, note: string): void;
@@ -33,11 +34,13 @@ export interface Run {
 /** After this many conflicts in a row, the request fails and backs off. */
 const MAX_ROUNDS = 8;
 const CONFLICT_PAUSE_MS = 4;
+/** A list that is older than this says too little of a trigger whose changes admission may have missed. */
+const MAX_LISTING_AGE_MS = 60_000;
 
 const givesUpOutputs = (plan: Plan): boolean =>
   plan.rules.some(({ steps }) => steps.some((step) => step.write && step.recorded && !step.tracking));
-const sameVersion = (a?: CompiledPolicy, b?: CompiledPolicy): boolean =>
-  a?.uid === b?.uid && a?.generation === b?.generation;
+type Version = Pick<UpdateRequest['policy'], 'uid' | 'generation'>;
+const sameVersion = (a?: Version, b?: Version): boolean => a?.uid === b?.uid && a?.generation === b?.generation;
 
 /**
  * Takes the reconciler's word that there is no record, which saves a read. If it is wrong, its watch finds the outputs
@@ -53,6 +56,25 @@ function looksNew({ outputs, failure, cause }: UpdateRequest, stored: Result | u
   return !stored && !failure && (outputs ? outputs.length === 0 : cause === 'CREATE');
 }
 
+/**
+ * The trigger as it was listed, for a first run, which can only create. That is as if it had run at the time of the
+ * list: a later change of the trigger brings its own request, and one that has run already makes this one read live.
+ */
+function listedTrigger(run: Run, policy: CompiledPolicy | undefined): KubeObject | undefined {
+  const { listed, trigger, policy: version } = run.request;
+  if (!listed || !policy || !hasNoRecord(run, policy) || !sameVersion(version, policy)) return undefined;
+  if (Date.now() - listed.at > MAX_LISTING_AGE_MS || !isJsonObject(listed.trigger.metadata)) return undefined;
+  const excepted = run.policies.exceptions.some((each) => policy.rules.some((rule) => each.covers(policy.ref, rule)));
+  const { apiVersion, kind } = trigger;
+  return excepted ? undefined : { ...listed.trigger, apiVersion, kind, metadata: listed.trigger.metadata };
+}
+
+/** The reconciler cannot see a one-off output whose kind only an evaluation tells, and by a tick it is there. */
+function isBlindTick({ cause }: UpdateRequest, policy: CompiledPolicy | undefined): boolean {
+  const rules = cause === 'tick' ? backgroundRules(policy).filter(isGenerateRule) : [];
+  return rules.some(({ action }) => action.outputKinds.length === 0);
+}
+
 function toResult(
   { policy: { uid: _uid, generation: _generation, ...policy } }: UpdateRequest,
   plan: Plan,
@@ -64,7 +86,10 @@ function toResult(
 function failureOf(errors: Applied['errors']): RunError {
   const lines = errors
     .slice(0, 3)
-    .map(({ rule, object, error }) => `rule ${rule}: ${object ? `${describeObject(object)}: ` : ''}${explain(error)}`);
+    .map(
+      ({ rule, object, error }) =>
+        `${rule && `rule ${rule}: `}${object ? `${describeObject(object)}: ` : ''}${explain(error)}`,
+    );
   const more = errors.length > lines.length ? ` (and ${errors.length - lines.length} more)` : '';
   const terminal = errors.every(
     ({ error }) => isImmutableField(error) || (error instanceof RunError && error.terminal),
@@ -77,7 +102,7 @@ async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot
   let policy = await policies.current(kube, request.policy);
   const stored = hasNoRecord(run, policy) ? undefined : await run.results.get(requestKey(request));
   let previous = stored;
-  let assumeNew = looksNew(request, stored);
+  let assumeNew = looksNew(request, stored) && !isBlindTick(request, policy);
 
   for (let round = 1; ; round++) {
     let definition: Promise<string | undefined> | undefined;
@@ -86,6 +111,9 @@ async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot
       policy,
       previous,
       assumeNew,
+      listedTrigger: assumeNew && round === 1 ? listedTrigger(run, policy) : undefined,
+      exceptions: policies.exceptions,
+      isFiltered: run.isFiltered,
       key,
       secrets,
       applied: run.applied,

@@ -6,5 +6,6 @@ export { contentOf } from './outputs/output-form.ts';
 export { PolicySource } from './policy-source.ts';
 export { admittedInput, changesNothing, workFor, type AdmittedWork } from './select/admitted.ts';
 export { rulesForExisting, type TickScope } from './select/existing.ts';
+export { snapshotOf } from './select/snapshot.ts';
 export { Screening } from './select/screening.ts';
 export { explain } from './write-errors.ts';

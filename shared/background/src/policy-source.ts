@@ -1,4 +1,4 @@
-import type { CompiledPolicy, PolicyRef } from '@reeve/engine';
+import type { CompiledException, CompiledPolicy, PolicyRef } from '@reeve/engine';
 import type { KubeClient } from '@reeve/kube';
 import {
   definitionRef,
@@ -51,6 +51,10 @@ export class PolicySource {
     if (uid === undefined || deletionTimestamp) return undefined;
     if (policy) this.#definitions.set(policy, uid);
     return uid;
+  }
+
+  get exceptions(): readonly CompiledException[] {
+    return this.#cache.exceptions;
   }
 
   isLive(claim: Claim): boolean {

@@ -1,4 +1,5 @@
 import { describeObject, refOf } from '@reeve/api';
+import { parseConfiguration } from '@reeve/configuration';
 import { PolicyCache } from '@reeve/policies';
 import { InstallKey, parseRequest, requestKey } from '@reeve/requests';
 import { carryOut } from './carry-out.ts';
@@ -34,9 +35,10 @@ export const holding = (value) => ({ data: { data: { value } } });
 /** One ClusterPolicy and one trigger, in a cluster, with what admission and a worker would do about them. */
 export class Scene {
   cluster = new TestCluster();
-  cache = new PolicyCache();
+  cache = new PolicyCache({ enablePolicyException: true });
   results = new Map();
   notes = [];
+  configuration = parseConfiguration({});
   now = Date.UTC(2030, 0, 1);
   #source = new PolicySource(this.cache);
   #generation = 0;
@@ -76,11 +78,14 @@ export class Scene {
       subresource,
     });
     return workFor({ policy: this.policy, rules: this.policy.rules }, input, {
-      screening: new Screening(this.cluster, (rule) => this.notes.push(`${rule.name} cannot be evaluated`)),
+      screening: new Screening(this.cluster, this.cache.exceptions, (rule) =>
+        this.notes.push(`${rule.name} cannot be evaluated`),
+      ),
       key: KEY,
       backgroundUser: 'reeve',
       ledger: { covers: () => true },
       exemptNamespaces: ['kube-system'],
+      configuration: { current: this.configuration },
       ...scope,
     });
   }
@@ -121,6 +126,8 @@ export class Scene {
         delete: async (key) => void results.delete(key),
       },
       key: KEY,
+      isFiltered: this.configuration.isFiltered,
+      undisturbed: this.undisturbed,
       onWrite: ({ action, object }) => log.push(`${action} ${describeObject(object)}`),
       onNote: (rule, note) => this.notes.push(`${rule}: ${note}`),
     }).catch((error) => log.push(`${error.terminal ? 'parked' : 'failed'}: ${error.message}`));

@@ -63,6 +63,8 @@ export interface Generated {
   desired: DesiredObject[];
   /** `clone` sources that do not exist. */
   missingSources: ObjectRef[];
+  /** Set when a missing source ended the evaluation with this error, so that what else the rule wants is unknown. */
+  cutShort?: string;
 }
 
 export interface GenerateAction {
@@ -77,7 +79,7 @@ export interface GenerateAction {
   /** The kinds of the outputs, but for those that a variable names. */
   outputKinds: readonly KindSelector[];
   /** Checks the rule's preconditions, then builds every output. */
-  evaluate(input: RuleInput, lookups: Lookups): Eventually<Outcome<Generated>>;
+  evaluate(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<Outcome<Generated>>;
 }
 
 export interface MutatedTarget {
@@ -105,7 +107,7 @@ export interface MutateExistingAction {
   /** What ticks run in this rule's place. Its input is a target, and admission never sees it. */
   scan?: Rule<MutateExistingAction>;
   /** Checks the rule's preconditions, then reads and patches every target. */
-  evaluate(input: RuleInput, lookups: Lookups): Eventually<Outcome<Mutated>>;
+  evaluate(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<Outcome<Mutated>>;
 }
 
 /** What a validation says. "Violated" is `fail`, and "could not be evaluated" is `error`. */
@@ -190,7 +192,7 @@ export interface Rule<TAction = Action> {
   /** Of a classic rule: what its expressions see, for the conditions of its exceptions. */
   variables?(input: RuleInput, lookups: Lookups): Frame;
   /** The preconditions alone, loading only the context entries that they use. */
-  conditions(input: RuleInput, lookups: Lookups): Eventually<Outcome<true>>;
+  conditions(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<Outcome<true>>;
   action: TAction;
   reads: RuleReads;
   skipBackgroundRequests: boolean;

@@ -6,6 +6,7 @@ export {
   backgroundRules,
   coversExisting,
   isBackgroundRule,
+  isClassic,
   isGenerateRule,
   isSynchronised,
   isTicked,

@@ -61,9 +61,9 @@ test('only a rule that names DELETE, or has outputs to clean up, hears of a dele
 });
 
 test.each([
-  [{ enablePolicyException: 'false', exceptionNamespace: 'team' }, []],
-  [{ enablePolicyException: 'true', exceptionNamespace: '*' }, [undefined, undefined]],
-  [{ enablePolicyException: 'true', exceptionNamespace: 'team' }, ['team', 'team']],
+  [{ enablePolicyException: false, exceptionNamespace: 'team' }, []],
+  [{ enablePolicyException: true, exceptionNamespace: '*' }, [undefined, undefined]],
+  [{ enablePolicyException: true, exceptionNamespace: 'team' }, ['team', 'team']],
 ])('with %j, exceptions are watched in %j', (settings, namespaces) => {
   const watched = new PolicyCache(settings).sources.filter(({ query }) => query.kind === 'PolicyException');
   expect(watched.map(({ query }) => query.namespace)).toEqual(namespaces);

@@ -11,7 +11,7 @@ type Listener<T> = (current: T | undefined, previous: T | undefined) => void;
 export interface PolicyFeed {
   definition: string;
   query: Query;
-  sink: WatchSink & { synced: boolean };
+  sink: WatchSink & { synced: boolean; resourceVersion: string };
 }
 
 function listen<T>(listeners: Set<T>, listener: T, signal: AbortSignal): void {

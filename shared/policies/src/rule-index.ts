@@ -1,7 +1,7 @@
 import { selectsKind, type Candidate, type CompiledPolicy, type KindSelector, type Rule } from '@reeve/engine';
 import type { Operation, RuleInput } from '@reeve/engine';
 import { compileWildcard, hasWildcard } from '@reeve/wildcard';
-import { isBackgroundRule, isSynchronised } from './rule-traits.ts';
+import { isBackgroundRule, isClassic, isSynchronised } from './rule-traits.ts';
 
 /** The part of admission that a rule belongs to. `background` is generate and mutateExisting. */
 export type Stage = 'mutate' | 'validate' | 'background';
@@ -43,9 +43,8 @@ function hears(rule: Rule, operation: Operation): boolean {
   return rule.matcher.operations.includes(operation) || (operation === 'DELETE' && isSynchronised(rule));
 }
 
-function rank({ ref: { kind, namespace = '', name } }: CompiledPolicy): string {
-  const family = kind === 'ClusterPolicy' || kind === 'Policy' ? 0 : 1;
-  return `${family} ${namespace} ${name} ${kind}`;
+function rank({ ref }: CompiledPolicy): string {
+  return `${isClassic(ref) ? 0 : 1} ${ref.namespace ?? ''} ${ref.name} ${ref.kind}`;
 }
 
 /** Finds the admission rules that may match a request. Adding, removing and finding cost nothing for other policies. */

@@ -1,4 +1,4 @@
-import type { BackgroundAction, CompiledPolicy, GenerateAction, Rule } from '@reeve/engine';
+import type { BackgroundAction, CompiledPolicy, GenerateAction, PolicyRef, Rule } from '@reeve/engine';
 
 /** A rule that workers carry out, after admission. */
 export type BackgroundRule = Rule<BackgroundAction>;
@@ -7,8 +7,15 @@ export function isBackgroundRule(rule: Rule): rule is BackgroundRule {
   return rule.action.type === 'generate' || rule.action.type === 'mutateExisting';
 }
 
+export function isClassic({ kind }: PolicyRef): boolean {
+  return kind === 'ClusterPolicy' || kind === 'Policy';
+}
+
+/** Includes the rules that only ticks run, which the policy does not list. */
 export function backgroundRules(policy: CompiledPolicy | undefined): BackgroundRule[] {
-  return policy?.rules.filter(isBackgroundRule) ?? [];
+  const scanOf = ({ action }: BackgroundRule): BackgroundRule[] =>
+    action.type === 'mutateExisting' && action.scan ? [action.scan] : [];
+  return policy?.rules.filter(isBackgroundRule).flatMap((rule) => [rule, ...scanOf(rule)]) ?? [];
 }
 
 /** Whether the rule asks to be run for triggers that were there before it. */
@@ -45,11 +52,15 @@ export function readsRequest({ matcher, reads }: Rule): boolean {
   return matcher.readsUser || reads.request.length > 0 || !matcher.operations.includes('CREATE');
 }
 
-/** Whether the rule can be evaluated on an existing object. The operation alone has a stand-in there. */
+/**
+ * Whether the rule can be evaluated on an existing object. The operation alone has a stand-in there, unless a CEL
+ * policy asks for existing objects: its nameless rule then gets a whole request, from nobody.
+ */
 export function runsWithoutRequest(rule: Rule): boolean {
   const { matcher, reads } = rule;
-  const onlyOperation = reads.request.every(([field]) => field === 'operation');
-  return matchesStoredObjects(rule) && matcher.operations.includes('CREATE') && !matcher.readsUser && onlyOperation;
+  const hasStandIn =
+    (rule.name === '' && coversExisting(rule)) || reads.request.every(([field]) => field === 'operation');
+  return matchesStoredObjects(rule) && matcher.operations.includes('CREATE') && !matcher.readsUser && hasStandIn;
 }
 
 /** Whether ticks and changes of the policy look for triggers of this rule. */

@@ -1,9 +1,9 @@
 import type { KubeObject } from '@reeve/api';
 import { compileException, type CompiledException, type PolicyProblem } from '@reeve/engine';
-import { oneOf, text, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
+import { text, toggle, type SettingsOf, type SettingSpecs } from '@reeve/runtime';
 
 export const exceptionSettings = {
-  enablePolicyException: oneOf(['true', 'false'], 'false', 'Whether PolicyExceptions are honoured'),
+  enablePolicyException: toggle(false, 'Whether PolicyExceptions are honoured'),
   exceptionNamespace: text('name', 'The one namespace whose PolicyExceptions are honoured; all if left out, or *'),
 } satisfies SettingSpecs;
 
@@ -12,7 +12,7 @@ export type ExceptionSettings = SettingsOf<typeof exceptionSettings>;
 /** Where exceptions are honoured: in one namespace, in all (no `namespace`), or nowhere (`undefined`). */
 export function exceptionScope(settings: Partial<ExceptionSettings>): { namespace?: string } | undefined {
   const { enablePolicyException, exceptionNamespace: namespace } = settings;
-  if (enablePolicyException !== 'true') return undefined;
+  if (!enablePolicyException) return undefined;
   return namespace && namespace !== '*' ? { namespace } : {};
 }
 

@@ -1,25 +1,19 @@
-import type { KubeObject, ObjectRef } from '@reeve/api';
+import { KINDS, type KnownKind, type KubeObject, type ObjectRef } from '@reeve/api';
 import { compilePolicy, type CompiledPolicy, type PolicyKind, type PolicyProblem, type PolicyRef } from '@reeve/engine';
 import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
-import { policyToken } from '@reeve/requests';
+import { POLICY_PREFIXES, policyToken } from '@reeve/requests';
 import * as z from 'zod';
 
-const CEL_KINDS = ['Validating', 'Mutating', 'Generating', 'Deleting'].flatMap((verb) => [verb, `Namespaced${verb}`]);
+function storedKinds(role: KnownKind['role']): (KnownKind & { definition: string })[] {
+  return KINDS.filter((kind) => kind.role === role && kind.family !== 'native').map((kind) => ({
+    ...kind,
+    definition: `${kind.plural}.${kind.group}`,
+  }));
+}
 
-export const POLICY_KINDS = [
-  { apiVersion: 'kyverno.io/v1', kind: 'ClusterPolicy', definition: 'clusterpolicies.kyverno.io' },
-  { apiVersion: 'kyverno.io/v1', kind: 'Policy', definition: 'policies.kyverno.io' },
-  ...CEL_KINDS.map((name) => ({
-    apiVersion: 'policies.kyverno.io/v1',
-    kind: `${name}Policy`,
-    definition: `${name.toLowerCase()}policies.policies.kyverno.io`,
-  })),
-];
-
-export const EXCEPTION_KINDS = [
-  { apiVersion: 'kyverno.io/v2', kind: 'PolicyException', definition: 'policyexceptions.kyverno.io' },
-  { apiVersion: 'policies.kyverno.io/v1', kind: 'PolicyException', definition: 'policyexceptions.policies.kyverno.io' },
-];
+/** The API server runs its native kinds itself. */
+export const POLICY_KINDS = storedKinds('policy').filter(({ kind }) => Object.hasOwn(POLICY_PREFIXES, kind));
+export const EXCEPTION_KINDS = storedKinds('exception');
 
 const entryOf = (ref: PolicyRef): (typeof POLICY_KINDS)[number] | undefined =>
   POLICY_KINDS.find(({ kind }) => kind === ref.kind);

@@ -30,6 +30,7 @@ function mergePair(first: UpdateRequest, second: UpdateRequest): UpdateRequest {
     policy: samePolicy && (older.policy.generation ?? 0) > (newer.policy.generation ?? 0) ? older.policy : newer.policy,
     rules: [...new Set([...older.rules, ...newer.rules])],
     outputs: outputs.length > 0 || (older.outputs && newer.outputs) ? outputs : undefined,
+    listed: undefined,
     retired: retired.length > 0 ? uniqueBy(retired, ({ rule }) => rule) : undefined,
     failure: attempts(older.failure) > attempts(newer.failure) ? older.failure : newer.failure,
   };

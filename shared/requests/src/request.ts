@@ -10,6 +10,8 @@ export const LANES = ['live', 'retry', 'bulk'] as const;
 export type Lane = (typeof LANES)[number];
 
 const name = z.string().min(1);
+/** Empty for a CEL policy's one rule. */
+const ruleName = z.string();
 /** Milliseconds since the epoch, within what a `Date` can hold: printing any other throws. */
 const time = z.number().min(0).max(8.64e15);
 
@@ -51,7 +53,7 @@ const requestSchema = z.object({
   policy: policyRefSchema.extend({ uid: name.optional(), generation: z.int().optional() }),
   trigger: objectRefSchema.extend({ uid: name.optional() }),
   /** The rules that the publisher found to apply. A state request also covers every rule that ran for this trigger before. */
-  rules: z.array(name),
+  rules: z.array(ruleName),
   /** Admission comes before storage, so an admitted request runs only once its operation shows in the cluster. */
   confirm: z.object({ replacedVersion: z.string().optional() }).optional(),
   /** Makes it an event request: "this happened". Without it, it is a state request: "look at this trigger again". */
@@ -65,8 +67,10 @@ const requestSchema = z.object({
     .optional(),
   /** Outputs that the reconciler sees, and that are not on record. An empty list says that it knows of no earlier run. */
   outputs: z.array(objectRefSchema).optional(),
+  /** What `rules` read of the trigger, from a list that began `at` this time. It can stand in for a read at a first run. */
+  listed: z.object({ at: time, trigger: z.custom<JsonObject>(isJsonObject) }).optional(),
   /** Rules that the reconciler saw go. Their outputs are kept, or meet the fate that each is annotated with. */
-  retired: z.array(z.object({ rule: name, keep: z.boolean() })).optional(),
+  retired: z.array(z.object({ rule: ruleName, keep: z.boolean() })).optional(),
   failure: failureSchema.optional(),
   /** Patches that an earlier attempt of this event applied, and that must not be applied twice. */
   applied: z.array(z.string()).optional(),

@@ -46,7 +46,7 @@ export function reviewResources(failurePolicy: CompiledPolicy['failurePolicy'], 
       .filter(({ policy }) => policy.failurePolicy === failurePolicy);
     if (candidates.length === 0 || changesNothing(request)) return allow();
 
-    const screening = new Screening(kube, (rule, problem) => {
+    const screening = new Screening(kube, policies.exceptions, (rule, problem) => {
       const { kind } = input.resource;
       log.info(
         { rule: rule.name, kind, name: input.name, problem: kind === 'Secret' ? undefined : problem },

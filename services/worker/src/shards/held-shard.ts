@@ -25,6 +25,7 @@ const MAX_IN_LINE = 256;
 /** A shard for as long as this worker holds it: its three consumers, and an actor for each key that has work in hand. */
 export class HeldShard {
   readonly actors = new Map<string, UpdateRequestActor>();
+  readonly since = Date.now();
   readonly #options: ShardOptions;
   readonly #closing = new AbortController();
   #inLine = 0;

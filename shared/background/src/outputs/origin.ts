@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
 import { isLabelValue, objectKey, refOf, splitApiVersion, type KubeObject } from '@reeve/api';
+import { isClassic } from '@reeve/policies';
 import { FORMAT, objectRefSchema, policyRefSchema, policyToken } from '@reeve/requests';
 import * as z from 'zod';
 
 export const ORIGIN_ANNOTATION = 'reeve.io/origin';
 export const POLICY_LABEL = 'generate.kyverno.io/policy-name';
 const PREFIX = 'generate.kyverno.io/';
+export const TRIGGER_UID_LABEL = `${PREFIX}trigger-uid`;
 export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 
 const claimSchema = z.object({
@@ -18,6 +20,8 @@ const claimSchema = z.object({
   definition: z.string(),
   /** The rule's `destination` when it made the claim. */
   destination: z.string().optional(),
+  /** For a GeneratingPolicy's copy, the key of its source. */
+  source: z.string().optional(),
   /** The policies that generated the trigger, and its trigger in turn. */
   ancestors: z.array(z.string()).optional(),
 });
@@ -73,11 +77,9 @@ function identityLabels(
 }
 
 function ruleLabels({ policy, rule }: Pick<Claim, 'policy' | 'rule'>): [string, string][] {
-  return [
-    [POLICY_LABEL, labelValue(policy.name)],
-    [`${PREFIX}policy-namespace`, policy.namespace ?? ''],
-    [`${PREFIX}rule-name`, labelValue(rule)],
-  ];
+  const named: [string, string] = [POLICY_LABEL, labelValue(policy.name)];
+  if (!isClassic(policy)) return [named];
+  return [named, [`${PREFIX}policy-namespace`, policy.namespace ?? ''], [`${PREFIX}rule-name`, labelValue(rule)]];
 }
 
 /** The labels that Kyverno puts on an output, which people select by. */
@@ -86,6 +88,7 @@ export function kyvernoLabels(claim: Claim, source?: KubeObject): Record<string,
     [MANAGED_BY, 'kyverno'],
     ...ruleLabels(claim),
     ...identityLabels('trigger', claim.trigger),
+    ...(isClassic(claim.policy) ? [] : [[`${PREFIX}trigger-name`, labelValue(claim.trigger.name)] as const]),
     ...(source ? identityLabels('source', { ...refOf(source), uid: source.metadata.uid }) : []),
   ]);
 }
@@ -96,5 +99,7 @@ export function isKyvernoLabel([key, value]: [string, string]): boolean {
 
 /** Whether Kyverno, or Reeve, labelled the object as an output of this rule. */
 export function isLabelledFor(object: KubeObject, claim: Claim): boolean {
-  return ruleLabels(claim).every(([key, value]) => (object.metadata.labels?.[key] ?? '') === value);
+  // A classic policy of the same name also gives its rule's, and a GeneratingPolicy has none.
+  const expected = Object.entries({ [`${PREFIX}rule-name`]: '', ...Object.fromEntries(ruleLabels(claim)) });
+  return expected.every(([key, value]) => (object.metadata.labels?.[key] ?? '') === value);
 }

@@ -1,8 +1,9 @@
-import { describeObject, joinApiVersion, refOf, type KubeObject } from '@reeve/api';
-import { selectsKind, type DesiredObject, type Lookups, type MutatedTarget, type RuleInput } from '@reeve/engine';
+import { joinApiVersion, refOf, type KubeObject } from '@reeve/api';
+import { selectsKind, type RuleInput } from '@reeve/engine';
 import { isSynchronised, readsRequest, runsWithoutRequest, tracksOutputs, type BackgroundRule } from '@reeve/policies';
-import { requestKey, RunError, type RuleResult } from '@reeve/requests';
+import { requestKey, type RuleResult } from '@reeve/requests';
 import { inputOf } from '../cluster/kinds.ts';
+import { evaluateRule, NO_FINDING, type Finding } from './evaluate-rule.ts';
 import { asRequestFields, requestFieldsFor, requestPathsOf } from './event-data.ts';
 import type { PlanInput, RulePlan } from './plan.ts';
 
@@ -19,42 +20,12 @@ export interface Situation {
   keepsClock: boolean;
 }
 
-export interface Judgement extends Pick<RulePlan, 'errors' | 'note' | 'memory' | 'mayChange'> {
-  applies: boolean;
-  desired: DesiredObject[];
-  targets: MutatedTarget[];
+export interface Judgement extends Finding, Pick<RulePlan, 'memory' | 'mayChange'> {
   /** Whether `desired` is known to be all that the rule wants. Only then may anything be given up. */
   complete: boolean;
 }
 
-const NOTHING: Judgement = {
-  applies: false,
-  desired: [],
-  targets: [],
-  complete: false,
-  errors: [],
-  memory: { reads: [] },
-  mayChange: false,
-};
-
-async function evaluate(rule: BackgroundRule, input: RuleInput, lookups: Lookups): Promise<Partial<Judgement>> {
-  const { action } = rule;
-  const outcome = await action.evaluate(input, lookups);
-  if (outcome.status === 'skip') return {};
-  if (outcome.status === 'error') return { errors: [new RunError(outcome.message)] };
-  if ('targets' in outcome.value) {
-    return {
-      applies: true,
-      targets: outcome.value.targets,
-      errors: outcome.value.errors.map((message) => new RunError(message)),
-    };
-  }
-  // A synchronised rule's read of the source is on record, so it runs again when the source appears.
-  const { desired, missingSources } = outcome.value;
-  const missing = missingSources.map((ref) => `the source ${describeObject(ref)} does not exist`);
-  if (isSynchronised(rule)) return { applies: true, desired, note: missing[0] };
-  return { applies: true, desired, errors: missing.map((message) => new RunError(message)) };
-}
+const NOTHING: Judgement = { ...NO_FINDING, complete: false, memory: { reads: [] }, mayChange: false };
 
 /** The trigger in a version that the rule names, since another version would not match. */
 async function viewFor(rule: BackgroundRule, trigger: KubeObject, { reader }: PlanInput): Promise<KubeObject> {
@@ -71,6 +42,8 @@ interface Occasion {
   input: () => Promise<RuleInput>;
   /** An event was matched at admission. It is not matched again, since the cluster may have moved on. */
   matched: boolean;
+  /** Set for an event that carries too little for exceptions to be checked again: none named its rules at admission. */
+  screened?: boolean;
   seed: string;
   request?: RuleResult['request'];
   /** Whether not applying is evidence that the outputs are no longer wanted. */
@@ -81,12 +54,12 @@ const versionOf = ({ policy }: PlanInput): string => `${policy?.uid}/${policy?.g
 
 async function judgeOn(occasion: Occasion, rule: BackgroundRule, clock: number, input: PlanInput): Promise<Judgement> {
   const { lookups, seen } = input.reader.lookups(clock, occasion.seed);
-  let found: Partial<Judgement>;
+  let found: Partial<Finding>;
   try {
     const ruleInput = await occasion.input();
     found =
       occasion.matched || (await rule.matcher.matches(ruleInput, lookups))
-        ? await evaluate(rule, ruleInput, lookups)
+        ? await evaluateRule(rule, { input: ruleInput, lookups, screened: occasion.screened }, input)
         : {};
   } catch (error) {
     found = { errors: [error] };
@@ -99,7 +72,7 @@ async function judgeOn(occasion: Occasion, rule: BackgroundRule, clock: number, 
   return {
     ...NOTHING,
     ...found,
-    complete: follows && !found.errors?.length && (found.applies ?? occasion.conclusive),
+    complete: follows && !found.errors?.length && !found.undecided && (found.applies ?? occasion.conclusive),
     memory: { reads, request: occasion.request, clock: pinned, stamped },
     mayChange: reads.length > 0 || (follows && seen.calledApi) || pinned !== undefined || stamps,
   };
@@ -141,8 +114,9 @@ export async function judgeRule(rule: BackgroundRule, situation: Situation, inpu
     return tracksOutputs(rule) || rule.action.existing ? untouched : NOTHING;
   if (situation.preempted) return { ...NOTHING, complete: follows };
   if (event && !follows) {
+    const screened = !request.event?.paths?.some((path) => path.length === 0);
     return judgeOn(
-      { input: () => Promise.resolve(event), matched: true, seed: request.id, conclusive: false },
+      { input: () => Promise.resolve(event), matched: true, screened, seed: request.id, conclusive: false },
       rule,
       request.createdAt,
       input,

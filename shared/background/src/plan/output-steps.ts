@@ -1,8 +1,16 @@
 import { describeObject, refOf, type KubeObject } from '@reeve/api';
 import type { DesiredObject } from '@reeve/engine';
 import { jsonEquals, overlay } from '@reeve/json';
+import { isClassic } from '@reeve/policies';
 import { coversEdit, policyToken, requestKey, RunError } from '@reeve/requests';
-import { isLabelledFor, ORIGIN_ANNOTATION, originOf, type Claim, type Origin } from '../outputs/origin.ts';
+import {
+  isLabelledFor,
+  ORIGIN_ANNOTATION,
+  originOf,
+  TRIGGER_UID_LABEL,
+  type Claim,
+  type Origin,
+} from '../outputs/origin.ts';
 import { contentOf, metadataFor, released, withClaims, type Ownership } from '../outputs/output-form.ts';
 import { digestOf, recordOf, type Holding } from './inventory.ts';
 import type { PlanInput, Step } from './plan.ts';
@@ -65,6 +73,21 @@ function alignment(live: KubeObject, wish: Wish, ownership: Ownership, input: Pl
   return { ...step, write: { action: 'update', before: live, object, gentler } };
 }
 
+function isOutputOf(live: KubeObject, claim: Claim): boolean {
+  const claims = originOf(live)?.claims;
+  return claims?.some(({ policy }) => policyToken(policy) === policyToken(claim.policy)) ?? isLabelledFor(live, claim);
+}
+
+const release = ({ holding }: Wish): Step => (holding ? planOrphaning(holding) : {});
+
+/** Without `synchronize`, a GeneratingPolicy still writes its own output anew each time that its trigger is admitted. */
+function refreshment(live: KubeObject, wish: Wish, input: PlanInput): Step {
+  const { claim } = wish;
+  const isOwn = isOutputOf(live, claim) && live.metadata.labels?.[TRIGGER_UID_LABEL] === claim.trigger.uid;
+  if (!input.request.event || !isOwn || live.metadata.deletionTimestamp) return release(wish);
+  return { write: alignment(live, wish, { created: true, claims: [claim] }, input).write };
+}
+
 /** Makes the cluster hold an output, in place if it is already there. */
 export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   const { desired, claim } = wish;
@@ -72,7 +95,10 @@ export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   // An apply has no way to say "only if absent".
   const live = input.assumeNew && !serverSide ? undefined : await input.reader.get(refOf(desired.object));
   if (!live) return creation(wish, serverSide);
-  if (!wish.synchronize) return wish.holding ? planOrphaning(wish.holding) : {};
+  const classic = isClassic(claim.policy);
+  if (!wish.synchronize) return classic ? release(wish) : refreshment(live, wish, input);
+  // Only a classic rule takes over an object that it did not make.
+  if (!classic && !wish.holding && !isOutputOf(live, claim)) return {};
   if (live.metadata.deletionTimestamp && !wish.holding) {
     throw new RunError(`${describeObject(refOf(live))} is being deleted, and can be generated once it is gone`);
   }
@@ -82,7 +108,7 @@ export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   const standing = (origin?.claims ?? []).filter((other) => isOwn(other) || input.isLive(other));
   const [first] = standing;
   // What a person just did decides the content. Anything else waits its turn, or two claims would fight for ever.
-  if (origin && first && !isOwn(first) && !coversEdit(input.request)) {
+  if (origin && first && !isOwn(first) && !(classic && coversEdit(input.request))) {
     const line = standing.some(isOwn) ? standing.map((other) => (isOwn(other) ? claim : other)) : [...standing, claim];
     return queueing(live, origin, [first, ...line.slice(1, MAX_CLAIMS)]);
   }

@@ -1,6 +1,6 @@
 import { objectKey, refOf, type KubeObject } from '@reeve/api';
-import type { GenerateAction, Rule, RuleInput } from '@reeve/engine';
-import { backgroundRules, isGenerateRule, isSynchronised, tracksOutputs } from '@reeve/policies';
+import type { DesiredObject, GenerateAction, Rule, RuleInput } from '@reeve/engine';
+import { backgroundRules, isClassic, isGenerateRule, isSynchronised, tracksOutputs } from '@reeve/policies';
 import type { Result } from '@reeve/requests';
 import { ancestorsOf, type Claim } from '../outputs/origin.ts';
 import { eventInput } from './event-data.ts';
@@ -38,15 +38,18 @@ async function judgeRules(survey: Survey, freshClocks: string[]): Promise<Map<Ru
   return judgements;
 }
 
-async function claimFor(rule: Rule, { input, trigger, event }: Survey): Promise<Claim> {
+async function claimFor(rule: Rule, { source }: DesiredObject, { input, trigger, event }: Survey): Promise<Claim> {
   const { uid: _uid, generation: _generation, ...policy } = input.request.policy;
   const admitted = event && (!trigger || !isSynchronised(rule));
+  // A GeneratingPolicy's copies outlive it, whatever it says of its other outputs.
+  const copied = source && !isClassic(policy) ? objectKey(refOf(source)) : undefined;
   return {
     policy,
     rule: rule.name,
     trigger: { ...input.request.trigger, uid: admitted ? input.request.trigger.uid : trigger?.metadata.uid },
-    fate: isGenerateRule(rule) && !rule.action.orphan ? 'delete' : 'keep',
+    fate: isGenerateRule(rule) && !rule.action.orphan && !copied ? 'delete' : 'keep',
     definition: (await input.definition()) ?? '',
+    source: copied,
     ancestors: trigger && ancestorsOf(trigger),
     destination: isGenerateRule(rule) ? rule.action.destination : undefined,
   };
@@ -55,6 +58,7 @@ async function claimFor(rule: Rule, { input, trigger, event }: Survey): Promise<
 /** What becomes of an output that its rule still exists for, and that no rule asked for in this plan. */
 function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigger, event }: Survey): Step {
   if (!tracksOutputs(rule)) return planOrphaning(holding);
+  if (holding.claim?.source && judgement.lostSources.includes(holding.claim.source)) return planRetirement(holding);
   const ofPredecessor = trigger && holding.claim && holding.claim.trigger.uid !== trigger.metadata.uid;
   const outlived =
     ofPredecessor &&
@@ -112,7 +116,7 @@ async function planRules(survey: Survey, freshClocks: string[]): Promise<RulePla
       if (decider.rule !== rule) continue;
       const holding = holdings.find((each) => each.key === key);
       try {
-        const claim = await claimFor(rule, survey);
+        const claim = await claimFor(rule, decider.each, survey);
         plan.steps.push(
           await planOutput({ desired: decider.each, claim, holding, synchronize: tracksOutputs(rule) }, input),
         );
@@ -160,7 +164,7 @@ async function pluralOf({ policy, reader, request }: PlanInput): Promise<string>
 /** Works out every write that a request calls for. It reads the cluster, and changes nothing. */
 export async function planRequest(input: PlanInput): Promise<Plan> {
   const { request } = input;
-  const live = input.policy && (await input.reader.getStored(request.trigger));
+  const live = input.policy && (input.listedTrigger ?? (await input.reader.getStored(request.trigger)));
   // Triggers that went with their CRD were not deleted by anyone's choice, so their outputs stay.
   if (live === 'kind is gone' && !request.event) return { trigger: request.trigger, rules: [] };
   const stored = live === 'kind is gone' ? undefined : live;

@@ -1,5 +1,6 @@
 import type { KubeObject, ObjectRef } from '@reeve/api';
-import type { CompiledPolicy } from '@reeve/engine';
+import type { Configuration } from '@reeve/configuration';
+import type { CompiledException, CompiledPolicy } from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
 import type { InstallKey, RecordedOutput, Result, RuleResult, UpdateRequest } from '@reeve/requests';
 import type { ClusterReader } from '../cluster/cluster-reader.ts';
@@ -58,6 +59,11 @@ export interface PlanInput {
   applied: ReadonlySet<string>;
   /** Outputs are taken to be absent without a read. If one is not, its creation fails and the plan is made again. */
   assumeNew: boolean;
+  /** The trigger as the reconciler listed it, when that may stand in for a read. */
+  listedTrigger?: KubeObject;
+  exceptions: readonly CompiledException[];
+  /** Whether the ConfigMap's resource filters hide an object. */
+  isFiltered: Configuration['isFiltered'];
   reader: ClusterReader;
   key: InstallKey;
   secrets: SecretValues;

@@ -4,7 +4,7 @@ import type { Candidate, CompiledPolicy, RequestFields, Rule, RuleInput } from '
 import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
 import { isBackgroundRule, isSynchronised, readsRequest } from '@reeve/policies';
 import { FORMAT, type InstallKey, type UpdateRequest } from '@reeve/requests';
-import { project, requestFieldsFor, requestPathsOf } from '../plan/event-data.ts';
+import { project, requestPathsOf } from '../plan/event-data.ts';
 import { isInTickScope, type TickScope } from './existing.ts';
 import type { Applicability, Screening } from './screening.ts';
 
@@ -67,18 +67,18 @@ async function select(
   const { operation, oldObject } = input.request as RequestFields;
   let preempted = false;
   for (const rule of rules) {
-    const applies: Applicability = preempted ? 'no' : await screening.applies(rule, input);
+    const applies: Applicability = preempted ? 'no' : await screening.applies(policy, rule, input);
     preempted ||= applies === 'yes' && policy.applyRules === 'One';
     const follows = isSynchronised(rule) && input.resource.subresource === '';
     const selection = selections[follows && operation !== 'DELETE' && !readsRequest(rule) ? 'state' : 'event'];
     if (applies !== 'no') {
       selection.rules.push(rule);
     } else if (follows && operation === 'DELETE') {
-      selections.state.cleansUp ||= (await screening.applies(rule, { ...input, request: undefined })) !== 'no';
+      selections.state.cleansUp ||= await screening.mayHaveOutputs(policy, rule, { ...input, request: undefined });
     } else if (
       follows &&
       isJsonObject(oldObject) &&
-      (await screening.applies(rule, { ...input, object: oldObject })) !== 'no'
+      (await screening.applies(policy, rule, { ...input, object: oldObject })) !== 'no'
     ) {
       // A rule that reads the request must be named, to learn from this one that it no longer applies.
       if (readsRequest(rule)) selection.rules.push(rule);
@@ -86,6 +86,19 @@ async function select(
     }
   }
   return selections;
+}
+
+/** What an event request carries: as much of the object and the request as its rules, and their exceptions, can read. */
+function eventOf({ policy, rules }: Candidate, input: RuleInput, context: AdmissionContext): UpdateRequest['event'] {
+  const fields = input.request as RequestFields;
+  const { kind, subresource } = input.resource;
+  const whole = rules.some((rule) => context.screening.hasExceptions(policy, rule));
+  // A synchronised rule reads the trigger live.
+  const carried = rules.filter((rule) => !isSynchronised(rule) || subresource !== '' || fields.operation === 'DELETE');
+  const objectPaths = whole ? [[]] : carried.flatMap(({ reads }) => reads.object);
+  const paths = whole ? [[]] : rules.flatMap(requestPathsOf);
+  const data = { object: project(input.object, objectPaths), request: project(fields, paths) };
+  return { subresource, paths, data: context.key.wrap(data, kind === 'Secret') };
 }
 
 /** The requests that an admitted operation causes under one policy: at most one of each sort. */
@@ -113,8 +126,9 @@ export async function workFor(
   const tickWouldRun = async (rule: Rule): Promise<boolean> =>
     subresource === '' &&
     cause !== 'DELETE' &&
-    isInTickScope(policy, rule, object, context) &&
-    (!readsRequest(rule) || (await context.screening.applies(rule, { ...input, request: undefined })) === 'yes');
+    (await isInTickScope(policy, rule, { ...input, object }, context)) &&
+    (!readsRequest(rule) ||
+      (await context.screening.applies(policy, rule, { ...input, request: undefined })) === 'yes');
 
   const work = async (selection: Selection, data?: UpdateRequest['event']): Promise<AdmittedWork> => ({
     policy,
@@ -133,18 +147,6 @@ export async function workFor(
   });
 
   const works = state.rules.length > 0 || state.cleansUp ? [await work(state)] : [];
-  if (event.rules.length > 0) {
-    // A synchronised rule reads the trigger live.
-    const carried = event.rules.filter((rule) => !isSynchronised(rule) || subresource !== '' || cause === 'DELETE');
-    const data = {
-      object: project(
-        input.object,
-        carried.flatMap(({ reads }) => reads.object),
-      ),
-      request: requestFieldsFor(event.rules, fields),
-    };
-    const paths = event.rules.flatMap(requestPathsOf);
-    works.push(await work(event, { subresource, paths, data: context.key.wrap(data, kind === 'Secret') }));
-  }
+  if (event.rules.length > 0) works.push(await work(event, eventOf({ policy, rules: event.rules }, input, context)));
   return works;
 }

@@ -1,4 +1,5 @@
 import type { KubeObject } from '@reeve/api';
+import { screenExceptions, type CompiledException, type CompiledPolicy } from '@reeve/engine';
 import type { Lookups, Rule, RuleInput } from '@reeve/engine';
 import type { Discovery, KubeClient } from '@reeve/kube';
 import { inputOf, kindLookups } from '../cluster/kinds.ts';
@@ -12,16 +13,22 @@ const LEFT_TO_WORKER = new Error('this lookup is left to a worker');
 export class Screening {
   readonly #discovery: Discovery;
   readonly #lookups: Lookups;
+  readonly #exceptions: readonly CompiledException[];
   readonly #onError: (rule: Rule, message: string) => void;
 
   /** `onError` hears of conditions that cannot be evaluated. As in Kyverno, the rule then does not apply. */
-  constructor(kube: KubeClient, onError: (rule: Rule, message: string) => void) {
+  constructor(
+    kube: KubeClient,
+    exceptions: readonly CompiledException[],
+    onError: (rule: Rule, message: string) => void,
+  ) {
     const namespaces = new Map<string, Promise<KubeObject | undefined>>();
     const now = Date.now();
     const defer = (): never => {
       throw LEFT_TO_WORKER;
     };
     this.#discovery = kube.discovery;
+    this.#exceptions = exceptions;
     this.#onError = onError;
     this.#lookups = {
       ...kindLookups(kube.discovery),
@@ -46,16 +53,33 @@ export class Screening {
     return inputOf(object, await this.#discovery.resolve(object));
   }
 
-  /** Rejects when a Namespace that the match needs cannot be read. */
-  async applies(rule: Rule, input: RuleInput): Promise<Applicability> {
-    if (!(await rule.matcher.matches(input, this.#lookups))) return 'no';
+  async namespace(name: string): Promise<KubeObject | undefined> {
+    return this.#lookups.get({ apiVersion: 'v1', kind: 'Namespace', name });
+  }
+
+  /** Whether some exception names the rule. An exception may read anything of the input. */
+  hasExceptions(policy: CompiledPolicy, rule: Rule): boolean {
+    return this.#exceptions.some((exception) => exception.covers(policy.ref, rule));
+  }
+
+  /** Match, exceptions and conditions. Rejects when a Namespace that the match needs cannot be read. */
+  async applies(policy: CompiledPolicy, rule: Rule, input: RuleInput): Promise<Applicability> {
+    const lookups = this.#lookups;
+    if (!(await rule.matcher.matches(input, lookups))) return 'no';
     try {
-      const outcome = await rule.conditions(input, this.#lookups);
+      const screened = await screenExceptions(policy, rule, input, { lookups, exceptions: this.#exceptions });
+      const outcome = 'result' in screened ? screened.result : await rule.conditions(input, lookups, screened.waivers);
       if (outcome.status === 'error') this.#onError(rule, outcome.message);
-      return outcome.status === 'pass' ? 'yes' : 'no';
+      return outcome.status === 'pass' && !('result' in screened) ? 'yes' : 'no';
     } catch (error) {
       if (error === LEFT_TO_WORKER) return 'maybe';
       throw error;
     }
+  }
+
+  /** Whether a trigger that is going may have outputs, which can be older than an exception. */
+  async mayHaveOutputs(policy: CompiledPolicy, rule: Rule, input: RuleInput): Promise<boolean> {
+    if (this.hasExceptions(policy, rule)) return rule.matcher.matches(input, this.#lookups);
+    return (await this.applies(policy, rule, input)) !== 'no';
   }
 }

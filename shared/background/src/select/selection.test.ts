@@ -1,3 +1,4 @@
+import { parseConfiguration } from '@reeve/configuration';
 import { describe, expect, test } from 'vitest';
 import { objectOf } from '../cluster.test-support.ts';
 import { generated, generating, holding, KEY, matching, OUTPUT, Scene, TRIGGER } from '../scene.test-support.ts';
@@ -97,9 +98,13 @@ describe('at admission', () => {
 });
 
 describe('on a tick', () => {
-  function select({ policy, cluster }, object, covered = true) {
-    const scope = { ledger: { covers: () => covered }, exemptNamespaces: ['kube-system'] };
-    return rulesForExisting(policy, object, scope, new Screening(cluster, () => undefined));
+  function select({ policy, cluster }, object, covered = true, configMap = {}) {
+    return rulesForExisting(policy, object, {
+      ledger: { covers: () => covered },
+      exemptNamespaces: ['kube-system'],
+      configuration: { current: parseConfiguration(configMap) },
+      screening: new Screening(cluster, [], () => undefined),
+    });
   }
   const exempt = pod('yes', {}, 'Pod kube-system/dns');
 
@@ -117,6 +122,22 @@ describe('on a tick', () => {
   ])('%s', async (_, rule, object, covered, expected) => {
     expect(await select(new Scene([rule]), object, covered)).toEqual(expected);
   });
+
+  test.each([
+    [{ resourceFilters: '[Pod,team,*]' }, []],
+    [{ resourceFilters: '[Pod,other,*]' }, ['rule']],
+    [{ webhooks: '{"objectSelector": {"matchLabels": {"want": "no"}}}' }, []],
+    [{ webhooks: '{"namespaceSelector": {"matchLabels": {"tier": "gold"}}}' }, ['rule']],
+    [{ webhooks: '{"namespaceSelector": {"matchLabels": {"tier": "tin"}}}' }, []],
+  ])(
+    'with %j in the ConfigMap, synchronize recovers %j, and generateExisting is not affected',
+    async (configMap, rules) => {
+      const scene = new Scene([synchronised]);
+      scene.cluster.put('Namespace team', { metadata: { labels: { tier: 'gold' } } });
+      expect(await select(scene, YES, true, configMap)).toEqual(rules);
+      expect(await select(new Scene([existing]), YES, true, configMap)).toEqual(['rule']);
+    },
+  );
 
   test.each([true, false])(
     "a policy's own output does not feed it (generateExisting: %s)",

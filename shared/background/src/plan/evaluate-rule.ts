@@ -1,0 +1,62 @@
+import { describeObject, objectKey, splitApiVersion } from '@reeve/api';
+import { screenExceptions, type DesiredObject, type Generated, type Lookups } from '@reeve/engine';
+import type { Mutated, MutatedTarget, RuleInput } from '@reeve/engine';
+import { isClassic, isSynchronised, type BackgroundRule } from '@reeve/policies';
+import { RunError } from '@reeve/requests';
+import type { PlanInput, RulePlan } from './plan.ts';
+
+/** What one evaluation of a rule found. */
+export interface Finding extends Pick<RulePlan, 'errors' | 'note'> {
+  applies: boolean;
+  desired: DesiredObject[];
+  targets: MutatedTarget[];
+  /** Set when the evaluation says nothing of the outputs that it does not name. */
+  undecided: boolean;
+  /** The keys of sources that are gone. Their copies are unwanted, even while the rest is undecided. */
+  lostSources: string[];
+}
+
+export const NO_FINDING: Finding = {
+  applies: false,
+  desired: [],
+  targets: [],
+  errors: [],
+  undecided: false,
+  lostSources: [],
+};
+
+const asErrors = (messages: string[]): RunError[] => messages.map((message) => new RunError(message));
+
+function ofGenerated(rule: BackgroundRule, { desired, missingSources, cutShort }: Generated): Partial<Finding> {
+  const missing = missingSources.map((ref) => `the source ${describeObject(ref)} does not exist`);
+  if (!isSynchronised(rule)) return { applies: true, desired, errors: asErrors(missing) };
+  // A synchronised rule's read of the source is on record, so it runs again when the source appears.
+  const lostSources = cutShort ? missingSources.map(objectKey) : [];
+  return { applies: true, desired, note: missing[0], undecided: !!cutShort, lostSources };
+}
+
+/** Kyverno's resource filters hide a MutatingPolicy's targets, and not a classic rule's. */
+function ofMutated({ targets, errors }: Mutated, plan: PlanInput): Partial<Finding> {
+  const isHidden = ({ ref: { apiVersion, kind, namespace = '', name }, subresource = '' }: MutatedTarget): boolean =>
+    plan.isFiltered({ resource: { ...splitApiVersion(apiVersion), kind, plural: '', subresource }, namespace, name });
+  const shown = isClassic(plan.request.policy) ? targets : targets.filter((target) => !isHidden(target));
+  return { applies: true, targets: shown, errors: asErrors(errors) };
+}
+
+/** Evaluates a rule that matches. An exception stops it from writing, and from giving up what it made before. */
+export async function evaluateRule(
+  rule: BackgroundRule,
+  { input, lookups, screened }: { input: RuleInput; lookups: Lookups; screened?: boolean },
+  plan: PlanInput,
+): Promise<Partial<Finding>> {
+  const exceptions = screened ? [] : plan.exceptions;
+  const screening = plan.policy && (await screenExceptions(plan.policy, rule, input, { lookups, exceptions }));
+  if (screening && 'result' in screening) {
+    const { status, message } = screening.result;
+    return status === 'error' ? { errors: asErrors([message]) } : { undecided: !!screening.result.exceptions };
+  }
+  const outcome = await rule.action.evaluate(input, lookups, screening?.waivers);
+  if (outcome.status === 'skip') return {};
+  if (outcome.status === 'error') return { errors: asErrors([outcome.message]) };
+  return 'targets' in outcome.value ? ofMutated(outcome.value, plan) : ofGenerated(rule, outcome.value);
+}

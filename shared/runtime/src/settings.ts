@@ -75,13 +75,16 @@ export function integer(fallback: number, [min, max]: [number, number], descript
 }
 
 /** Node's timers fire at once when given more than about 24.8 days. */
-const LONGEST_DURATION_MS = 24 * 24 * 3_600_000;
+const TIMER_RANGE = ['1ms', '576h'] as const;
+
+const millisecondsOf = (text: string): number => (parseDuration(text) ?? 0) / 1e6;
 
 /** Typed in Go's syntax, and read as milliseconds. */
-export function duration(fallback: string, description: string): Defaulted<number> {
+export function duration(fallback: string, description: string, [min, max]: readonly [string, string] = TIMER_RANGE): Defaulted<number> {
   const parse = (value: string): number => {
-    const ms = (parseDuration(value) ?? 0) / 1e6;
-    return ms >= 1 && ms <= LONGEST_DURATION_MS ? ms : refuse('a duration from 1ms to 576h, such as 30s or 1h', value);
+    const ms = millisecondsOf(value);
+    const fits = ms >= millisecondsOf(min) && ms <= millisecondsOf(max);
+    return fits ? ms : refuse(`a duration from ${min} to ${max}, such as 30s or 1h`, value);
   };
   return { description, placeholder: 'duration', default: fallback, parse };
 }

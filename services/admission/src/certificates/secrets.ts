@@ -1,0 +1,35 @@
+import type { KubeObject, ObjectRef } from '@reeve/api';
+import { checkKeyPair, type KeyPair } from '@reeve/certificates';
+import type { InstallNames } from '@reeve/install';
+import { isJsonObject, type JsonObject } from '@reeve/json';
+
+export interface Certificates {
+  /** The CAs that the API server is told to trust, in PEM. */
+  authority: string;
+  serving: KeyPair;
+}
+
+export function secretRef({ namespace, secrets }: InstallNames, which: 'authority' | 'certificate'): ObjectRef {
+  return { apiVersion: 'v1', kind: 'Secret', namespace, name: secrets[which] };
+}
+
+/** Empty when there is no such Secret or key. */
+export function textIn(secret: KubeObject | undefined, key: string): string {
+  const encoded = isJsonObject(secret?.data) ? secret.data[key] : undefined;
+  return typeof encoded === 'string' ? Buffer.from(encoded, 'base64').toString() : '';
+}
+
+/** `undefined` unless the Secret holds a certificate and its key. */
+export function pairIn(secret: KubeObject | undefined): KeyPair | undefined {
+  const pair = { certificate: textIn(secret, 'tls.crt'), key: textIn(secret, 'tls.key') };
+  try {
+    checkKeyPair(pair);
+    return pair;
+  } catch {
+    return undefined;
+  }
+}
+
+export function dataOf({ certificate, key }: KeyPair): JsonObject {
+  return { 'tls.crt': Buffer.from(certificate).toString('base64'), 'tls.key': Buffer.from(key).toString('base64') };
+}

@@ -1,7 +1,9 @@
+import type { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { request } from 'node:https';
 import { text } from 'node:stream/consumers';
+import { connect } from 'node:tls';
 import type { JsonObject } from '@reeve/json';
 import { installNames } from '@reeve/install';
 import { secretRef } from './objects.ts';
@@ -44,4 +46,13 @@ export function creationReview(object: JsonObject, request?: JsonObject): string
     kind: 'AdmissionReview',
     request: { uid: 'review', operation: 'CREATE', userInfo: {}, ...about, object, ...request },
   });
+}
+
+/** What a replica presents on a new connection, whoever signed it. */
+export async function servedCertificate(origin: string): Promise<X509Certificate> {
+  const socket = connect({ host: '127.0.0.1', port: Number(new URL(origin).port), rejectUnauthorized: false });
+  await once(socket, 'secureConnect');
+  const certificate = socket.getPeerX509Certificate()!;
+  socket.destroy();
+  return certificate;
 }

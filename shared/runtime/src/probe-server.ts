@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Server, type ServerResponse } from 'node:http';
 import type { Server as TlsServer } from 'node:https';
 import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Lifetime } from './lifetime.ts';
 import type { Metrics } from './metrics.ts';
 import { messageOf } from './waiting.ts';
@@ -10,6 +11,11 @@ export interface Address {
   /** Empty for every interface. */
   host: string;
   port: number;
+  /**
+   * How long callers get to leave by themselves at the end, being told to with each answer. A POST that crosses the
+   * closing of its connection is lost, and the API server does not send it again.
+   */
+  drainMs?: number;
 }
 
 /** Listens until the lifetime ends; requests in progress then finish, and every connection is closed. */
@@ -17,7 +23,8 @@ export async function listen(server: Server | TlsServer, address: Address, lifet
   const sockets = new Set<Duplex>();
   let answering = 0;
   server.on('connection', (socket: Duplex) => sockets.add(socket.on('close', () => sockets.delete(socket))));
-  server.on('request', (_: unknown, response: ServerResponse) => {
+  server.prependListener('request', (_: unknown, response: ServerResponse) => {
+    if (lifetime.signal.aborted) response.setHeader('connection', 'close');
     answering++;
     response.on('close', () => answering--);
   });
@@ -27,6 +34,7 @@ export async function listen(server: Server | TlsServer, address: Address, lifet
 
   await once(server.listen(address.port, address.host || undefined), 'listening');
   lifetime.onEnd(async () => {
+    if (address.drainMs && sockets.size > 0) await sleep(address.drainMs);
     const closing = setInterval(closeConnections, 20);
     await once(server.close(), 'close');
     clearInterval(closing);

@@ -80,7 +80,11 @@ const TIMER_RANGE = ['1ms', '576h'] as const;
 const millisecondsOf = (text: string): number => (parseDuration(text) ?? 0) / 1e6;
 
 /** Typed in Go's syntax, and read as milliseconds. */
-export function duration(fallback: string, description: string, [min, max]: readonly [string, string] = TIMER_RANGE): Defaulted<number> {
+export function duration(
+  fallback: string,
+  description: string,
+  [min, max]: readonly [string, string] = TIMER_RANGE,
+): Defaulted<number> {
   const parse = (value: string): number => {
     const ms = millisecondsOf(value);
     const fits = ms >= millisecondsOf(min) && ms <= millisecondsOf(max);

@@ -69,7 +69,9 @@ describe('supplied certificates', () => {
     const [good, foreign] = [await made(), await made({ host: 'other.svc' })];
     await expect(readSupplied(secrets(), names)).rejects.toThrow('must hold a tls.crt and its tls.key');
     await expect(readSupplied(secrets(foreign), names)).rejects.toThrow('is not for reeve-svc.reeve.svc');
-    await expect(readSupplied(secrets({ ...good, caData: foreign.caData }), names)).rejects.toThrow('the CA that signed');
+    await expect(readSupplied(secrets({ ...good, caData: foreign.caData }), names)).rejects.toThrow(
+      'the CA that signed',
+    );
   });
 });
 

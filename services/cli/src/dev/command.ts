@@ -6,6 +6,7 @@ import { addSettingOptions } from '../setting-options.ts';
 const devSettings = {
   stateDir: { ...text('dir', 'Where the stack keeps its data, logs and stack.json'), default: '.reeve' },
   workers: integer(2, [0, 32], 'Worker processes'),
+  replicas: integer(1, [1, 8], 'Processes of admission, and of each service that elects a leader'),
   reconcilePeriod: { ...duration('1h', 'Time between ticks'), alias: 'BACKGROUND_SCAN_INTERVAL' },
   installName: installSettings.installName,
 };

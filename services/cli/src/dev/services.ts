@@ -1,6 +1,6 @@
 import type { InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
-import type { LocalStack } from '@reeve/local-stack';
+import type { LocalStack, WebhookReplica } from '@reeve/local-stack';
 import type { DevOptions } from './command.ts';
 import { tokenFor, webhookHost } from './install.ts';
 
@@ -13,17 +13,19 @@ interface Launch {
   account: string;
 }
 
-function launchesFor({ workers }: DevOptions, names: InstallNames): Launch[] {
+function launchesFor({ workers, replicas }: DevOptions, names: InstallNames): Launch[] {
   const { admission, background } = names.serviceAccounts;
+  const several = (service: string, account: string, count: number): Launch[] =>
+    Array.from({ length: count }, (_, index) => ({
+      name: index > 0 || service === 'worker' ? `${service}-${index}` : service,
+      service,
+      account,
+    }));
   return [
-    { name: 'admission', service: 'admission', account: admission },
-    { name: 'reconciler', service: 'reconciler', account: background },
-    { name: 'console', service: 'console', account: names.console.serviceAccount },
-    ...Array.from({ length: workers }, (_, index): Launch => ({
-      name: `worker-${index}`,
-      service: 'worker',
-      account: background,
-    })),
+    ...several('admission', admission, replicas),
+    ...several('reconciler', background, replicas),
+    ...several('console', names.console.serviceAccount, 1),
+    ...several('worker', background, workers),
   ];
 }
 
@@ -35,6 +37,7 @@ export async function startServices(
   options: DevOptions,
 ): Promise<string> {
   const consolePort = await stack.freePort();
+  const webhookReplicas: WebhookReplica[] = [];
   async function launch({ name, service, account }: Launch): Promise<void> {
     const token = await tokenFor(kube, names.namespace, account);
     const httpPort = await stack.freePort();
@@ -53,7 +56,10 @@ export async function startServices(
       REEVE_WEBHOOK_PORT: webhookPort?.toString(),
     };
     const addresses = webhookPort ? { http, webhook: `https://127.0.0.1:${webhookPort}` } : { http };
-    if (webhookPort) stack.routeWebhook(webhookHost(names), [{ port: webhookPort, readyUrl: `${http}/readyz` }]);
+    if (webhookPort) {
+      webhookReplicas.push({ port: webhookPort, readyUrl: `${http}/readyz` });
+      stack.routeWebhook(webhookHost(names), webhookReplicas);
+    }
     stack.supervise({ name, command: process.execPath, args: [ENTRY, 'run', service], env, addresses });
     await stack.waitUntilReady(name, `${http}/readyz`);
   }

@@ -4,6 +4,7 @@ import { RequestInspector } from '@reeve/requests';
 import { printData, printLines } from '../output.ts';
 import { runCheck, type Check, type CheckResult, type Patient } from './check.ts';
 import { certificates } from './checks/certificates.ts';
+import { configuration } from './checks/configuration.ts';
 import { failingWork } from './checks/failing-work.ts';
 import { leaders } from './checks/leaders.ts';
 import { nats } from './checks/nats.ts';
@@ -13,7 +14,18 @@ import { policyRbac } from './checks/policy-rbac.ts';
 import { shards } from './checks/shards.ts';
 import { webhooks } from './checks/webhooks.ts';
 
-const CHECKS: Check[] = [certificates, webhooks, nats, shards, leaders, policies, failingWork, ownRbac, policyRbac];
+const CHECKS: Check[] = [
+  certificates,
+  webhooks,
+  configuration,
+  nats,
+  shards,
+  leaders,
+  policies,
+  failingWork,
+  ownRbac,
+  policyRbac,
+];
 
 /** Longer than the API server waits for a webhook. */
 const PATIENCE_MS = 45_000;

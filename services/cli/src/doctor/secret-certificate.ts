@@ -16,3 +16,9 @@ export async function readCertificate(
     return undefined;
   }
 }
+
+/** A supplied CA can lie beside the serving certificate, as cert-manager keeps it. */
+export async function readWebhookAuthority(patient: Patient): Promise<X509Certificate | undefined> {
+  const { authority, certificate } = patient.names.secrets;
+  return (await readCertificate(patient, certificate, 'ca.crt')) ?? readCertificate(patient, authority);
+}

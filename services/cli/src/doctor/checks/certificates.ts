@@ -1,7 +1,7 @@
 import type { X509Certificate } from 'node:crypto';
 import { roughly } from '../../output.ts';
 import { fault, warning, type Check, type Finding } from '../check.ts';
-import { readCertificate } from '../secret-certificate.ts';
+import { readCertificate, readWebhookAuthority } from '../secret-certificate.ts';
 
 const SOON_MS = 30 * 24 * 3_600_000;
 
@@ -18,9 +18,9 @@ export const certificates: Check = {
   async *run(patient) {
     const { namespace, secrets, serviceHost, natsSecret } = patient.names;
     const renew = (name: string): string =>
-      `kubectl -n ${namespace} delete secret ${name} --ignore-not-found, then restart admission, which makes a new one`;
+      `see that admission runs, and what its log says: it renews ${name}, unless you supply the certificates`;
     const [authority, serving, natsAuthority] = await Promise.all([
-      readCertificate(patient, secrets.authority),
+      readWebhookAuthority(patient),
       readCertificate(patient, secrets.certificate),
       readCertificate(patient, natsSecret('reader'), 'ca.crt'),
     ]);

@@ -10,6 +10,7 @@ import { Backlog } from './backlog.ts';
 import { FailureList } from './failure-list.ts';
 import { Journal, type Move } from './journal.ts';
 import { rowsOf, type Row } from './rows.ts';
+import { UnreadTransitions } from './unread-transitions.ts';
 
 /** Everything that the console knows, for every namespace. It leaves the process only through `visibleTo`. */
 export interface Picture {
@@ -51,6 +52,7 @@ export class Board {
   readonly #backlog: Backlog;
   readonly #signal: AbortSignal;
   readonly #journal = new Journal();
+  readonly #unread = new UnreadTransitions();
   readonly #failures = new FailureList();
   readonly #holders = new Mirror<string>({ project: (lease) => holderOf(lease) ?? '' });
   readonly #listeningSince = Date.now();
@@ -62,7 +64,7 @@ export class Board {
     this.#names = names;
     this.#backlog = new Backlog(inspector);
     void inspector.failures.follow(this.#failures, signal);
-    void bus.listen(`${TRANSITIONS_PREFIX}.>`, (text) => this.#onTransition(text), signal);
+    void bus.listen(`${TRANSITIONS_PREFIX}.>`, (text) => this.#unread.add(text, Date.now()), signal);
     void bus.listen(TICK_SUBJECT, (text) => this.#onTick(text), signal);
     watch({ ...LEASE, namespace: names.namespace }, this.#holders, { signal });
     runtime.requireForReadiness('the Leases', () => this.#holders.synced);
@@ -82,6 +84,8 @@ export class Board {
   }
 
   #draw(): Picture {
+    for (const { text, at } of this.#unread.take()) this.#onTransition(text, at);
+    this.#journal.trim(Date.now());
     const { namespace, leases } = this.#names;
     const holder = (name: string): string | undefined => this.#holders.get({ namespace, name }) || undefined;
     const isAlive = (worker: string): boolean => holder(leases.worker(worker)) === worker;
@@ -106,9 +110,9 @@ export class Board {
     };
   }
 
-  #onTransition(text: string): void {
+  #onTransition(text: string, at: number): void {
     const transition = parseTransition(text);
-    if (transition) this.#journal.record(transition, Date.now(), this.#failures.failing.has(requestKey(transition)));
+    if (transition) this.#journal.record(transition, at, this.#failures.failing.has(requestKey(transition)));
   }
 
   #onTick(text: string): void {

@@ -1,3 +1,4 @@
+import { globalEntryMachine } from '../global-entry.ts';
 import { leadershipMachine } from '../leadership.ts';
 import { policyPassMachine } from '../policy-pass.ts';
 import { shardLeaseMachine } from '../shard-lease.ts';
@@ -15,5 +16,6 @@ export function charts(): Chart[] {
     chartOf(tickerMachine, "The reconciler's clock: a tick when its caches are synced, and then one each period."),
     chartOf(policyPassMachine, "One policy in the reconciler's queue."),
     chartOf(watchMachine, 'Keeps one collection of Kubernetes objects in view.'),
+    chartOf(globalEntryMachine, 'Keeps the data of one GlobalContextEntry.'),
   ];
 }

@@ -1,7 +1,8 @@
 import { kindKey, refOf, type KindRef, type KubeObject } from '@reeve/api';
-import { explain, rulesForExisting, Screening, servedKinds, snapshotOf, type TickScope } from '@reeve/background';
+import { explain, rulesForExisting, Screening, snapshotOf, type TickScope } from '@reeve/background';
 import type { CompiledPolicy } from '@reeve/engine';
 import type { Discovery, KubeClient } from '@reeve/kube';
+import { servedKinds } from '@reeve/lookups';
 import { backgroundRules, isGenerateRule, isTicked, tracksOutputs, type PolicyCache } from '@reeve/policies';
 import type { Logger } from '@reeve/runtime';
 import type { Wanted } from './request-publisher.ts';

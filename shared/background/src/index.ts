@@ -1,6 +1,5 @@
 export type { Written } from './apply-plan.ts';
 export { carryOut, type Run } from './carry-out.ts';
-export { kindLookups, servedKinds } from './cluster/kinds.ts';
 export { ORIGIN_ANNOTATION, originOf, POLICY_LABEL, type Claim } from './outputs/origin.ts';
 export { contentOf } from './outputs/output-form.ts';
 export { PolicySource } from './policy-source.ts';

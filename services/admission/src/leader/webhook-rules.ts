@@ -1,4 +1,4 @@
-import { servedKinds } from '@reeve/background';
+import { servedKinds } from '@reeve/lookups';
 import { selectsKind, type KindSelector, type Operation, type Rule } from '@reeve/engine';
 import type { Discovery } from '@reeve/kube';
 import { isSynchronised } from '@reeve/policies';

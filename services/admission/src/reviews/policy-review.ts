@@ -1,5 +1,5 @@
 import type { KubeObject } from '@reeve/api';
-import { kindLookups, servedKinds } from '@reeve/background';
+import { kindLookups, servedKinds } from '@reeve/lookups';
 import { checkPolicyScopes, checkPolicyUpdate, compilePolicy, type CompiledPolicy } from '@reeve/engine';
 import { jsonEquals } from '@reeve/json';
 import type { Discovery } from '@reeve/kube';

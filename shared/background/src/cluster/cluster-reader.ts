@@ -2,9 +2,8 @@ import type { KindRef, KubeObject, ObjectRef } from '@reeve/api';
 import type { ApiCall, ListQuery, Lookups } from '@reeve/engine';
 import { canonicalJson, type Json } from '@reeve/json';
 import { hasStatus, KindNotServedError, type ApiResource, type KubeClient } from '@reeve/kube';
+import { kindLookups, type SecretValues } from '@reeve/lookups';
 import { RunError, versionOfRead, type Read } from '@reeve/requests';
-import { kindLookups } from './kinds.ts';
-import type { SecretValues } from './secret-values.ts';
 
 /** What one rule looked at. */
 export interface Observations {

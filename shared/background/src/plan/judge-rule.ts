@@ -1,8 +1,8 @@
 import { joinApiVersion, refOf, type KubeObject } from '@reeve/api';
 import { selectsKind, type RuleInput } from '@reeve/engine';
+import { inputOf } from '@reeve/lookups';
 import { isSynchronised, readsRequest, runsWithoutRequest, tracksOutputs, type BackgroundRule } from '@reeve/policies';
 import { requestKey, type RuleResult } from '@reeve/requests';
-import { inputOf } from '../cluster/kinds.ts';
 import { evaluateRule, NO_FINDING, type Finding } from './evaluate-rule.ts';
 import { asRequestFields, requestFieldsFor, requestPathsOf } from './event-data.ts';
 import type { PlanInput, RulePlan } from './plan.ts';

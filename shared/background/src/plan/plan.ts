@@ -2,9 +2,9 @@ import type { KubeObject, ObjectRef } from '@reeve/api';
 import type { Configuration } from '@reeve/configuration';
 import type { CompiledException, CompiledPolicy } from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
+import type { SecretValues } from '@reeve/lookups';
 import type { InstallKey, RecordedOutput, Result, RuleResult, UpdateRequest } from '@reeve/requests';
 import type { ClusterReader } from '../cluster/cluster-reader.ts';
-import type { SecretValues } from '../cluster/secret-values.ts';
 import type { Claim } from '../outputs/origin.ts';
 
 /** What is to be recorded about an output once a write has stored it. */

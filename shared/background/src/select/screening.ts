@@ -2,7 +2,7 @@ import type { KubeObject } from '@reeve/api';
 import { screenExceptions, type CompiledException, type CompiledPolicy } from '@reeve/engine';
 import type { Lookups, Rule, RuleInput } from '@reeve/engine';
 import type { Discovery, KubeClient } from '@reeve/kube';
-import { inputOf, kindLookups } from '../cluster/kinds.ts';
+import { inputOf, kindLookups } from '@reeve/lookups';
 
 /** `maybe` is for conditions that look something up, which is left to a worker. */
 export type Applicability = 'yes' | 'maybe' | 'no';

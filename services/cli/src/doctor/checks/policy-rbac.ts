@@ -1,5 +1,5 @@
 import { describeObject } from '@reeve/api';
-import { servedKinds } from '@reeve/background';
+import { servedKinds } from '@reeve/lookups';
 import { aggregationLabel } from '@reeve/install';
 import type { Discovery } from '@reeve/kube';
 import { toStoredPolicy } from '@reeve/policies';

@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto';
+import type { EngineSettings, Eventually, Lookups } from '@reeve/engine';
+import { canonicalJson } from '@reeve/json';
+import type { KubeClient } from '@reeve/kube';
+import { callApiServer } from './api-call.ts';
+import type { EntryData } from './global-context/entry-data.ts';
+import { readEntryOnce } from './global-context/read-once.ts';
+import { kindLookups } from './kinds.ts';
+import type { ObjectCache } from './object-cache.ts';
+import type { SecretValues } from './secret-values.ts';
+
+/** What a process has for answering lookups. Without the caches, as in a command, everything is read live. */
+export interface LookupSources {
+  kube: KubeClient;
+  http: Lookups['http'];
+  configuration?: { current: EngineSettings };
+  cache?: ObjectCache;
+  globalEntries?: { get(name: string): EntryData | undefined };
+}
+
+export interface Occasion {
+  /** Milliseconds since the epoch; the time of the first question, if left out. */
+  now?: number;
+  seed?: string;
+  /** Lookups that are unanswered this long after the port was made fail. */
+  withinMs?: number;
+  /** Is shown each Secret that is read. */
+  secrets?: SecretValues;
+}
+
+function failAfter<T>(answer: Promise<T>, ms: number): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error('a lookup was not answered in time')), ms);
+    void answer.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+/**
+ * The engine's port for one review or one run. Each question is sent once, so that every rule sees the same, and what
+ * a cache holds is answered without a promise.
+ */
+export function liveLookups(sources: LookupSources, occasion: Occasion = {}): Lookups {
+  const { kube, cache, globalEntries, configuration } = sources;
+  const deadline = occasion.withinMs && performance.now() + occasion.withinMs;
+  let { now, seed } = occasion;
+  let answers: Map<string, Promise<unknown>> | undefined;
+
+  const inTime = <T>(answer: Eventually<T>): Eventually<T> =>
+    deadline && answer instanceof Promise ? failAfter(answer, deadline - performance.now()) : answer;
+  const once = <T>(question: Parameters<typeof canonicalJson>[0], ask: () => Eventually<T>): Promise<T> => {
+    const key = canonicalJson(question);
+    const answer = ((answers ??= new Map()).get(key) as Promise<T> | undefined) ?? Promise.resolve(inTime(ask()));
+    answers.set(key, answer);
+    return answer;
+  };
+  const noticed = <T extends Parameters<SecretValues['notice']>[0]>(value: T): T => {
+    occasion.secrets?.notice(value);
+    return value;
+  };
+
+  return {
+    get: (ref, subresource) =>
+      (subresource ? undefined : cache?.get(ref)) ??
+      once(['get', ref, subresource ?? ''], () => kube.get(ref, subresource).then(noticed)),
+    list: (query) => once(['list', query], async () => (await kube.list(query)).map(noticed)),
+    call: (call) => once(['call', { ...call }], () => callApiServer(kube, call).then(noticed)),
+    http: (call) => once(['http', { ...call }], () => sources.http(call)),
+    globalEntry(name, projection) {
+      const entry = globalEntries?.get(name);
+      if (entry) return inTime(entry.read(projection));
+      return once(['entry', name], () => readEntryOnce(name, sources)).then((data) => data?.read(projection));
+    },
+    image(reference) {
+      throw new Error(`cannot look up the image ${reference}: Reeve has no registry client`);
+    },
+    isNamespaced: (kind) => inTime(kindLookups(kube.discovery).isNamespaced(kind)),
+    resolveKinds: (selector) => inTime(kindLookups(kube.discovery).resolveKinds(selector)),
+    now: () => (now ??= Date.now()),
+    seed: () => (seed ??= randomUUID()),
+    settings: configuration && (() => configuration.current),
+  };
+}

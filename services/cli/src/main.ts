@@ -7,6 +7,8 @@ import { addDevCommand } from './dev/command.ts';
 import { addLifecycleCommands } from './lifecycle/commands.ts';
 import { addDoctorCommand } from './doctor/command.ts';
 import { addNatsCommand } from './nats-command.ts';
+import { withPlainSwitches } from './offline/kyverno-flags.ts';
+import { addTestCommand } from './offline/test-command.ts';
 import { printable } from './printable.ts';
 import { addRequestsCommand } from './requests/command.ts';
 import { addMachinesCommand } from './machines-command.ts';
@@ -22,6 +24,7 @@ const program = new Command('reeve')
   .version(REEVE_VERSION)
   .enablePositionalOptions()
   .exitOverride();
+addTestCommand(program);
 addDevCommand(program);
 addRunCommand(program);
 addLifecycleCommands(program);
@@ -33,7 +36,7 @@ addConsoleCommand(program);
 addMachinesCommand(program);
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(withPlainSwitches(program, process.argv.slice(2)), { from: 'user' });
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;

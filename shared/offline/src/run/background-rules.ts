@@ -1,0 +1,83 @@
+import { describeObject } from '@reeve/api';
+import {
+  screenExceptions,
+  type CompiledPolicy,
+  type DeleteAction,
+  type GenerateAction,
+  type Lookups,
+  type MutateExistingAction,
+  type Rule,
+  type RuleInput,
+} from '@reeve/engine';
+import type { JsonObject } from '@reeve/json';
+import { familyOf, type Finding } from './scene.ts';
+import type { Simulation } from './simulation.ts';
+
+type Said = Omit<Finding, 'policy' | 'rule' | 'type'>;
+type Call = { policy: CompiledPolicy; rule: Rule; input: RuleInput; lookups: Lookups };
+
+/** A classic rule passes once its preconditions hold, as in Kyverno, even when its outputs cannot be made. */
+async function generate(action: GenerateAction, { policy, rule, input, lookups }: Call): Promise<Said[]> {
+  const outcome = await action.evaluate(input, lookups);
+  const isClassic = familyOf(policy) === 'classic';
+  if (outcome.status === 'skip') return isClassic ? [outcome] : [];
+  if (outcome.status === 'error') {
+    const applies = isClassic && (await rule.conditions(input, lookups)).status === 'pass';
+    return [applies ? { status: 'pass', message: '', generated: [], caveat: outcome.message } : outcome];
+  }
+  const { desired, missingSources } = outcome.value;
+  const missing = missingSources.map((source) => `its source ${describeObject(source)} was not found`).join('; ');
+  const message = isClassic ? '' : 'policy evaluated successfully';
+  const generated = desired.map(({ object }) => object);
+  return [{ status: 'pass', message, generated, ...(missing && { caveat: missing }) }];
+}
+
+async function mutateExisting(action: MutateExistingAction, { input, lookups }: Call): Promise<Said[]> {
+  const outcome = await action.evaluate(input, lookups);
+  if (outcome.status !== 'pass') return [outcome];
+  const { targets, errors } = outcome.value;
+  return [
+    ...errors.map((message): Said => ({ status: 'error', message })),
+    ...targets.map(({ ref, after }): Said => ({ status: 'pass', message: `mutated ${describeObject(ref)}`, target: after })),
+  ];
+}
+
+/** Passing means that the object would be deleted. */
+async function select(action: DeleteAction, { input, lookups }: Call): Promise<Said[]> {
+  const outcome = await action.evaluate(input, lookups);
+  if (outcome.status === 'error') return [outcome];
+  return [outcome.status === 'pass' ? { status: 'pass', message: 'resource matched' } : NOT_SELECTED];
+}
+
+const NOT_SELECTED: Said = { status: 'fail', message: 'resource did not match' };
+
+function act(call: Call): Promise<Said[]> | Said[] {
+  const { action } = call.rule;
+  if (action.type === 'generate') return generate(action, call);
+  if (action.type === 'mutateExisting') return mutateExisting(action, call);
+  return action.type === 'delete' ? select(action, call) : [];
+}
+
+/** Says what a policy's rules of one type would do after admission. Nothing is written. */
+export async function runBackgroundRules(
+  type: 'generate' | 'mutateExisting' | 'delete',
+  policy: CompiledPolicy,
+  object: JsonObject,
+  simulation: Simulation,
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const rule of policy.rules.filter(({ action }) => action.type === type)) {
+    const { request, ...stored } = simulation.input(policy, object);
+    const input = type === 'delete' || !request ? stored : { ...stored, request };
+    const context = simulation.context(policy);
+    const isPayload = input.resource.kind === '';
+    if (!isPayload && !(await rule.matcher.matches(input, context.lookups))) continue;
+    const screening = await screenExceptions(policy, rule, input, context);
+    const call = { policy, rule, input, lookups: simulation.context(policy, rule).lookups };
+    const excused = 'result' in screening && screening.result;
+    const said = excused ? [type === 'delete' && excused.status !== 'error' ? NOT_SELECTED : excused] : await act(call);
+    findings.push(...said.map((each) => ({ ...each, policy, rule, type })));
+    if (policy.applyRules === 'One' && said.some(({ status }) => status === 'pass')) break;
+  }
+  return findings;
+}

@@ -1,0 +1,96 @@
+import { findKind, type KubeObject } from '@reeve/api';
+import {
+  compileException,
+  compilePolicy,
+  type CompiledException,
+  type CompiledPolicy,
+  type PolicyProblem,
+} from '@reeve/engine';
+import { isJsonObject } from '@reeve/json';
+import { manifestsAt } from '../files/find.ts';
+import { asObject, withoutLists } from '../files/objects.ts';
+import { nameOfFile, readDocuments } from '../files/read.ts';
+import type { Warn } from '../formats/format.ts';
+import { InputError } from '../input-error.ts';
+
+/** An object, and the file that held it. */
+export type Manifest = { file: string; object: KubeObject };
+
+export interface RefusedPolicy {
+  name: string;
+  /** The file, and each problem with its field's path. */
+  reason: string;
+}
+
+export interface PolicySet {
+  policies: CompiledPolicy[];
+  refused: RefusedPolicy[];
+}
+
+const roleOf = ({ object }: Manifest): string | undefined => findKind(object)?.role;
+
+/** A policy of Kyverno's that Reeve has no schema for must be refused, and not passed over as a stray document. */
+const isPolicy = (manifest: Manifest): boolean =>
+  roleOf(manifest) === 'policy' ||
+  /^(policies\.)?kyverno\.io\/\w+ \w*Policy$/.test(`${manifest.object.apiVersion} ${manifest.object.kind}`);
+
+export const isException = (manifest: Manifest): boolean => roleOf(manifest) === 'exception';
+
+function describeProblems({ file, object }: Manifest, problems: PolicyProblem[]): string {
+  const listed = problems.map(({ path, message }) => (path ? `${path}: ${message}` : message));
+  return `${file}: ${object.kind} ${object.metadata.name ?? ''}: ${listed.join('; ')}`;
+}
+
+/**
+ * Reads files and whole folders. A folder of policies tends to hold other things too, so only of a file that was named
+ * is it said that a document is not for Reeve.
+ */
+export function readManifests(places: readonly string[], warn: Warn): Manifest[] {
+  return places.flatMap((place) =>
+    manifestsAt(place, { recursive: true }).flatMap((found) => {
+      const file = nameOfFile(found);
+      return readDocuments(found)
+        .flatMap(withoutLists)
+        .flatMap((value) => {
+          const isTyped = isJsonObject(value) && value.kind !== undefined;
+          const manifest = isTyped && (found === place || value.apiVersion) && { file, object: asObject(value, file) };
+          if (manifest && (isPolicy(manifest) || roleOf(manifest))) return [manifest];
+          const what = manifest ? `a ${manifest.object.kind} of ${manifest.object.apiVersion}` : 'a document';
+          if (found === place) warn(`${file}: passed over ${what}, which is no policy, binding or exception`);
+          return [];
+        });
+    }),
+  );
+}
+
+/** As kubectl would store it: a namespaced policy that names no namespace is in `default`. */
+function placed(object: KubeObject): KubeObject {
+  if (object.metadata.namespace || !findKind(object)?.namespaced) return object;
+  return { ...object, metadata: { ...object.metadata, namespace: 'default' } };
+}
+
+export function compilePolicies(manifests: readonly Manifest[]): PolicySet {
+  const set: PolicySet = { policies: [], refused: [] };
+  for (const manifest of manifests.filter(isPolicy)) {
+    const { kind, metadata } = manifest.object;
+    const bindings = manifests
+      .map(({ object }) => object)
+      .filter(({ spec, ...binding }) => {
+        return binding.kind === `${kind}Binding` && isJsonObject(spec) && spec.policyName === metadata.name;
+      });
+    const compiled = compilePolicy(placed(manifest.object), { bindings });
+    if (compiled.ok) set.policies.push(compiled.policy);
+    else set.refused.push({ name: metadata.name ?? '', reason: describeProblems(manifest, compiled.problems) });
+  }
+  return set;
+}
+
+/** Throws on an exception that is wrong, since results without it would mislead. */
+export function compileExceptions(manifests: readonly Manifest[]): CompiledException[] {
+  return manifests.map((manifest) => {
+    if (!isException(manifest)) throw new InputError(`${manifest.file}: a ${manifest.object.kind} is no exception`);
+    const compiled = compileException(manifest.object);
+    if (compiled.ok) return compiled.exception;
+    throw new InputError(describeProblems(manifest, compiled.problems));
+  });
+}

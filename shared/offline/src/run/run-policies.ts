@@ -1,0 +1,61 @@
+import { mutateObject, validateObject, type Action, type CompiledPolicy, type Operation } from '@reeve/engine';
+import type { JsonObject } from '@reeve/json';
+import { runBackgroundRules } from './background-rules.ts';
+import { familyOf, type Family, type Finding, type Scene, type Subject } from './scene.ts';
+import { Simulation } from './simulation.ts';
+
+/** The order in which Kyverno's CLI runs policies. Each stage sees what the earlier ones made of the object. */
+const STAGES: readonly (readonly [Family, Action['type']])[] = [
+  ['classic', 'mutate'],
+  ['classic', 'mutateExisting'],
+  ['classic', 'validate'],
+  ['native', 'mutate'],
+  ['cel', 'mutate'],
+  ['cel', 'mutateExisting'],
+  ['native', 'validate'],
+  ['cel', 'validate'],
+  ['cel', 'generate'],
+  ['classic', 'generate'],
+  ['cel', 'delete'],
+];
+
+async function validate(policy: CompiledPolicy, object: JsonObject, simulation: Simulation): Promise<Finding[]> {
+  const input = simulation.input(policy, object);
+  const results = await validateObject({ policy, rules: policy.rules }, input, simulation.context(policy));
+  return results.map((result) => ({ ...result, type: 'validate' }));
+}
+
+/** Runs policies that share their lookups, and gives each result the object as the last of them left it. */
+async function mutate(policies: CompiledPolicy[], object: JsonObject, simulation: Simulation): Promise<Finding[]> {
+  const [first] = policies;
+  if (!first) return [];
+  const candidates = policies.map((policy) => ({ policy, rules: policy.rules }));
+  const mutation = await mutateObject(candidates, simulation.input(first, object), simulation.context(first));
+  return mutation.results.map((result) => ({ ...result, type: 'mutate', patched: mutation.object }));
+}
+
+function suits(policy: CompiledPolicy, type: Action['type'], subject: Subject): boolean {
+  if (!policy.rules.some(({ action }) => action.type === type)) return false;
+  return subject.payload === undefined || policy.mode === 'JSON' || type === 'delete';
+}
+
+/** Runs every policy on one subject. A rule that does not match gives no finding. */
+export async function runPolicies(scene: Scene, subject: Subject, operation?: Operation): Promise<Finding[]> {
+  const simulation = await Simulation.of(scene, subject, operation);
+  const findings: Finding[] = [];
+  const current = (): JsonObject => findings.findLast(({ patched }) => patched)?.patched ?? subject.object;
+  for (const [family, type] of STAGES) {
+    const policies = scene.policies.filter((policy) => familyOf(policy) === family && suits(policy, type, subject));
+    if (family === 'cel' && type === 'mutate') {
+      findings.push(...(await mutate(policies, current(), simulation)));
+      continue;
+    }
+    for (const policy of policies) {
+      const object = type === 'delete' ? subject.object : current();
+      if (type === 'mutate') findings.push(...(await mutate([policy], object, simulation)));
+      else if (type === 'validate') findings.push(...(await validate(policy, object, simulation)));
+      else findings.push(...(await runBackgroundRules(type, policy, object, simulation)));
+    }
+  }
+  return findings;
+}

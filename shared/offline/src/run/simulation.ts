@@ -1,0 +1,104 @@
+import { splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
+import type { CompiledPolicy, Lookups, Operation, ReviewContext, Rule, RuleInput } from '@reeve/engine';
+import { isJsonObject, overlay, type Json, type JsonObject } from '@reeve/json';
+import { variablesForResource, variablesForRule, type Values } from '../formats/values.ts';
+import { familyOf, type Scene, type Subject } from './scene.ts';
+
+type Resource = RuleInput['resource'];
+
+const NO_RESOURCE: Resource = { group: '', version: '', kind: '', plural: '', subresource: '' };
+
+/** The API server always knows who asks, so policies that it runs read these fields without a guard. */
+const STAND_IN = 'system:kyverno:background-scan';
+const STAND_IN_USER = { username: STAND_IN, uid: STAND_IN, groups: [STAND_IN] };
+
+const objectOr = (value: Json | undefined): JsonObject => (isJsonObject(value) ? value : {});
+const textOr = (value: Json | undefined): string => (typeof value === 'string' ? value : '');
+const simulated = (value: Json | undefined): Operation => (value === 'UPDATE' || value === 'DELETE' ? value : 'CREATE');
+
+/** The values may say that a kind, such as Scale, stands for a subresource of another. */
+function parentOf({ subresources }: Values, { apiVersion, kind }: KindRef): Omit<Resource, 'plural'> {
+  const { group, version } = splitApiVersion(apiVersion);
+  const found = subresources.find(
+    ({ subresource }) => subresource.kind === kind && subresource.group === group && subresource.version === version,
+  );
+  if (!found) return { group, version, kind, subresource: '' };
+  const { name, ...parent } = found.parentResource;
+  return { ...parent, subresource: found.subresource.name.split('/')[1] ?? '' };
+}
+
+async function resourceOf({ values, world }: Scene, object: JsonObject): Promise<Resource> {
+  const { apiVersion, kind } = object;
+  if (typeof apiVersion !== 'string' || typeof kind !== 'string') return NO_RESOURCE;
+  const parent = parentOf(values, { apiVersion, kind });
+  const served = { apiVersion: [parent.group, parent.version].filter(Boolean).join('/'), kind: parent.kind };
+  return { ...parent, plural: await world.pluralOf(served) };
+}
+
+/** The admission request for one subject that each policy is shown. */
+export class Simulation {
+  readonly #scene: Scene;
+  readonly #resource: Resource;
+  readonly #name: string;
+  readonly #namespace: string;
+  readonly #operation: Operation | undefined;
+
+  private constructor(scene: Scene, resource: Resource, metadata: JsonObject, operation: Operation | undefined) {
+    this.#scene = scene;
+    this.#resource = resource;
+    this.#name = textOr(metadata.name);
+    this.#namespace = textOr(metadata.namespace);
+    this.#operation = operation;
+  }
+
+  /** Without `operation`, the values choose it, or else it is CREATE. */
+  static async of(scene: Scene, { object }: Subject, operation?: Operation): Promise<Simulation> {
+    return new Simulation(scene, await resourceOf(scene, object), objectOr(object.metadata), operation);
+  }
+
+  /** For an UPDATE, the old object is the same as the new one, unless the values of a classic policy say otherwise. */
+  input(policy: CompiledPolicy, object: JsonObject): RuleInput {
+    const { values, requester } = this.#scene;
+    const family = familyOf(policy);
+    const preset = family === 'classic' ? objectOr(this.#variables(policy).request) : {};
+    const named = family === 'classic' ? preset.operation : values.globalValues['request.operation'];
+    const operation = family === 'native' ? 'CREATE' : (this.#operation ?? simulated(named));
+    const oldObject = operation === 'CREATE' ? null : overlay(object, objectOr(preset.oldObject));
+    const userInfo = { ...(family === 'native' && STAND_IN_USER), ...requester?.userInfo };
+    return {
+      resource: this.#resource,
+      namespace: this.#namespace,
+      name: this.#name,
+      object: operation === 'DELETE' && oldObject ? oldObject : overlay(object, objectOr(preset.object)),
+      request: { roles: [], clusterRoles: [], ...requester, userInfo, operation, oldObject, dryRun: false },
+    };
+  }
+
+  context(policy: CompiledPolicy, rule?: Rule): ReviewContext {
+    const { world, exceptions } = this.#scene;
+    const lookups = world.lookupsFor(policy, rule);
+    const family = familyOf(policy);
+    if (family === 'cel') return { lookups, exceptions };
+    if (family === 'native') return { lookups: this.#withOwnNamespace(lookups), exceptions: [] };
+    const shared = this.#variables(policy);
+    const variables = (name: string): JsonObject =>
+      overlay(shared, variablesForRule(this.#scene.values, policy.ref.name, name));
+    return { lookups: { ...lookups, presets: { variables, unavailable: world.unavailable } }, exceptions };
+  }
+
+  #variables({ ref }: CompiledPolicy): JsonObject {
+    const variables = variablesForResource(this.#scene.values, ref.name, this.#name);
+    return this.#operation ? overlay(variables, { request: { operation: this.#operation } }) : variables;
+  }
+
+  /** The API server admits nothing into a namespace that does not exist. */
+  #withOwnNamespace(lookups: Lookups): Lookups {
+    const own: KubeObject = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: this.#namespace } };
+    return {
+      ...lookups,
+      get: async (ref, subresource) =>
+        (await lookups.get(ref, subresource)) ??
+        (ref.kind === 'Namespace' && ref.name === this.#namespace ? own : undefined),
+    };
+  }
+}

@@ -1,0 +1,123 @@
+import { describeObject, objectKey, refOf, type KubeObject } from '@reeve/api';
+import type { CompiledPolicy, Rule } from '@reeve/engine';
+import { isJsonObject } from '@reeve/json';
+import { fileLookups, type Mocks } from '../cluster/file-lookups.ts';
+import { kindsDefinedBy, KindTable } from '../cluster/kind-table.ts';
+import { readResources } from '../files/objects.ts';
+import { readDocument } from '../files/read.ts';
+import { NO_CONTEXT, readClusterResources, readContext } from '../formats/context.ts';
+import type { Warn } from '../formats/format.ts';
+import { globalEntryData } from '../formats/mocks.ts';
+import { locate, type Test } from '../formats/test-file.ts';
+import { readRequester } from '../formats/user-info.ts';
+import { namespacesOf, NO_VALUES, readValues } from '../formats/values.ts';
+import { InputError } from '../input-error.ts';
+import { compileExceptions, compilePolicies, readManifests, type RefusedPolicy } from '../run/policy-set.ts';
+import { familyOf, type Scene, type Subject, type World } from '../run/scene.ts';
+
+/** A test with its files read and its policies compiled. */
+export interface Stage {
+  scene: Scene;
+  refused: RefusedPolicy[];
+  subjects: Subject[];
+  kinds: KindTable;
+}
+
+/** The objects that a test names, by the field that names them. `sources` is keyed by the path that a result gives. */
+interface Cast {
+  resources: KubeObject[];
+  targets: KubeObject[];
+  params: KubeObject[];
+  context: KubeObject[];
+  namespaces: KubeObject[];
+  cluster: KubeObject[];
+  sources: Map<string, KubeObject[]>;
+}
+
+function readCluster(test: Test): KubeObject[] {
+  return test.clusterResources.flatMap((file) => {
+    const { resources, crds } = readClusterResources(locate(test, file));
+    return [...resources, ...readResources(crds.map((crd) => locate(test, crd)))];
+  });
+}
+
+function readPayload(test: Test, payload: string): Subject {
+  const object = readDocument(locate(test, payload));
+  if (!isJsonObject(object)) throw new InputError(`${locate(test, payload)}: a JSON payload must be an object`);
+  return { object, payload };
+}
+
+function withoutDuplicates(objects: KubeObject[], warn: Warn): KubeObject[] {
+  const seen = new Set<string>();
+  return objects.filter((object) => {
+    const ref = refOf(object);
+    if (!seen.has(objectKey(ref))) return seen.add(objectKey(ref));
+    warn(`found duplicated resource ${describeObject(ref)}: only the first is tested`);
+    return false;
+  });
+}
+
+/**
+ * With `clusterResources`, every policy sees every object. Without, as in Kyverno, the tested resources are hidden from
+ * lookups, so that a policy which counts objects does not count them.
+ */
+function visibleTo(test: Test, cast: Cast, policy: CompiledPolicy, rule?: Rule): KubeObject[] {
+  const { resources, targets, params, context, namespaces, cluster } = cast;
+  const sources = test.results
+    .filter((result) => result.policy.split('/').at(-1) === policy.ref.name && result.rule === rule?.name)
+    .filter((result) => !result.policy.includes('/') || result.policy.startsWith(`${policy.ref.namespace}/`))
+    .flatMap((result) => cast.sources.get(result.cloneSourceResource ?? '') ?? []);
+  if (test.clusterResources.length > 0) {
+    return [...context, ...resources, ...targets, ...params, ...cluster, ...namespaces, ...sources];
+  }
+  if (familyOf(policy) !== 'classic') return [...context, ...targets, ...params, ...namespaces];
+  if (rule?.action.type === 'mutateExisting') return [...namespaces, ...resources, ...targets, ...params];
+  return [...namespaces, ...params, ...sources];
+}
+
+function worldOf(test: Test, cast: Cast, kinds: KindTable, mocks: Mocks): World {
+  const unavailable = new Set<'configMap' | 'apiCall' | 'imageRegistry' | 'globalReference'>(['imageRegistry']);
+  if (test.clusterResources.length === 0) unavailable.add('configMap').add('apiCall');
+  if (test.globalContextEntries.length === 0) unavailable.add('globalReference');
+  return {
+    unavailable,
+    pluralOf: (kind) => kinds.describe(kind).plural,
+    lookupsFor(policy, rule) {
+      const visible = visibleTo(test, cast, policy, rule).map((object) => kinds.place(object));
+      return fileLookups(kinds, visible, mocks);
+    },
+  };
+}
+
+export function stageTest(test: Test, warn: Warn): Stage {
+  const at = (file: string): string => locate(test, file);
+  const values = test.values ?? (test.variables ? readValues(at(test.variables), warn) : NO_VALUES);
+  const context = test.context ? readContext(at(test.context)) : NO_CONTEXT;
+  const sourceFiles = new Set(test.results.flatMap(({ cloneSourceResource }) => cloneSourceResource || []));
+  const cast: Cast = {
+    resources: readResources(test.resources.map(at)),
+    targets: readResources(test.targetResources.map(at)),
+    params: readResources(test.paramResources.map(at)),
+    context: context.resources,
+    namespaces: namespacesOf(values),
+    cluster: readCluster(test),
+    sources: new Map([...sourceFiles].map((file) => [file, readResources([at(file)])])),
+  };
+  const { sources, ...lists } = cast;
+  const everything = [...Object.values(lists), ...sources.values()].flat();
+  const kinds = new KindTable(cast.cluster.flatMap(kindsDefinedBy), everything);
+  const world = worldOf(test, cast, kinds, {
+    responses: test.apiCallResponses,
+    globalEntries: new Map(test.globalContextEntries.map((entry) => [entry.name, globalEntryData(entry, at)])),
+    images: context.images,
+  });
+  const { policies, refused } = compilePolicies(readManifests(test.policies.map(at), warn));
+  const exceptions = compileExceptions(readManifests(test.exceptions.map(at), warn));
+  const requester = test.userinfo ? readRequester(at(test.userinfo), warn) : undefined;
+  const placed = cast.resources.map((object) => kinds.place(object));
+  const subjects = [
+    ...withoutDuplicates(placed, (message) => warn(`${test.file}: ${message}`)).map((object) => ({ object })),
+    ...test.jsonPayloads.map((payload) => readPayload(test, payload)),
+  ];
+  return { scene: { policies, exceptions, values, requester, world }, refused, subjects, kinds };
+}

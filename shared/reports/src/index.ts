@@ -1,0 +1,1 @@
+export { reportedStatus, reportResultOf, summaryOf, type ReportResult, type ReportSummary } from './report-result.ts';

@@ -22,7 +22,15 @@ function recordsOf(rows: Row[], detailed: boolean): Record<string, string | numb
 
 function cellsOf(rows: Row[], detailed: boolean): string[][] {
   const header = ['ID', 'POLICY', 'RULE', 'RESOURCE', 'RESULT', 'REASON', ...(detailed ? ['MESSAGE'] : [])];
-  const body = rows.map((row, i) => [`${i + 1}`, row.policy, row.rule, row.resource, resultOf(row), row.reason, row.message]);
+  const body = rows.map((row, i) => [
+    `${i + 1}`,
+    row.policy,
+    row.rule,
+    row.resource,
+    resultOf(row),
+    row.reason,
+    row.message,
+  ]);
   return [header, ...body.map((cells) => cells.slice(0, header.length).map(printable))];
 }
 

@@ -15,7 +15,11 @@ export interface Mocks {
   images: ReadonlyMap<string, JsonObject>;
 }
 
-function responseTo(responses: readonly MockResponse[], method: string, address: string): MockResponse | undefined {
+export function responseTo(
+  responses: readonly MockResponse[],
+  method: string,
+  address: string,
+): MockResponse | undefined {
   const atAddress = responses.filter((response) => response.address === address);
   return atAddress.find((response) => response.method === method) ?? atAddress.find((response) => !response.method);
 }

@@ -31,7 +31,7 @@ function readBytes(file: string): Buffer {
   const descriptor = file === STANDARD_INPUT ? 0 : openSync(file, 'r');
   try {
     const chunks: Buffer[] = [];
-    for (let size = 0, count; (count = readSync(descriptor, scratch)) > 0; ) {
+    for (let size = 0, count; (count = readSync(descriptor, scratch)) > 0;) {
       size += count;
       if (size > MAX_FILE_MIB * 2 ** 20) throw new InputError(`${nameOfFile(file)}: larger than ${MAX_FILE_MIB} MiB`);
       chunks.push(Buffer.from(scratch.subarray(0, count)));

@@ -1,5 +1,6 @@
 import type { KubeObject } from '@reeve/api';
-import { overlay, type Json, type JsonObject } from '@reeve/json';
+import { nestVariables, type Presets } from '@reeve/engine';
+import type { Json } from '@reeve/json';
 import * as z from 'zod';
 import { asObject } from '../files/objects.ts';
 import { readDocument } from '../files/read.ts';
@@ -61,29 +62,20 @@ export function readValues(file: string, warn: Warn): Values {
   return values;
 }
 
-/** `a.b: 1` becomes `{ a: { b: 1 } }`. A part in double quotes may hold dots. */
-function nest(values: JsonObject): JsonObject {
-  return Object.entries(values).reduce<JsonObject>((nested, [key, value]) => {
-    const parts = [...key.matchAll(/"([^"]*)"|[^.]+/g)].map(([plain, quoted]) => quoted ?? plain);
-    const [first = '', ...rest] = parts;
-    return overlay(nested, { [first]: rest.reduceRight((inner, part) => ({ [part]: inner }), value) });
-  }, {});
-}
-
-/** The global variables, and over them those for this policy and resource. */
-export function variablesForResource(values: Values, policy: string, resource: string): JsonObject {
-  const own = values.policies
-    .filter(({ name }) => name === policy)
-    .flatMap(({ resources }) => resources.filter(({ name }) => name === resource));
-  return nest(own.reduce((all, each) => ({ ...all, ...each.values }), values.globalValues));
-}
-
-/** Of `foreachValues`, Kyverno gives every element the first. */
-export function variablesForRule(values: Values, policy: string, rule: string): JsonObject {
-  const own = values.policies.findLast(({ name }) => name === policy)?.rules.find(({ name }) => name === rule);
-  if (!own) return {};
-  const firsts = Object.entries(own.foreachValues).map(([key, [first]]) => [key, first] as const);
-  return nest({ ...own.values, ...Object.fromEntries(firsts) });
+/** For the resource: the global variables, and over them its own. Of `foreachValues`, Kyverno uses only the first. */
+export function presetsOf(values: Values, policy: string, resource: string): Pick<Presets, 'variables' | 'byRule'> {
+  const entries = values.policies.filter(({ name }) => name === policy);
+  const own = entries.flatMap(({ resources }) => resources.filter(({ name }) => name === resource));
+  const byRule = entries
+    .flatMap(({ rules }) => rules)
+    .map(({ name, values, foreachValues }) => {
+      const firsts = Object.entries(foreachValues).map(([key, [first]]) => [key, first] as const);
+      return [name, nestVariables({ ...values, ...Object.fromEntries(firsts) })] as const;
+    });
+  return {
+    variables: nestVariables(own.reduce((all, each) => ({ ...all, ...each.values }), values.globalValues)),
+    byRule: Object.fromEntries(byRule),
+  };
 }
 
 /** Of two with one name the later counts, so `namespaces` wins over `namespaceSelector`. */

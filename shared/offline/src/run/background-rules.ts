@@ -38,7 +38,11 @@ async function mutateExisting(action: MutateExistingAction, { input, lookups }: 
   const { targets, errors } = outcome.value;
   return [
     ...errors.map((message): Said => ({ status: 'error', message })),
-    ...targets.map(({ ref, after }): Said => ({ status: 'pass', message: `mutated ${describeObject(ref)}`, target: after })),
+    ...targets.map(({ ref, after }): Said => ({
+      status: 'pass',
+      message: `mutated ${describeObject(ref)}`,
+      target: after,
+    })),
   ];
 }
 

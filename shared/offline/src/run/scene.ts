@@ -1,5 +1,14 @@
 import type { KindRef, KubeObject } from '@reeve/api';
-import type { Action, CompiledException, CompiledPolicy, Eventually, Lookups, Rule, RuleResult } from '@reeve/engine';
+import type {
+  Action,
+  CompiledException,
+  CompiledPolicy,
+  Eventually,
+  Lookups,
+  Presets,
+  Rule,
+  RuleResult,
+} from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
 import type { Requester } from '../formats/user-info.ts';
 import type { Values } from '../formats/values.ts';
@@ -9,8 +18,8 @@ export interface World {
   pluralOf(kind: KindRef): Eventually<string>;
   /** With `rule`, for that rule's targets or sources. Without, for matching and for everything else. */
   lookupsFor(policy: CompiledPolicy, rule?: Rule): Lookups;
-  /** The sorts of context entry that have no source here, so that their values must come from a values file. */
-  unavailable: ReadonlySet<'configMap' | 'apiCall' | 'imageRegistry' | 'globalReference'>;
+  /** The context entries that have no source here, so that their values must come from a values file. */
+  withheld: Pick<Presets, 'skips' | 'answers'>;
 }
 
 /** Everything that a run needs but the resources. */

@@ -1,7 +1,15 @@
-import { splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
-import type { CompiledPolicy, Lookups, Operation, ReviewContext, Rule, RuleInput } from '@reeve/engine';
+import { joinApiVersion, splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
+import {
+  withPresets,
+  type CompiledPolicy,
+  type Lookups,
+  type Operation,
+  type ReviewContext,
+  type Rule,
+  type RuleInput,
+} from '@reeve/engine';
 import { isJsonObject, overlay, type Json, type JsonObject } from '@reeve/json';
-import { variablesForResource, variablesForRule, type Values } from '../formats/values.ts';
+import { presetsOf, type Values } from '../formats/values.ts';
 import { familyOf, type Scene, type Subject } from './scene.ts';
 
 type Resource = RuleInput['resource'];
@@ -31,7 +39,7 @@ async function resourceOf({ values, world }: Scene, object: JsonObject): Promise
   const { apiVersion, kind } = object;
   if (typeof apiVersion !== 'string' || typeof kind !== 'string') return NO_RESOURCE;
   const parent = parentOf(values, { apiVersion, kind });
-  const served = { apiVersion: [parent.group, parent.version].filter(Boolean).join('/'), kind: parent.kind };
+  const served = { apiVersion: joinApiVersion(parent.group, parent.version), kind: parent.kind };
   return { ...parent, plural: await world.pluralOf(served) };
 }
 
@@ -58,37 +66,30 @@ export class Simulation {
 
   /** For an UPDATE, the old object is the same as the new one, unless the values of a classic policy say otherwise. */
   input(policy: CompiledPolicy, object: JsonObject): RuleInput {
-    const { values, requester } = this.#scene;
+    const { values, world } = this.#scene;
     const family = familyOf(policy);
-    const preset = family === 'classic' ? objectOr(this.#variables(policy).request) : {};
-    const named = family === 'classic' ? preset.operation : values.globalValues['request.operation'];
-    const operation = family === 'native' ? 'CREATE' : (this.#operation ?? simulated(named));
-    const oldObject = operation === 'CREATE' ? null : overlay(object, objectOr(preset.oldObject));
-    const userInfo = { ...(family === 'native' && STAND_IN_USER), ...requester?.userInfo };
-    return {
-      resource: this.#resource,
-      namespace: this.#namespace,
-      name: this.#name,
-      object: operation === 'DELETE' && oldObject ? oldObject : overlay(object, objectOr(preset.object)),
-      request: { roles: [], clusterRoles: [], ...requester, userInfo, operation, oldObject, dryRun: false },
-    };
+    if (family === 'native') return this.#request(object, 'CREATE', STAND_IN_USER);
+    if (family === 'cel') {
+      return this.#request(object, this.#operation ?? simulated(values.globalValues['request.operation']));
+    }
+    const presets = presetsOf(values, policy.ref.name, this.#name);
+    const variables = overlay(presets.variables, this.#operation ? { request: { operation: this.#operation } } : {});
+    const input = this.#request(object, simulated(objectOr(variables.request).operation));
+    return withPresets(input, { ...presets, variables, ...world.withheld });
   }
 
   context(policy: CompiledPolicy, rule?: Rule): ReviewContext {
     const { world, exceptions } = this.#scene;
     const lookups = world.lookupsFor(policy, rule);
-    const family = familyOf(policy);
-    if (family === 'cel') return { lookups, exceptions };
-    if (family === 'native') return { lookups: this.#withOwnNamespace(lookups), exceptions: [] };
-    const shared = this.#variables(policy);
-    const variables = (name: string): JsonObject =>
-      overlay(shared, variablesForRule(this.#scene.values, policy.ref.name, name));
-    return { lookups: { ...lookups, presets: { variables, unavailable: world.unavailable } }, exceptions };
+    return { lookups: familyOf(policy) === 'native' ? this.#withOwnNamespace(lookups) : lookups, exceptions };
   }
 
-  #variables({ ref }: CompiledPolicy): JsonObject {
-    const variables = variablesForResource(this.#scene.values, ref.name, this.#name);
-    return this.#operation ? overlay(variables, { request: { operation: this.#operation } }) : variables;
+  #request(object: JsonObject, operation: Operation, standIn: JsonObject = {}): RuleInput {
+    const { requester } = this.#scene;
+    const userInfo = { ...standIn, ...requester?.userInfo };
+    const oldObject = operation === 'CREATE' ? null : object;
+    const request = { roles: [], clusterRoles: [], ...requester, userInfo, operation, oldObject, dryRun: false };
+    return { resource: this.#resource, namespace: this.#namespace, name: this.#name, object, request };
   }
 
   /** The API server admits nothing into a namespace that does not exist. */

@@ -53,7 +53,9 @@ function checkAll(expected: Expectation, policies: CompiledPolicy[], chosen: Obs
     if (findings.length > 0) return findings.flatMap((finding) => rowsOf(expected, finding, observation, judge));
     const doubt = explainExcluded(expected, policies, observation);
     const { policy, rule } = expected;
-    return [{ policy, rule, resource: labelOf(observation.ref), passed: true, reason: 'Excluded', message: doubt, doubt }];
+    return [
+      { policy, rule, resource: labelOf(observation.ref), passed: true, reason: 'Excluded', message: doubt, doubt },
+    ];
   });
   if (rows.every(({ reason }) => reason === 'Excluded')) return rows;
   return rows.map(({ doubt, ...row }) => (doubt && row.reason !== 'Excluded' ? { ...row, doubt } : row));

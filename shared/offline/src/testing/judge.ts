@@ -54,7 +54,12 @@ export class Judge {
     const [diff, ...others] = namesakes.map((namesake) => differenceOf(namesake, actual));
     if (diff === undefined || others.includes(undefined)) return this.status(expected, finding);
     const cause = finding.status === 'error' ? `: ${finding.message}` : '';
-    return { passed: false, reason: 'Resource diff', message: `${name} differs from ${files.join(', ')}${cause}`, diff };
+    return {
+      passed: false,
+      reason: 'Resource diff',
+      message: `${name} differs from ${files.join(', ')}${cause}`,
+      diff,
+    };
   }
 
   #read(file: string): KubeObject[] {

@@ -23,7 +23,8 @@ export async function observe({ scene, subjects }: Stage, operation: Operation |
   const targets = new Map<string, Observation>();
   for (const subject of subjects) {
     const findings = await runPolicies(scene, subject, operation);
-    const ref = subject.payload === undefined ? refOf(subject.object) : { apiVersion: '', kind: '', name: subject.payload };
+    const ref =
+      subject.payload === undefined ? refOf(subject.object) : { apiVersion: '', kind: '', name: subject.payload };
     observations.push({ ref, subject: subject.object, findings });
     for (const finding of findings) {
       if (!finding.target) continue;

@@ -1,7 +1,7 @@
 import { describeObject, objectKey, refOf, type KubeObject } from '@reeve/api';
 import type { CompiledPolicy, Rule } from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
-import { fileLookups, type Mocks } from '../cluster/file-lookups.ts';
+import { fileLookups, responseTo, type Mocks } from '../cluster/file-lookups.ts';
 import { kindsDefinedBy, KindTable } from '../cluster/kind-table.ts';
 import { readResources } from '../files/objects.ts';
 import { readDocument } from '../files/read.ts';
@@ -75,12 +75,21 @@ function visibleTo(test: Test, cast: Cast, policy: CompiledPolicy, rule?: Rule):
   return [...namespaces, ...params, ...sources];
 }
 
-function worldOf(test: Test, cast: Cast, kinds: KindTable, mocks: Mocks): World {
-  const unavailable = new Set<'configMap' | 'apiCall' | 'imageRegistry' | 'globalReference'>(['imageRegistry']);
-  if (test.clusterResources.length === 0) unavailable.add('configMap').add('apiCall');
-  if (test.globalContextEntries.length === 0) unavailable.add('globalReference');
+function withheldBy({ clusterResources, globalContextEntries, apiCallResponses }: Test): World['withheld'] {
+  const hasCluster = clusterResources.length > 0;
   return {
-    unavailable,
+    skips: [
+      'imageRegistry',
+      ...(hasCluster ? [] : (['configMap'] as const)),
+      ...(globalContextEntries.length > 0 ? [] : (['globalReference'] as const)),
+    ],
+    answers: (method, address) => hasCluster || responseTo(apiCallResponses, method, address) !== undefined,
+  };
+}
+
+function worldOf(test: Test, cast: Cast, kinds: KindTable, mocks: Mocks): World {
+  return {
+    withheld: withheldBy(test),
     pluralOf: (kind) => kinds.describe(kind).plural,
     lookupsFor(policy, rule) {
       const visible = visibleTo(test, cast, policy, rule).map((object) => kinds.place(object));

@@ -1,3 +1,4 @@
 export { canonicalJson } from './canonical-json.ts';
 export { isJsonObject, jsonEquals, ownValue, setOwn, type Json, type JsonObject } from './json-value.ts';
+export { mapTexts } from './map-texts.ts';
 export { overlay } from './overlay.ts';

@@ -1,0 +1,16 @@
+import type { Action, CompiledPolicy } from '../rule.ts';
+import { isAutogenName } from './autogen/rules.ts';
+
+type RuleCount = { validate: number; mutate: number; generate: number; verifyimages: number };
+
+/** A classic policy's `status.rulecount`, which leaves out the rules for Pod controllers. */
+export function ruleCount({ rules }: CompiledPolicy): RuleCount {
+  const count = (...types: Action['type'][]): number =>
+    rules.filter(({ name, action }) => !isAutogenName(name) && types.includes(action.type)).length;
+  return {
+    validate: count('validate'),
+    mutate: count('mutate', 'mutateExisting'),
+    generate: count('generate'),
+    verifyimages: 0,
+  };
+}

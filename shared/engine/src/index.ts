@@ -1,5 +1,7 @@
 export { checkPolicyScopes } from './checks/scopes.ts';
 export { checkPolicyUpdate } from './checks/update.ts';
+export { policyWarnings } from './checks/warnings.ts';
+export { ruleCount } from './classic/rule-count.ts';
 export { compilePolicy } from './classic/compile-policy.ts';
 export { after } from './evaluation/eventually.ts';
 export type * from './lookups.ts';

@@ -220,6 +220,10 @@ export interface CompiledPolicy {
   /** `One` stops at the first rule that applies. */
   applyRules: 'All' | 'One';
   useServerSideApply: boolean;
+  /** What goes into `status.autogen`. */
+  autogen?: JsonObject;
+  /** Whether a mutation, and a failure that is only audited, also warn the user. */
+  emitWarning?: boolean;
   rules: readonly Rule[];
 }
 

@@ -71,7 +71,18 @@ function checkLabelValues({ patchStrategicMerge: patch, foreach = [] }: PatchSpe
   foreach.forEach((inner, i) => checkLabelValues(inner, site.at('foreach', i)));
 }
 
+/** Kyverno looks only at the first loop with loops inside, so policies in use break this rule in later ones. */
+function checkNesting({ foreach = [] }: PatchSpec, site: Site): void {
+  const index = foreach.findIndex((loop) => loop.foreach?.length);
+  const outer = foreach[index];
+  if (!outer) return;
+  const own = site.at('foreach', index);
+  if (outer.context ?? outer.preconditions) own.refuse('a nested foreach cannot contain other declarations');
+  checkNesting(outer, own);
+}
+
 export function checkMutate(spec: MutateSpec, home: string | undefined, site: Site): void {
+  checkNesting(spec, site);
   checkLabelValues(spec, site);
   spec.targets?.forEach(({ apiVersion = '', kind = '', namespace }, i) => {
     const own = site.at('targets', i);

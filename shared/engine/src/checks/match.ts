@@ -39,7 +39,11 @@ function checkResources(resources: NonNullable<ResourceFilter['resources']>, nam
   });
 }
 
-function checkSubjects({ subjects = [] }: ResourceFilter, site: Site): void {
+function checkUsers({ subjects = [], roles = [] }: ResourceFilter, site: Site): void {
+  roles.forEach((role, i) => {
+    if (role.split(':').length === 2) return;
+    site.at('roles', i).refuse(`Invalid value: "${role}": Role is expected to be in namespace:name format`);
+  });
   subjects.forEach(({ kind, name, namespace }, i) => {
     const own = site.at('subjects', i);
     if (!['User', 'Group', 'ServiceAccount'].includes(kind)) {
@@ -54,15 +58,16 @@ function checkSubjects({ subjects = [] }: ResourceFilter, site: Site): void {
 
 function checkWildcardKind(kinds: string[], rule: RuleSpec, background: boolean, site: Site): void {
   if (!kinds.includes('*')) return;
-  const patch = rule.mutate?.patchStrategicMerge;
+  const { mutate, validate } = rule;
+  const shapes = [mutate?.patchStrategicMerge, validate?.pattern, validate?.anyPattern].flat().filter(isJsonObject);
   if (background) {
     const advice = 'Set spec.background=false to disable background mode for this policy rule';
     site.refuse(`wildcard policy not allowed in background mode. ${advice}`);
   } else if (kinds.length > 1) {
     site.refuse('wildcard policy can not deal with more than one kind');
-  } else if (rule.generate) {
+  } else if (rule.generate ?? validate?.foreach) {
     site.refuse('wildcard policy does not support rule type');
-  } else if (isJsonObject(patch) && Object.keys(patch).some((key) => key !== 'metadata')) {
+  } else if (shapes.some((shape) => Object.keys(shape).some((key) => key !== 'metadata'))) {
     site.refuse('policy can only deal with the metadata field of the resource if the rule does not match any kind');
   }
 }
@@ -70,7 +75,7 @@ function checkWildcardKind(kinds: string[], rule: RuleSpec, background: boolean,
 function checkForm(spec: MatchSpec, side: string, site: Site): void {
   const lists = Number(Boolean(spec.any?.length)) + Number(Boolean(spec.all?.length));
   if (lists === 2) site.refuse("Can't specify any and all together");
-  if (lists > 0 && (Object.keys(spec.resources ?? {}).length > 0 || spec.subjects?.length)) {
+  if (lists > 0 && Object.keys(spec.resources ?? {}).length > 0) {
     site.refuse(`can't specify any/all together with ${side} resources`);
   }
 }
@@ -88,10 +93,15 @@ function excludesEverything({ match, exclude }: RuleSpec): boolean {
   if (match.any?.length && exclude.any?.length) {
     return match.any.some((filter) => exclude.any?.some((other) => jsonEquals(filter, other)));
   }
-  const fieldsOf = ({ resources, subjects }: MatchSpec): Record<string, Json | undefined> => ({
+  const fieldsOf = ({ resources, subjects, roles, clusterRoles }: MatchSpec): Record<string, Json | undefined> => ({
     ...resources,
     subjects,
+    roles,
+    clusterRoles,
   });
+  // Kyverno accepts these, though they too can leave nothing to match.
+  const narrowing = ['selector', 'namespaceSelector', 'annotations'] as const;
+  if (narrowing.some((field) => match.resources?.[field] && !exclude.resources?.[field])) return false;
   const asked = Object.entries(fieldsOf(exclude)).filter(([, value]) => value !== undefined);
   return asked.length > 0 && asked.every(([field, value]) => covers(value, fieldsOf(match)[field]));
 }
@@ -109,7 +119,7 @@ export function checkMatch(rule: RuleSpec, { kind, spec }: ClassicPolicy, site: 
       const own = site.at(side, ...at);
       const kinds = filter.resources?.kinds ?? [];
       checkResources(filter.resources ?? {}, kind === 'Policy', own.at('resources'));
-      checkSubjects(filter, own);
+      checkUsers(filter, own);
       checkWildcardKind(kinds, rule, spec.background, own.at('resources', 'kinds'));
       if (side === 'exclude' || kinds.length > 0) continue;
       const reason = 'the kind attribute is mandatory when working with the resources element';

@@ -1,4 +1,5 @@
 import type { ClassicPolicy, PolicySpec, RuleSpec } from '@reeve/api';
+import { CONTROLLERS_ANNOTATION } from '../classic/autogen/controllers.ts';
 import { homeOf } from '../classic/read-policy.ts';
 import { Site } from '../evaluation/site.ts';
 import type { PolicyProblem } from '../rule.ts';
@@ -29,6 +30,12 @@ function checkSettings(spec: PolicySpec, site: Site): void {
   }
   checkTimeout(spec.webhookTimeoutSeconds, site.at('webhookTimeoutSeconds'));
   checkTimeout(webhook.timeoutSeconds, site.at('webhookConfiguration', 'timeoutSeconds'));
+  spec.rules?.forEach(({ mutate }, i) => {
+    if (!mutate || mutate.targets?.length) return;
+    if (!spec.mutateExistingOnPolicyUpdate && !mutate.mutateExistingOnPolicyUpdate) return;
+    const reason = `rules[${i}].mutate.targets has to be specified when mutateExistingOnPolicyUpdate is set`;
+    site.at('mutateExistingOnPolicyUpdate').refuse(`Forbidden: ${reason}`);
+  });
   if (spec.admission) return;
   if (!spec.background)
     site.at('admission').refuse('disabling both admission and background processing is not allowed');
@@ -37,7 +44,15 @@ function checkSettings(spec: PolicySpec, site: Site): void {
   }
 }
 
-function checkRuleType({ name, generate, mutate, validate, verifyImages }: RuleSpec, site: Site): void {
+function checkRuleType(rule: RuleSpec, site: Site): void {
+  const { name, generate, mutate, validate, verifyImages } = rule;
+  if (rule.imageExtractors && !verifyImages?.length) {
+    const reason = 'imageExtractors can only be defined for verifyImages rule';
+    site.at('imageExtractors').refuse(`Invalid rule spec for rule '${name}', ${reason}`);
+  }
+  if (rule.celPreconditions?.length && (generate ?? mutate)) {
+    site.at('celPreconditions').refuse('celPrecondition can only be used with validate.cel');
+  }
   const count = [generate, mutate, validate, verifyImages?.length].filter(Boolean).length;
   if (count === 0) site.refuse(`No operation defined in the rule '${name}'.(supported operations: ${RULE_TYPES})`);
   if (count > 1) {
@@ -59,6 +74,10 @@ export function checkPolicy(policy: ClassicPolicy, problems: PolicyProblem[]): v
   if (home && spec.validationFailureActionOverrides?.length) {
     const message = 'Forbidden: Use of validationFailureActionOverrides is supported only with ClusterPolicy';
     site.at('validationFailureActionOverrides').refuse(message);
+  }
+  if (metadata.annotations?.[CONTROLLERS_ANNOTATION] === 'all') {
+    const advice = 'remove the annotation or set it to a valid value';
+    head.at('annotations').refuse(`Forbidden: Autogen annotation does not support 'all' anymore, ${advice}`);
   }
   checkSettings(spec, site);
   const names = new Set<string>();

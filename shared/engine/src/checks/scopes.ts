@@ -1,5 +1,6 @@
 import type { GeneratePattern, KubeObject, RuleSpec } from '@reeve/api';
 import { hasWildcard } from '@reeve/wildcard';
+import { kindsOf } from '../classic/autogen/controllers.ts';
 import { fixedKinds, patternsOf } from '../classic/generate.ts';
 import { homeOf, readPolicy } from '../classic/read-policy.ts';
 import { Site } from '../evaluation/site.ts';
@@ -77,6 +78,18 @@ async function checkConfinedKinds(rule: RuleSpec, { scopeOf }: Checker, site: Si
   }
 }
 
+/** A scan lists objects, and cannot list a subresource. */
+async function checkScannable(rule: RuleSpec, discovery: Discovery, site: Site): Promise<void> {
+  for (const side of ['match', 'exclude'] as const) {
+    for (const kind of kindsOf(rule[side])) {
+      const selector = parseKindSelector(kind);
+      if (selector.subresource === '') continue;
+      const served = await discovery.resolveKinds({ ...selector, subresource: '' });
+      if (served.length > 0) site.at(side).refuse(`background scan enabled with subresource ${kind}`);
+    }
+  }
+}
+
 /** The checks that need discovery. A kind that is not served passes, since its CRD may come later. */
 export async function checkPolicyScopes(raw: KubeObject, discovery: Discovery): Promise<PolicyProblem[]> {
   const read = readPolicy(raw);
@@ -89,6 +102,7 @@ export async function checkPolicyScopes(raw: KubeObject, discovery: Discovery): 
   for (const [i, rule] of (read.value.spec.rules ?? []).entries()) {
     const site = Site.root('spec.rules', problems).at(i);
     if (checker.namespaced) await checkConfinedKinds(rule, checker, site);
+    if (rule.validate && read.value.spec.background) await checkScannable(rule, discovery, site);
     for (const { pattern, at } of rule.generate ? patternsOf(rule.generate) : []) {
       await (pattern.cloneList ? checkCloneList : checkOutput)(pattern, checker, site.at('generate', ...at));
     }

@@ -1,7 +1,7 @@
 import type { PolicySpec, RuleSpec } from '@reeve/api';
 import { isJsonObject, type Json } from '@reeve/json';
 import type { Site } from '../evaluation/site.ts';
-import { filtersOf } from '../match/matcher.ts';
+import { filtersOf, userFieldsOf } from '../match/matcher.ts';
 import { innermostVariables } from '../variables/marks.ts';
 
 /** As lenient as Kyverno, so that no policy it accepts is refused: a built-in's name or a call, anywhere in the text. */
@@ -15,7 +15,12 @@ const ON_UPDATE =
 
 type Use = { variable: string; expression: string; site: Site };
 
+function hasBraces(value: Json | undefined): boolean {
+  return value !== undefined && JSON.stringify(value).includes('{{');
+}
+
 function usesIn(value: Json | undefined, site: Site): Use[] {
+  if (!hasBraces(value)) return [];
   if (Array.isArray(value)) return value.flatMap((item, i) => usesIn(item, site.at(i)));
   if (isJsonObject(value))
     return Object.entries(value).flatMap(([k, v]) => [...usesIn(k, site), ...usesIn(v, site.at(k))]);
@@ -52,9 +57,9 @@ function checkWithoutUser(rule: RuleSpec, spec: PolicySpec, uses: Use[], site: S
   if (mode === undefined) return;
   for (const side of ['match', 'exclude'] as const) {
     for (const { filter, at } of filtersOf(rule[side])) {
-      const own = site.at(side, ...at, 'subjects');
-      if (filter.subjects?.length)
+      for (const own of userFieldsOf(filter).map((field) => site.at(side, ...at, field))) {
         own.refuse(`${mode}: invalid variable used at path: ${own.path.replaceAll('.', '/')}`);
+      }
     }
   }
   // Kyverno lets a policy with targets read the user, though not the service account.
@@ -70,7 +75,7 @@ export function checkVariables(rule: RuleSpec, spec: PolicySpec, site: Site): vo
   const body = { context, preconditions, generate, mutate, validate } as Json;
   const uses = usesIn(body, site);
   const declared = contextNames(body);
-  checkWithoutUser(rule, spec, uses, site);
+  checkWithoutUser(rule, spec, [...uses, ...usesIn(rule.validate?.message, site.at('validate', 'message'))], site);
   for (const { expression, site: at } of uses) {
     const place = at.path.slice(site.path.length);
     if (declared.some((name) => expression.replace(/^[!([\s]*/, '').startsWith(name))) continue;

@@ -14,7 +14,10 @@ const SUCCESSORS = new Map([
 const USUAL_CONTROLLERS = ['cronjob', 'daemonset', 'deployment', 'job', 'statefulset'];
 
 function* aboutActions({ spec }: ClassicPolicy): Generator<string> {
-  const overrides = [spec.validationFailureActionOverrides, ...(spec.rules ?? []).map(({ validate }) => validate?.failureActionOverrides)];
+  const overrides = [
+    spec.validationFailureActionOverrides,
+    ...(spec.rules ?? []).map(({ validate }) => validate?.failureActionOverrides),
+  ];
   const actions = [spec.validationFailureAction, ...overrides.flat().map((override) => override?.action)];
   if (actions.includes('audit') || actions.includes('enforce')) {
     yield 'Validation failure actions enforce/audit are deprecated, use Enforce/Audit instead.';
@@ -52,7 +55,8 @@ function operatorsOf(conditions: Conditions = []): string[] {
 function* aboutOperators({ preconditions, deny, foreach = [] }: ValidateForEach): Generator<string> {
   for (const operator of [...operatorsOf(preconditions), ...operatorsOf(deny?.conditions)]) {
     const successors = SUCCESSORS.get(operator);
-    if (successors) yield `Operator ${operator} has been deprecated and will be removed soon. Use these instead: ${successors}`;
+    if (successors)
+      yield `Operator ${operator} has been deprecated and will be removed soon. Use these instead: ${successors}`;
   }
   for (const inner of foreach) yield* aboutOperators(inner);
 }
@@ -75,7 +79,9 @@ async function aboutKinds(rules: RuleSpec[], discovery: Pick<Lookups, 'resolveKi
   const warnings: string[] = [];
   for (const kind of new Set(rules.flatMap(({ match, exclude }) => [...kindsOf(match), ...kindsOf(exclude)]))) {
     if ((await discovery.resolveKinds({ ...parseKindSelector(kind), subresource: '' })).length > 0) continue;
-    warnings.push(`the kind defined in the all match resource is invalid: unable to convert GVK to GVR for kinds ${kind}`);
+    warnings.push(
+      `the kind defined in the all match resource is invalid: unable to convert GVK to GVR for kinds ${kind}`,
+    );
   }
   return warnings;
 }
@@ -91,5 +97,7 @@ export async function policyWarnings(raw: KubeObject, discovery?: Pick<Lookups, 
     ...aboutOperators(rule.validate ?? {}),
     ...aboutFields(rule, `spec.rules[${i}]`),
   ]);
-  return [...new Set([...aboutActions(read.value), ...ofRules, ...(discovery ? await aboutKinds(rules, discovery) : [])])];
+  return [
+    ...new Set([...aboutActions(read.value), ...ofRules, ...(discovery ? await aboutKinds(rules, discovery) : [])]),
+  ];
 }

@@ -3,6 +3,7 @@ import { checkPolicy } from '../checks/policy.ts';
 import { Site } from '../evaluation/site.ts';
 import type { Compilation, PolicyProblem } from '../rule.ts';
 import { unsupportedFields } from '../unsupported.ts';
+import { controllerRules, isAutogenName } from './autogen/rules.ts';
 import { compileRule } from './compile-rule.ts';
 import { homeOf, readPolicy } from './read-policy.ts';
 
@@ -22,7 +23,18 @@ export function compilePolicy(raw: KubeObject): Compilation {
   const home = homeOf(policy);
   checkPolicy(policy, problems);
   const site = Site.root('spec.rules', problems);
-  const rules = (spec.rules ?? []).map((rule, i) => compileRule(rule, spec, home, site.at(i)));
+  const written = (spec.rules ?? []).flatMap((rule, i) =>
+    (rule.generate ?? rule.mutate ?? rule.validate) ? compileRule(rule, spec, home, site.at(i)) : [],
+  );
+  const made = problems.length > 0 ? [] : controllerRules(policy);
+  // Older versions of Kyverno wrote these rules into the policy itself, and fresh ones take their place.
+  const rules = [
+    ...written.filter(({ name }) => made.length === 0 || !isAutogenName(name)),
+    ...made.map(({ rule, source }) => ({
+      ...compileRule(rule, spec, home, site.at(source)),
+      madeFrom: written[source]?.name,
+    })),
+  ];
   if (problems.length > 0) return { ok: false, problems: distinct(problems) };
   return {
     ok: true,
@@ -38,6 +50,8 @@ export function compilePolicy(raw: KubeObject): Compilation {
       timeoutSeconds: spec.webhookConfiguration?.timeoutSeconds ?? spec.webhookTimeoutSeconds,
       applyRules: spec.applyRules ?? 'All',
       useServerSideApply: spec.useServerSideApply ?? false,
+      emitWarning: spec.emitWarning,
+      autogen: made.length > 0 ? { rules: made.map(({ rule }) => rule) } : {},
       rules,
     },
   };

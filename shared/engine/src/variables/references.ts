@@ -4,6 +4,8 @@ import { parseAnchor } from '../patterns/anchor.ts';
 
 const REFERENCE = /\\\$\(|\$\((>=|<=|[<>!])?([^\s()]+)\)/g;
 
+const CEL_FIELDS = ['validate.cel', 'celPreconditions'];
+
 function follow(document: Json, from: readonly string[], reference: string): Json | undefined {
   const path = reference.startsWith('/') ? [] : [...from];
   for (const step of reference.split('/')) {
@@ -27,10 +29,11 @@ export function resolveReferences<T>(document: T, site: Site): T {
       return whole;
     });
   const visit = (value: Json | undefined, path: string[]): Json | undefined => {
+    if (CEL_FIELDS.includes(path.join('.'))) return value;
     if (typeof value === 'string') return inText(value, path);
     if (Array.isArray(value)) return value.map((item, i) => visit(item, [...path, String(i)]) ?? null);
     if (!isJsonObject(value)) return value;
     return Object.fromEntries(Object.entries(value).map(([k, v]) => [inText(k, path), visit(v, [...path, k])]));
   };
-  return visit(document as Json, []) as T;
+  return JSON.stringify(document).includes('$(') ? (visit(document as Json, []) as T) : document;
 }

@@ -22,7 +22,7 @@ const OPERATORS = [
   'DurationLessThanOrEquals',
 ] as const;
 
-const conditionSchema = z.strictObject({
+export const conditionSchema = z.strictObject({
   key: freeJson.optional(),
   operator: z.enum(OPERATORS, `entered value of \`operator\` is invalid. valid values: ${OPERATORS.join(', ')}`),
   value: freeJson.optional(),

@@ -9,6 +9,7 @@ import {
   validatingSpecSchema,
 } from './cel/policy-schemas.ts';
 import { celPolicyStatusSchema } from './cel/status-schema.ts';
+import { exceptionSpecSchema } from './exception-schema.ts';
 import { globalContextSpecSchema, globalContextStatusSchema } from './global-context-schema.ts';
 import { KINDS, type KnownKind } from './kinds.ts';
 import type { KubeObject } from './kube-object.ts';
@@ -60,6 +61,7 @@ const celPolicy = {
 const DEFINITIONS: Record<string, Definition> = {
   'classic/ClusterPolicy': { ...classicPolicy, description: 'Rules for resources anywhere in the cluster.' },
   'classic/Policy': { ...classicPolicy, description: 'Rules that read and write in their own namespace only.' },
+  'classic/PolicyException': { description: 'Excuses some objects from classic rules.', spec: exceptionSpecSchema },
   'classic/UpdateRequest': {
     description: 'Background work for one policy and one trigger.',
     spec: updateRequestSpecSchema.optional(),

@@ -86,3 +86,4 @@ export {
   type GlobalContextStatus,
 } from './global-context-schema.ts';
 export { findKind, KINDS, type KindFamily, type KnownKind } from './kinds.ts';
+export { exceptionSchema, type ExceptionSpec } from './exception-schema.ts';

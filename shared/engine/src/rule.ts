@@ -191,6 +191,8 @@ export interface Rule<TAction = Action> {
   matcher: Matcher;
   /** Of a classic rule: what its expressions see, for the conditions of its exceptions. */
   variables?(input: RuleInput, lookups: Lookups): Frame;
+  /** A classic rule's `reportProperties`. */
+  properties?(input: RuleInput, lookups: Lookups): Eventually<Readonly<Record<string, string>>>;
   /** The preconditions alone, loading only the context entries that they use. */
   conditions(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<Outcome<true>>;
   action: TAction;
@@ -241,6 +243,8 @@ export interface CompiledException {
   ref: { apiVersion: string; namespace?: string; name: string };
   /** False when background scans are to ignore it. */
   background: boolean;
+  /** Whether it needs the request's `roles` and `clusterRoles`. */
+  readsRoles?: boolean;
   /** Whether it names the rule. */
   covers(policy: PolicyRef, rule: Rule): boolean;
   /** Its own match and conditions. Those of a classic exception can read the rule's context. */

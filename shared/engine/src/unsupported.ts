@@ -1,11 +1,20 @@
 import type { ClassicPolicy } from '@reeve/api';
 import type { PolicyProblem } from './rule.ts';
 
+const NO_ASSERT = 'validate.assert has no effect since Kyverno 1.19: use pattern, deny or cel';
+
 /** What Kyverno runs and Reeve does not. A policy that uses any of it is refused, never half enforced. */
 export function unsupportedFields({ spec }: ClassicPolicy): PolicyProblem[] {
-  return (spec.rules ?? []).flatMap(({ verifyImages = [] }, i) =>
-    verifyImages.length > 0 ? [{ path: `spec.rules[${i}].verifyImages`, message: refusal('verifyImages') }] : [],
-  );
+  return (spec.rules ?? []).flatMap(({ verifyImages = [], validate }, i) => {
+    const uses: [field: string, isUsed: boolean, message?: string][] = [
+      ['verifyImages', verifyImages.length > 0],
+      ['validate.manifests', Object.keys(validate?.manifests ?? {}).length > 0],
+      ['validate.assert', (validate?.assert ?? null) !== null, NO_ASSERT],
+    ];
+    return uses.flatMap(([field, isUsed, message = refusal(field)]) =>
+      isUsed ? { path: `spec.rules[${i}].${field}`, message } : [],
+    );
+  });
 }
 
 const PATCH_DIRECTIVES = ['$retainKeys', '$setElementOrder', '$deleteFromPrimitiveList'];

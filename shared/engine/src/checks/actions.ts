@@ -58,16 +58,19 @@ function valuesAt(value: Json | undefined, ...path: string[]): Json[] {
   return Object.values(isJsonObject(found) ? found : {}).filter((member) => member !== undefined);
 }
 
-function checkLabelValues({ patchStrategicMerge: patch, foreach = [] }: PatchSpec, site: Site): void {
+/** Labels and annotations hold text. In a patch, null removes one. */
+export function checkTagValues(overlay: Json | undefined, use: 'patch' | 'pattern', site: Site): void {
   const values = ['labels', 'annotations'].flatMap((field) => [
-    ...valuesAt(patch, 'metadata', field),
-    ...valuesAt(patch, 'spec', 'template', 'metadata', field),
+    ...valuesAt(overlay, 'metadata', field),
+    ...valuesAt(overlay, 'spec', 'template', 'metadata', field),
   ]);
-  if (values.some((value) => value !== null && typeof value !== 'string')) {
-    const message =
-      'labels and annotations supports only string values, "use double quotes around the non string values"';
-    site.at('patchStrategicMerge').refuse(message);
+  if (values.some((value) => typeof value !== 'string' && (value !== null || use === 'pattern'))) {
+    site.refuse('labels and annotations supports only string values, "use double quotes around the non string values"');
   }
+}
+
+function checkLabelValues({ patchStrategicMerge, foreach = [] }: PatchSpec, site: Site): void {
+  checkTagValues(patchStrategicMerge, 'patch', site.at('patchStrategicMerge'));
   foreach.forEach((inner, i) => checkLabelValues(inner, site.at('foreach', i)));
 }
 

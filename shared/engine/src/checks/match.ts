@@ -22,7 +22,11 @@ function checkSelector({ matchLabels = {}, matchExpressions }: LabelSelector, si
   }
 }
 
-function checkResources(resources: NonNullable<ResourceFilter['resources']>, namespaced: boolean, site: Site): void {
+export function checkResources(
+  resources: NonNullable<ResourceFilter['resources']>,
+  namespaced: boolean,
+  site: Site,
+): void {
   const { name, names, namespaces, selector, namespaceSelector, kinds = [] } = resources;
   if (name && names?.length) site.refuse('Both name and names can not be specified together');
   if (namespaced && namespaces?.length) {
@@ -39,7 +43,7 @@ function checkResources(resources: NonNullable<ResourceFilter['resources']>, nam
   });
 }
 
-function checkUsers({ subjects = [], roles = [] }: ResourceFilter, site: Site): void {
+export function checkUsers({ subjects = [], roles = [] }: ResourceFilter, site: Site): void {
   roles.forEach((role, i) => {
     if (role.split(':').length === 2) return;
     site.at('roles', i).refuse(`Invalid value: "${role}": Role is expected to be in namespace:name format`);

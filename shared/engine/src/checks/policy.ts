@@ -5,7 +5,9 @@ import { Site } from '../evaluation/site.ts';
 import type { PolicyProblem } from '../rule.ts';
 import { checkGenerate, checkMutate } from './actions.ts';
 import { checkMatch } from './match.ts';
+import { checkOverrides } from './overrides.ts';
 import { checkPreconditions } from './preconditions.ts';
+import { checkValidate } from './validate.ts';
 import { checkVariables } from './variables.ts';
 
 /** A policy's name goes into a label on each output. */
@@ -80,6 +82,7 @@ export function checkPolicy(policy: ClassicPolicy, problems: PolicyProblem[]): v
     head.at('annotations').refuse(`Forbidden: Autogen annotation does not support 'all' anymore, ${advice}`);
   }
   checkSettings(spec, site);
+  checkOverrides(spec.validationFailureActionOverrides, site.at('validationFailureActionOverrides'));
   const names = new Set<string>();
   for (const [i, rule] of (spec.rules ?? []).entries()) {
     const own = site.at('rules', i);
@@ -91,6 +94,7 @@ export function checkPolicy(policy: ClassicPolicy, problems: PolicyProblem[]): v
     checkPreconditions(rule.preconditions ?? [], own.at('preconditions'));
     checkVariables(rule, spec, own);
     if (rule.generate) checkGenerate(rule.generate, home, own.at('generate'));
+    if (rule.validate) checkValidate(rule.validate, rule, own.at('validate'));
     if (rule.mutate) checkMutate(rule.mutate, home, own.at('mutate'));
   }
 }

@@ -10,6 +10,7 @@ import { resolveReferences } from '../variables/references.ts';
 import { compileGenerate, destinationOf, fixedKinds, orphans, patternsOf } from './generate.ts';
 import { compileMutateExisting } from './mutate-existing.ts';
 import { compileMutate } from './mutate.ts';
+import { compileReportProperties } from './report-properties.ts';
 import { guarded, type RuleSetting } from './rule-setting.ts';
 
 function generateAction(generate: GenerateSpec, setting: RuleSetting): Action {
@@ -54,6 +55,7 @@ export function compileRule(written: RuleSpec, policy: PolicySpec, home: string 
     name: written.name,
     matcher,
     variables,
+    properties: compileReportProperties(setting),
     conditions: guarded<true>(setting, () => true),
     action,
     reads: inputReads(reads, matcher),

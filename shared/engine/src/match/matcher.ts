@@ -25,7 +25,7 @@ export function filtersOf(spec: MatchSpec | undefined): PlacedFilter[] {
 }
 
 /** A filter that is undecided leaves the whole undecided, unless another one settles it. */
-function combine(filters: Filter[], settling: boolean): Filter {
+export function combine(filters: Filter[], settling: boolean): Filter {
   if (filters.length === 1 && filters[0]) return filters[0];
   return (input, namespaceLabels) => {
     let result: boolean | undefined = !settling;

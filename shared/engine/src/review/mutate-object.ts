@@ -2,7 +2,14 @@ import type { JsonObject } from '@reeve/json';
 import { after, inTurn } from '../evaluation/eventually.ts';
 import type { Eventually } from '../lookups.ts';
 import type { CompiledPolicy, MutateAction, Rule, RuleInput } from '../rule.ts';
-import { endsPolicy, isClassic, type Candidate, type ReviewContext, type RuleResult } from './review.ts';
+import {
+  endsPolicy,
+  isClassic,
+  withProperties,
+  type Candidate,
+  type ReviewContext,
+  type RuleResult,
+} from './review.ts';
 import { screenExceptions } from './screen-exceptions.ts';
 
 export interface Mutation {
@@ -32,7 +39,12 @@ function describeSuccess(
   return { status: 'pass', message: `mutated ${kind}/${input.name}${place}` };
 }
 
-function runRule(policy: CompiledPolicy, rule: MutateRule, input: RuleInput, context: ReviewContext): Eventually<Step> {
+function applyRule(
+  policy: CompiledPolicy,
+  rule: MutateRule,
+  input: RuleInput,
+  context: ReviewContext,
+): Eventually<Step> {
   const { object } = input;
   return after(rule.matcher.matches(input, context.lookups), (matches): Eventually<Step> => {
     if (!matches) return { object };
@@ -43,6 +55,13 @@ function runRule(policy: CompiledPolicy, rule: MutateRule, input: RuleInput, con
         return { object: outcome.value, result: { policy, rule, ...describeSuccess(policy, input, outcome.value) } };
       });
     });
+  });
+}
+
+function runRule(policy: CompiledPolicy, rule: MutateRule, input: RuleInput, context: ReviewContext): Eventually<Step> {
+  return after(applyRule(policy, rule, input, context), (step) => {
+    if (!step.result) return step;
+    return after(withProperties(step.result, input, context.lookups), (result) => ({ object: step.object, result }));
   });
 }
 

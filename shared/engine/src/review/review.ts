@@ -1,5 +1,6 @@
-import type { Lookups } from '../lookups.ts';
-import type { CompiledException, CompiledPolicy, Enforcement, Rule, Verdict } from '../rule.ts';
+import { after } from '../evaluation/eventually.ts';
+import type { Eventually, Lookups } from '../lookups.ts';
+import type { CompiledException, CompiledPolicy, Enforcement, Rule, RuleInput, Verdict } from '../rule.ts';
 
 /** A policy, with those of its rules that may match, in the policy's order. Rules of another type are passed over. */
 export interface Candidate {
@@ -24,6 +25,15 @@ export interface RuleResult extends Verdict {
 
 export function isClassic({ ref }: CompiledPolicy): boolean {
   return ref.kind === 'ClusterPolicy' || ref.kind === 'Policy';
+}
+
+/** Adds the rule's `reportProperties` beneath those that the result has. */
+export function withProperties(result: RuleResult, input: RuleInput, lookups: Lookups): Eventually<RuleResult> {
+  if (!result.rule.properties) return result;
+  return after(result.rule.properties(input, lookups), (own) => ({
+    ...result,
+    properties: { ...own, ...result.properties },
+  }));
 }
 
 /** Whether `applyRules: One` keeps the policy's later rules from running. */

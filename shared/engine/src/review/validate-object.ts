@@ -1,6 +1,7 @@
+import { after } from '../evaluation/eventually.ts';
 import type { Eventually } from '../lookups.ts';
 import type { CompiledPolicy, Rule, RuleInput, ValidateAction, Verdict } from '../rule.ts';
-import { endsPolicy, type Candidate, type ReviewContext, type RuleResult } from './review.ts';
+import { endsPolicy, withProperties, type Candidate, type ReviewContext, type RuleResult } from './review.ts';
 import { namesOf, screenExceptions, type Screening } from './screen-exceptions.ts';
 
 type ValidateRule = Rule<ValidateAction>;
@@ -60,7 +61,7 @@ class Validation {
   }
 
   #evaluate(rule: ValidateRule, screening: Screening): Eventually<RuleResult | undefined> {
-    if ('result' in screening) return this.#enforce(rule, screening.result);
+    if ('result' in screening) return this.#complete(rule, screening.result);
     const verdict = rule.action.evaluate(this.#input, this.#context.lookups, screening.waivers);
     if (verdict instanceof Promise) return verdict.then((late) => this.#conclude(rule, late, screening));
     return this.#conclude(rule, verdict, screening);
@@ -78,7 +79,12 @@ class Validation {
       result.message = `rule is skipped due to policy exceptions ${namesOf(granting)}`;
       result.exceptions = granting.map(({ ref }) => ref);
     }
-    return this.#enforce(rule, result);
+    return this.#complete(rule, result);
+  }
+
+  #complete(rule: ValidateRule, result: RuleResult): Eventually<RuleResult> {
+    if (!rule.properties) return this.#enforce(rule, result);
+    return after(withProperties(result, this.#input, this.#context.lookups), (full) => this.#enforce(rule, full));
   }
 
   #enforce(rule: ValidateRule, result: RuleResult): Eventually<RuleResult> {

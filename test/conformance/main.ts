@@ -1,28 +1,39 @@
+import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { readCases, type CaseResult } from './cases.ts';
+import { runClusterCases } from './cluster/run-cluster-cases.ts';
 import { runOfflineSuite } from './offline-suite.ts';
 
-const USAGE = 'usage: npm run conformance -- DIR [--suite S] [--language L] [--strict] [--lines N] [PATH...]';
+const USAGE = `usage: npm run conformance -- DIR [--suite S] [--language L] [--every N] [--strict] [--lines N]
+         [--stacks N] [--patience 20s] [--logs DIR] [PATH...]`;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     suite: { type: 'string' },
     language: { type: 'string' },
+    /** A fixed sample: each Nth of the selected cases. */
+    every: { type: 'string', default: '1' },
     /** Offline cases run as with `reeve test --strict`. */
     strict: { type: 'boolean', default: false },
     /** How much of each failure to print. */
     lines: { type: 'string', default: '20' },
+    /** How many cluster cases run side by side. */
+    stacks: { type: 'string', default: '5' },
+    /** How long Chainsaw waits for an assertion, instead of what the corpus says. */
+    patience: { type: 'string' },
+    logs: { type: 'string', default: path.join(tmpdir(), 'reeve-conformance-logs') },
   },
 });
 const [folder, ...paths] = positionals;
-if (folder === undefined) {
+const [every, stacks] = [Number(values.every), Number(values.stacks)];
+if (folder === undefined || ![every, stacks].every((count) => Number.isInteger(count) && count > 0)) {
   console.error(USAGE);
   process.exit(2);
 }
 const corpus = path.resolve(folder);
-const cases = readCases(corpus, { ...values, paths });
+const cases = readCases(corpus, { ...values, paths }).filter((_, index) => index % every === 0);
 if (cases.length === 0) {
   console.error(`no case of ${path.join(folder, 'cases.tsv')} is selected`);
   process.exit(2);
@@ -37,12 +48,13 @@ function report(result: CaseResult): void {
 }
 
 await runOfflineSuite({ corpus, cases: cases.filter(({ suite }) => suite === 'offline'), report }, values.strict);
+const clusterCases = cases.filter(({ suite }) => suite !== 'offline');
+if (clusterCases.length > 0) await runClusterCases({ corpus, cases: clusterCases, report }, { ...values, stacks });
 
 const groupOf = ({ suite, language }: CaseResult['case']) => `${suite} ${language}`;
 const passes = results.filter(({ failures }) => failures.length === 0).map((result) => result.case);
 for (const group of new Set(cases.map(groupOf))) {
   const count = (all: CaseResult['case'][]) => all.filter((each) => groupOf(each) === group).length;
-  const ran = count(results.map((result) => result.case));
-  console.log(`${group}: ${count(passes)} of ${count(cases)} pass${ran < count(cases) ? ` (${ran} were run)` : ''}`);
+  console.log(`${group}: ${count(passes)} of ${count(cases)} pass`);
 }
 process.exitCode = passes.length === cases.length ? 0 : 1;

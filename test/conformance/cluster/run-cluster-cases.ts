@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import type { SuiteRun } from '../cases.ts';
 import { ChainsawStack } from './chainsaw-stack.ts';
 import { prepareWorkbench } from './workbench.ts';
 
 export interface ClusterOptions {
-  corpus: string;
   stacks: number;
   /** Where each failed case's logs are kept. */
   logs: string;
@@ -21,12 +21,8 @@ function firstFailure(output: string): string[] {
 }
 
 /** Runs Chainsaw cases on several stacks side by side. A case that fails can leave things behind, so its stack is replaced. */
-export async function runClusterCases<TCase extends { path: string }>(
-  cases: readonly TCase[],
-  options: ClusterOptions,
-  report: (each: TCase, failures: string[]) => void,
-): Promise<void> {
-  const workbench = await prepareWorkbench(options.corpus);
+export async function runClusterCases({ corpus, cases, report }: SuiteRun, options: ClusterOptions): Promise<void> {
+  const workbench = await prepareWorkbench(corpus);
   const waiting = [...cases];
 
   async function work(): Promise<void> {
@@ -36,12 +32,12 @@ export async function runClusterCases<TCase extends { path: string }>(
         stack ??= await ChainsawStack.start(workbench);
         const ran = await stack.test(each.path, options.patience);
         if (ran.code === 0) {
-          report(each, []);
+          report({ case: each, failures: [] });
           continue;
         }
         const logs = path.join(options.logs, each.path);
         await stack.saveLogs(logs, ran);
-        report(each, [...firstFailure(ran.stdout + ran.stderr), `Logs: ${logs}`]);
+        report({ case: each, failures: [`Logs: ${logs}`, ...firstFailure(ran.stdout + ran.stderr)] });
         await stack.stop();
         stack = undefined;
       }

@@ -15,7 +15,18 @@ class ClosingTransport extends NodeTransport {
     return this.socket;
   }
 
+  /** The client writes after every microtask. One write for each turn of the event loop spares both ends most system calls. */
+  override send(frame: Uint8Array): void {
+    const { socket } = this;
+    if (socket?.writableCorked === 0) {
+      socket.cork();
+      setImmediate(() => socket.uncork());
+    }
+    super.send(frame);
+  }
+
   override close(error?: Error): Promise<void> {
+    this.socket?.uncork();
     if (!this.connected) this.socket?.destroy();
     return super.close(error);
   }

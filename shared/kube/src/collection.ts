@@ -22,6 +22,9 @@ export interface Following {
   onProgress(): void;
 }
 
+/** Far below any deadline for silence. Telling of every event would cost more than delivering it. */
+const PROGRESS_GAP_MS = 50;
+
 /** The two calls that a watch is made of. The watch machine decides when each is made. */
 export class Collection {
   readonly name: string;
@@ -67,10 +70,13 @@ export class Collection {
     const accept = query.metadataOnly ? metadataForm('PartialObjectMetadata') : undefined;
     const response = await this.#kube.transport.stream({ method: 'GET', path, accept, signal: following.signal });
     let partial = '';
+    let reportedAt = -Infinity;
     for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
       const lines = (partial + chunk).split('\n');
       partial = lines.pop() ?? '';
       for (const line of lines) this.#deliver(JSON.parse(line) as Json);
+      if (performance.now() - reportedAt < PROGRESS_GAP_MS) continue;
+      reportedAt = performance.now();
       following.onProgress();
     }
   }

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { text } from 'node:stream/consumers';
+import { finished } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Json } from '@reeve/json';
 import type { Connection } from './connection.ts';
@@ -23,6 +23,15 @@ export interface TransportOptions extends RateLimit {
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const MAX_RESENDS = 5;
+
+/** `node:stream/consumers` would make an iterator and a decoder for each answer, which shows in a fan-out. */
+function text(response: IncomingMessage): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    response.on('data', (chunk: Buffer) => chunks.push(chunk));
+    finished(response, (error) => (error ? reject(error) : resolve(Buffer.concat(chunks).toString())));
+  });
+}
 
 async function refusalOf(response: IncomingMessage): Promise<KubeError> {
   const body = await text(response);

@@ -38,6 +38,7 @@ export type StoreOptions = SettingsOf<typeof storeSettings> & {
 export class RequestStore {
   readonly bus: Bus;
   #shards: number;
+  readonly #followsStream: boolean;
   readonly queue: WorkQueue;
   readonly failures: Bucket<FailureEntry>;
   readonly results: Bucket<Result>;
@@ -45,6 +46,7 @@ export class RequestStore {
   constructor(bus: Bus, { shards, streamMaxMib, natsReplicas: replicas, followsStream }: StoreOptions) {
     this.bus = bus;
     this.#shards = shards;
+    this.#followsStream = followsStream ?? false;
     const adopt = (description: string): void => {
       const layout = parseLayout(description);
       this.#shards = layout.movingTo ?? layout.shards;
@@ -85,7 +87,7 @@ export class RequestStore {
 
   /** Resolves once JetStream has stored the request. An admitted event that is sent twice is stored once. */
   async publish(request: UpdateRequest, lane: Lane, timeoutMs?: number): Promise<Position> {
-    await this.queue.ensure();
+    if (this.#followsStream) await this.queue.ensure();
     const subject = subjectOf(request, lane, this.shards);
     const id = request.event && lane === 'live' ? request.id : undefined;
     return { subject, sequence: await this.queue.publish(subject, JSON.stringify(request), { id, timeoutMs }) };

@@ -12,15 +12,22 @@ export const TICK_SUBJECT = 'reeve.tick';
 export const TRANSITIONS_PREFIX = 'reeve.transitions';
 
 const MAX_TOKEN_LENGTH = 400;
+const NEEDS_ESCAPE = /[^-a-zA-Z0-9]/;
+
+const escape = (char: string): string => (char === '.' ? '_' : Buffer.from(char).toString('hex').replace(/../g, '=$&'));
 
 /**
  * Joins names into one token that is legal both in a subject and in a bucket's key. A dot becomes `_`, and any other
  * byte but letters, digits and `-` becomes `=` and two hex digits, so different names never give the same token.
  */
 function token(...names: (string | undefined)[]): string {
-  const escape = (char: string): string =>
-    char === '.' ? '_' : Buffer.from(char).toString('hex').replace(/../g, '=$&');
-  const text = names.flatMap((name) => (name === undefined ? [] : name.replace(/[^-a-zA-Z0-9]/gu, escape))).join('/');
+  let text: string | undefined;
+  for (const name of names) {
+    if (name === undefined) continue;
+    const legal = NEEDS_ESCAPE.test(name) ? name.replace(/[^-a-zA-Z0-9]/gu, escape) : name;
+    text = text === undefined ? legal : `${text}/${legal}`;
+  }
+  text ??= '';
   if (text.length <= MAX_TOKEN_LENGTH) return text;
   return `${text.slice(0, MAX_TOKEN_LENGTH - 66)}==${createHash('sha256').update(text).digest('hex')}`;
 }

@@ -1,5 +1,5 @@
 import { objectKey, refOf, type KubeObject } from '@reeve/api';
-import type { JsonObject } from '@reeve/json';
+import { jsonEquals, type JsonObject } from '@reeve/json';
 import { requestKey, type InstallKey, type RecordedOutput } from '@reeve/requests';
 import { originOf, type Claim, type Origin } from '../outputs/origin.ts';
 import { contentOf } from '../outputs/output-form.ts';
@@ -19,7 +19,8 @@ export interface Holding {
 
 /** Two digests, joined by a dot: of what the rule asked for, and of what the cluster holds. */
 export function digestOf(wanted: JsonObject, live: KubeObject, key: InstallKey): string {
-  return `${key.digest(wanted)}.${key.digest(contentOf(live))}`;
+  const [asked, held] = [key.digest(wanted), contentOf(live)];
+  return `${asked}.${jsonEquals(wanted, held) ? asked : key.digest(held)}`;
 }
 
 export function recordOf(live: KubeObject, created: boolean, digest: string | undefined): RecordedOutput {

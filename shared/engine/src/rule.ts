@@ -39,7 +39,10 @@ export interface RequestFields extends JsonObject {
 
 /** A rule that does not apply is skipped. One whose expressions cannot be evaluated on this input is an error. */
 export type Outcome<T> =
-  { status: 'pass'; value: T } | { status: 'skip'; message: string } | { status: 'error'; message: string };
+  | { status: 'pass'; value: T }
+  | { status: 'skip'; message: string }
+  /** `missing` is the object whose absence is the error. */
+  | { status: 'error'; message: string; missing?: ObjectRef };
 
 /** Member names from the root of a value. The empty path is the whole value. */
 export type FieldPath = readonly string[];
@@ -63,8 +66,8 @@ export interface Generated {
   desired: DesiredObject[];
   /** `clone` sources that do not exist. */
   missingSources: ObjectRef[];
-  /** Set when a missing source ended the evaluation with this error, so that what else the rule wants is unknown. */
-  cutShort?: string;
+  /** For the report: a GeneratingPolicy's audit annotations. */
+  properties?: Verdict['properties'];
 }
 
 export interface GenerateAction {

@@ -1,4 +1,4 @@
-import { describeObject, objectKey, splitApiVersion } from '@reeve/api';
+import { describeObject, objectKey, splitApiVersion, type ObjectRef } from '@reeve/api';
 import { screenExceptions, type DesiredObject, type Generated, type Lookups } from '@reeve/engine';
 import type { Mutated, MutatedTarget, RuleInput } from '@reeve/engine';
 import { isClassic, isSynchronised, type BackgroundRule } from '@reeve/policies';
@@ -12,8 +12,8 @@ export interface Finding extends Pick<RulePlan, 'errors' | 'note'> {
   targets: MutatedTarget[];
   /** Set when the evaluation says nothing of the outputs that it does not name. */
   undecided: boolean;
-  /** The keys of sources that are gone. Their copies are unwanted, even while the rest is undecided. */
-  lostSources: string[];
+  /** The key of a source that is gone. Its copies are unwanted, even while the rest is undecided. */
+  lostSource?: string;
 }
 
 export const NO_FINDING: Finding = {
@@ -22,17 +22,24 @@ export const NO_FINDING: Finding = {
   targets: [],
   errors: [],
   undecided: false,
-  lostSources: [],
 };
 
 const asErrors = (messages: string[]): RunError[] => messages.map((message) => new RunError(message));
 
-function ofGenerated(rule: BackgroundRule, { desired, missingSources, cutShort }: Generated): Partial<Finding> {
+function ofGenerated(rule: BackgroundRule, { desired, missingSources }: Generated): Partial<Finding> {
   const missing = missingSources.map((ref) => `the source ${describeObject(ref)} does not exist`);
   if (!isSynchronised(rule)) return { applies: true, desired, errors: asErrors(missing) };
   // A synchronised rule's read of the source is on record, so it runs again when the source appears.
-  const lostSources = cutShort ? missingSources.map(objectKey) : [];
-  return { applies: true, desired, note: missing[0], undecided: !!cutShort, lostSources };
+  return { applies: true, desired, note: missing[0] };
+}
+
+/** A missing source ends a CEL policy's evaluation. That is evidence against the copies of that source, and no others. */
+function ofError(
+  rule: BackgroundRule,
+  { message, missing }: { message: string; missing?: ObjectRef },
+): Partial<Finding> {
+  if (!missing || !isSynchronised(rule)) return { errors: asErrors([message]) };
+  return { applies: true, undecided: true, note: message, lostSource: objectKey(missing) };
 }
 
 /** Kyverno's resource filters hide a MutatingPolicy's targets, and not a classic rule's. */
@@ -57,6 +64,6 @@ export async function evaluateRule(
   }
   const outcome = await rule.action.evaluate(input, lookups, screening?.waivers);
   if (outcome.status === 'skip') return {};
-  if (outcome.status === 'error') return { errors: asErrors([outcome.message]) };
+  if (outcome.status === 'error') return ofError(rule, outcome);
   return 'targets' in outcome.value ? ofMutated(outcome.value, plan) : ofGenerated(rule, outcome.value);
 }

@@ -58,7 +58,7 @@ async function claimFor(rule: Rule, { source }: DesiredObject, { input, trigger,
 /** What becomes of an output that its rule still exists for, and that no rule asked for in this plan. */
 function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigger, event }: Survey): Step {
   if (!tracksOutputs(rule)) return planOrphaning(holding);
-  if (holding.claim?.source && judgement.lostSources.includes(holding.claim.source)) return planRetirement(holding);
+  if (judgement.lostSource && holding.claim?.source === judgement.lostSource) return planRetirement(holding);
   const ofPredecessor = trigger && holding.claim && holding.claim.trigger.uid !== trigger.metadata.uid;
   const outlived =
     ofPredecessor &&

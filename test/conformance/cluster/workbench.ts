@@ -1,8 +1,9 @@
+import { execFileSync } from 'node:child_process';
 import { cp, mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { ensurePrograms } from '@reeve/local-stack';
-import { REEVE } from '../../harness/stack.ts';
+import { REEVE, ROOT } from '../../harness/stack.ts';
 
 /** A copy of the corpus, since some cases write into their folders, and a PATH with all that they call. */
 export interface Workbench {
@@ -12,6 +13,7 @@ export interface Workbench {
 }
 
 export async function prepareWorkbench(corpus: string): Promise<Workbench> {
+  execFileSync(process.execPath, [path.join(ROOT, 'scripts/prepare.js')], { stdio: 'inherit' });
   const programs = await ensurePrograms(['chainsaw', 'jq', 'kubectl'], { env: process.env, onProgress: console.log });
   const folder = await mkdtemp(path.join(tmpdir(), 'reeve-conformance-'));
   const bin = path.join(folder, 'bin');

@@ -22,6 +22,7 @@ export type { Condition, Conditions } from './condition-schema.ts';
 export type { ContextEntry } from './context-schema.ts';
 export { customResourceDefinitions } from './custom-resource-definitions.ts';
 export type { MatchSpec, ResourceFilter } from './match-schema.ts';
+export { nearestName } from './nearest-name.ts';
 export { parseFields, type FieldProblem, type Parsed } from './parse-fields.ts';
 export { policySchema, type ClassicPolicy, type PolicySpec, type PolicyStatus } from './policy-schema.ts';
 export type {

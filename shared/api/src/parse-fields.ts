@@ -1,5 +1,6 @@
 import { isJsonObject, ownValue, type Json } from '@reeve/json';
-import type * as z from 'zod';
+import * as z from 'zod';
+import { nearestName } from './nearest-name.ts';
 
 export interface FieldProblem {
   /** Such as `spec.rules[0].name`. */
@@ -12,10 +13,26 @@ export type Parsed<T> = { ok: true; value: T } | { ok: false; problems: FieldPro
 type Path = readonly PropertyKey[];
 type Fault = { path: Path; message: string; unknownField?: true };
 
+/** Only a raw issue knows its schema, so the names that it allows travel in the issue's message. */
+function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'invalid_type' && issue.input === undefined) return 'Required value';
+  if (issue.code !== 'unrecognized_keys') return undefined;
+  return issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape).join(' ') : ' ';
+}
+
+function describeUnknown(key: string, known: string): string {
+  const nearest = nearestName(key, known.split(' '));
+  return nearest ? `unknown field "${key}", did you mean "${nearest}"?` : `unknown field "${key}"`;
+}
+
 function faultsOf(issue: z.core.$ZodIssue, parent: Path = []): Fault[] {
   const path = [...parent, ...issue.path];
   if (issue.code === 'unrecognized_keys') {
-    return issue.keys.map((key) => ({ path: [...path, key], message: `unknown field "${key}"`, unknownField: true }));
+    return issue.keys.map((key) => ({
+      path: [...path, key],
+      message: describeUnknown(key, issue.message),
+      unknownField: true,
+    }));
   }
   // Of a union's branches, the one of the right type has the useful complaint.
   const branch =
@@ -40,7 +57,7 @@ function withoutNull(value: Json, [key, ...rest]: Path): Json {
 
 /** Parses as the API server would: a field that is null, where its type has no null, counts as left out. */
 export function parseFields<T>(schema: z.ZodType<T>, value: Json): Parsed<T> {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, { error: describeIssue });
   if (result.success) return { ok: true, value: result.data };
   const faults = result.error.issues.flatMap((issue) => faultsOf(issue));
   const pruned = faults.reduce((rest, fault) => (fault.unknownField ? rest : withoutNull(rest, fault.path)), value);

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Scope, type Environment } from '@reeve/jmespath';
-import { ownValue, setOwn, type Json, type JsonObject } from '@reeve/json';
+import { isJsonObject, ownValue, setOwn, type Json, type JsonObject } from '@reeve/json';
 import type { EngineSettings, Eventually, Lookups } from '../lookups.ts';
 import type { RuleInput } from '../rule.ts';
 import { BUILT_INS } from '../variables/built-ins.ts';
@@ -66,6 +66,14 @@ export class Frame extends Scope implements Environment {
     return this.#run.lookups.settings?.() ?? DEFAULT_SETTINGS;
   }
 
+  get defaultRegistry(): string {
+    return this.settings.defaultRegistry;
+  }
+
+  get enableDefaultRegistryMutation(): boolean {
+    return this.settings.enableDefaultRegistryMutation;
+  }
+
   get cluster(): ClusterView {
     return (this.#run.cluster ??= new ClusterView(this.#run.lookups, this.#run.home));
   }
@@ -79,6 +87,12 @@ export class Frame extends Scope implements Environment {
     frame.#name = name;
     frame.#value = value;
     return frame;
+  }
+
+  /** The same variables, but for `request.object`. */
+  withObject(object: JsonObject | null): Frame {
+    const request = this.resolve('request');
+    return isJsonObject(request) && request.object !== object ? this.bind('request', { ...request, object }) : this;
   }
 
   /** `load` runs when the name is first read, and sees the variables of this frame. */

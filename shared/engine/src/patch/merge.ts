@@ -21,6 +21,8 @@ interface Place {
   keysOf: MergeKeyFinder;
   parent: string;
   field: string;
+  /** Whether a patch that only removes members makes the empty object to remove them from, as it does in Kyverno. */
+  makesParents: boolean;
 }
 
 function isSameItem(item: Json, patch: Json, [key, ...others]: MergeKeys): boolean {
@@ -64,12 +66,12 @@ function mergeList(list: Json[], patch: Json[], place: Place): Json[] {
   return items.filter((item) => item !== undefined);
 }
 
-function mergeObject(object: JsonObject, patch: JsonObject, { keysOf, field: parent }: Place): JsonObject {
+function mergeObject(object: JsonObject, patch: JsonObject, place: Place): JsonObject {
   let merged = object;
   for (const [field, change] of Object.entries(patch)) {
     if (change === undefined) continue;
     const before = ownValue(object, field);
-    const after = merge(before, change, { keysOf, parent, field });
+    const after = merge(before, change, { ...place, parent: place.field, field });
     if (after === before) continue;
     if (merged === object) merged = { ...object };
     if (after === undefined) Reflect.deleteProperty(merged, field);
@@ -78,10 +80,10 @@ function mergeObject(object: JsonObject, patch: JsonObject, { keysOf, field: par
   return merged;
 }
 
-/** A patch that only removes members makes no empty object to remove them from. */
 function createObject(patch: JsonObject, place: Place): JsonObject | undefined {
   const created = mergeObject({}, patch, place);
-  return Object.keys(created).length === 0 && Object.keys(patch).length > 0 ? undefined : created;
+  const onlyRemoves = Object.keys(created).length === 0 && Object.keys(patch).length > 0;
+  return onlyRemoves && !place.makesParents ? undefined : created;
 }
 
 /** `undefined` when the patch removes the value. */
@@ -105,9 +107,9 @@ function merge(value: Json | undefined, patch: Json, place: Place): Json | undef
 }
 
 /** A strategic merge of a patch that has no anchors left. What does not change is shared with `object`. */
-export function strategicMerge(object: JsonObject, patch: Json): JsonObject {
+export function strategicMerge(object: JsonObject, patch: Json, makesParents: boolean): JsonObject {
   const field = typeof object.kind === 'string' ? object.kind : 'the resource';
-  const merged = merge(object, patch, { keysOf: mergeKeysFor(object), parent: '', field });
+  const merged = merge(object, patch, { keysOf: mergeKeysFor(object), parent: '', field, makesParents });
   if (!isJsonObject(merged)) throw new EvaluationError('failed to patch resource: a patch cannot remove all of it');
   return merged;
 }

@@ -6,12 +6,12 @@ import type { Frame } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
 import type { Eventually } from '../lookups.ts';
 import { compileJsonPatch } from './json-patch.ts';
-import { compileStrategicPatch } from './strategic-patch.ts';
+import { compileStrategicPatch, type Subject } from './strategic-patch.ts';
 
 /** Returns the patched object, which shares what did not change with the given one. */
 export type Mutation = (object: JsonObject, frame: Frame) => Eventually<JsonObject>;
 
-function compileLoops(specs: MutateForEach[], subject: string, site: Site, depth: number): Mutation {
+function compileLoops(specs: MutateForEach[], subject: Subject, site: Site, depth: number): Mutation {
   const loops = specs.map((spec, position) => {
     // Each strategic merge moves its items to the front of their list, so going backwards keeps the order.
     const backwards = spec.order ? spec.order === 'Descending' : spec.patchStrategicMerge !== undefined;
@@ -23,13 +23,16 @@ function compileLoops(specs: MutateForEach[], subject: string, site: Site, depth
     const keep = (result: JsonObject): void => {
       patched = result;
     };
-    const done = inTurn(loops, ({ loop, mutate }) => loop.run(frame, (inner) => after(mutate(patched, inner), keep)));
+    const done = inTurn(loops, ({ loop, mutate }) => {
+      // A loop sees the admitted object as the loops before it left it, and its own changes stay out of its sight.
+      const current = subject === 'target' || patched === object ? frame : frame.withObject(patched);
+      return loop.run(current, (inner) => after(mutate(patched, inner), keep));
+    });
     return after(done, () => patched);
   };
 }
 
-/** `subject` is the variable that holds the object to patch: `target`, or `request.object`. */
-export function compileMutation(spec: PatchSpec, subject: string, site: Site, depth = 0): Mutation {
+export function compileMutation(spec: PatchSpec, subject: Subject, site: Site, depth = 0): Mutation {
   const { patchStrategicMerge: strategic = null, patchesJson6902: operations = '', foreach = [] } = spec;
   const patches = Number(strategic !== null) + Number(operations !== '');
   if (foreach.length > 0) {

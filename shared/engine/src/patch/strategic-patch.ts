@@ -9,6 +9,9 @@ import { instruct, strategicMerge } from './merge.ts';
 
 export type Patcher = (object: JsonObject, frame: Frame) => JsonObject;
 
+/** The variable that holds the object to patch. */
+export type Subject = 'target' | 'request.object';
+
 /** A conditional anchor failed, which rules out the list item around it or, outside a list, the whole patch. */
 const UNMET = Symbol('unmet');
 /** A global anchor failed, which rules out the whole patch. */
@@ -49,7 +52,9 @@ function compileMembers(patch: JsonObject, site: Site): { gates: Gate[]; members
     // `(labels): {+(team): a}` asks only that the field exists, and then patches it.
     const adds = isJsonObject(value) && Object.keys(value).some((member) => parseAnchor(member).type === 'add');
     if (isGate) {
-      const fits: Pattern = adds ? () => 'pass' : compilePattern(value, inner);
+      // Kyverno compares scalars here as text, so `(enabled): true` fits a label too.
+      const wanted = typeof value === 'boolean' || typeof value === 'number' ? String(value) : value;
+      const fits: Pattern = adds ? () => 'pass' : compilePattern(wanted, inner);
       if (type === 'global') gates.unshift({ key, fits, otherwise: GLOBALLY_UNMET });
       else gates.push({ key, fits, otherwise: UNMET });
     }
@@ -140,12 +145,16 @@ function compilePart(patch: Json, site: Site): Resolver {
   return (_, frame) => render(frame);
 }
 
-/** `subject` is the variable that holds the patched object, from which `{{ @ }}` reads. */
-export function compileStrategicPatch(patch: Json, subject: string, site: Site): Patcher {
+/** `{{ @ }}` reads from `subject`. */
+export function compileStrategicPatch(patch: Json, subject: Subject, site: Site): Patcher {
   if (!isJsonObject(patch) && typeof patch !== 'string') site.refuse('patchStrategicMerge must be an object');
   const resolve = compilePart(patch, site.withCurrent(subject));
+  // The API server drops empty labels and the like, so a target that was given some would be written at every run.
+  const makesParents = subject !== 'target';
   return (object, frame) => {
     const resolved = resolve(object, frame);
-    return resolved === undefined || typeof resolved === 'symbol' ? object : strategicMerge(object, resolved);
+    return resolved === undefined || typeof resolved === 'symbol'
+      ? object
+      : strategicMerge(object, resolved, makesParents);
   };
 }

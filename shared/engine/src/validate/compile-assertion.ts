@@ -27,12 +27,6 @@ interface Tally {
 
 type Loop = (frame: Frame, subject: Subject, tally: Tally) => Eventually<void>;
 
-/** Kyverno gives `{{ request.object }}` the old object on a deletion, but not a list, which is then empty. */
-function withoutObject(frame: Frame): Frame {
-  const request = frame.resolve('request');
-  return isJsonObject(request) ? frame.bind('request', { ...request, object: null }) : frame;
-}
-
 function notAnObject(element: Json): Verdict {
   const reason = 'cannot use elementScope=true foreach rules for elements that are not maps, expected type=map';
   return { status: 'error', message: `failed to process foreach: ${reason} got type=${printType(element)}` };
@@ -62,8 +56,9 @@ function compileLoop(spec: ValidateForEach, position: number, outer: Standing): 
     return after(gate, ({ holds }) => (holds ? assertion(frame, subject) : undefined));
   };
   return (frame, subject, tally) => {
+    // Kyverno gives `{{ request.object }}` the old object on a deletion, but not a list, which is then empty.
     const list = recover(
-      () => (subject.isDeletion ? withoutObject(frame) : frame).step(label, listOf),
+      () => (subject.isDeletion ? frame.withObject(null) : frame).step(label, listOf),
       (message) => {
         if (!message.includes('Unknown key')) {
           tally.listError = { status: 'error', message: `failed to evaluate list: ${message}` };

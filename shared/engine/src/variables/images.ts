@@ -14,15 +14,16 @@ const POD_SPECS = new Map<string, FieldPath>([
 
 /** What `imagesOf` reads of an object, for the kinds that pass the test. */
 export function imageFields(isCandidate: (kind: string) => boolean): FieldPath[] {
-  const fields = [...CONTAINER_LISTS, 'imagePullSecrets'];
-  return [...POD_SPECS].flatMap(([kind, path]) => (isCandidate(kind) ? fields.map((field) => [...path, field]) : []));
+  return [...POD_SPECS].flatMap(([kind, path]) =>
+    isCandidate(kind) ? CONTAINER_LISTS.map((field) => [...path, field]) : [],
+  );
 }
 
 function splitOnce(text: string, index: number): [string, string | undefined] {
   return index < 0 ? [text, undefined] : [text.slice(0, index), text.slice(index + 1)];
 }
 
-export function describeImage(image: string, settings: EngineSettings): JsonObject {
+function describeImage(image: string, settings: EngineSettings): JsonObject {
   const [tagged, digest] = splitOnce(image, image.indexOf('@'));
   const [repository, givenTag] = splitOnce(tagged, tagged.indexOf(':', tagged.lastIndexOf('/') + 1));
   const [first, rest] = splitOnce(repository, repository.indexOf('/'));
@@ -48,8 +49,6 @@ export function imagesOf(kind: string, object: JsonObject, settings: EngineSetti
   const path = POD_SPECS.get(kind);
   const spec = path?.reduce<Json | undefined>((value, key) => (isJsonObject(value) ? value[key] : undefined), object);
   if (!path || !isJsonObject(spec)) return undefined;
-  const secrets = Array.isArray(spec.imagePullSecrets) ? spec.imagePullSecrets : [];
-  const imagePullSecrets = secrets.flatMap((secret) => (isJsonObject(secret) && secret.name ? [secret.name] : []));
   let images: Record<string, JsonObject> | undefined;
   for (const list of CONTAINER_LISTS) {
     const containers = spec[list];
@@ -59,7 +58,7 @@ export function imagesOf(kind: string, object: JsonObject, settings: EngineSetti
       if (typeof container.image !== 'string' || container.image.trim() === '') return;
       const jsonPointer = `/${path.join('/')}/${list}/${index}/image`;
       const byName = ((images ??= {})[list] ??= {});
-      setOwn(byName, container.name, { ...describeImage(container.image, settings), jsonPointer, imagePullSecrets });
+      setOwn(byName, container.name, { ...describeImage(container.image, settings), jsonPointer });
     });
   }
   return images;

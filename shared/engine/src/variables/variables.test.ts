@@ -96,12 +96,7 @@ describe('reads', () => {
     ['{{ request.oldObject.data }}', ['DELETE'], ['data'], ['operation']],
     ['{{ request.oldObject.data }}', ['UPDATE', 'DELETE'], ['data'], ['operation', 'oldObject.data']],
     ['{{ {{ request.name }} }}', undefined, [''], ['']],
-    [
-      '{{ images }}',
-      undefined,
-      ['spec.initContainers', 'spec.containers', 'spec.ephemeralContainers', 'spec.imagePullSecrets'],
-      [],
-    ],
+    ['{{ images }}', undefined, ['spec.initContainers', 'spec.containers', 'spec.ephemeralContainers'], []],
   ])('of %s on %j', (value, operations, ofObject, ofRequest) => {
     const match = { resources: { kinds: ['Pod'], operations } };
     const { reads } = ruleOf({ match, context, generate: { ...OUTPUT, data: { value } } });

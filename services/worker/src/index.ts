@@ -8,9 +8,11 @@ import {
   systemClock,
   updateRequestActors,
   watchConfiguration,
+  watchLookupSources,
   watchPolicies,
   type Surroundings,
 } from '@reeve/machines';
+import { OutboundClient, outboundSettings } from '@reeve/outbound';
 import { exceptionSettings, isNewVersion } from '@reeve/policies';
 import { InstallKey, RequestStore, shardOf, storeSettings } from '@reeve/requests';
 import {
@@ -37,6 +39,7 @@ const settings = {
   ...kubeSettings,
   ...busSettings,
   ...storeSettings,
+  ...outboundSettings,
   ...exceptionSettings,
   liveConcurrency: integer(16, [1, 1_000], 'Runs at a time for what people just did'),
   bulkConcurrency: integer(64, [1, 1_000], 'Runs at a time for ticks and fan-outs'),
@@ -83,7 +86,11 @@ export const service: Service<typeof settings> = {
     const gate = new PolicyGate(cache);
     const concurrency = { live: config.liveConcurrency, bulk: config.bulkConcurrency, retry: config.retryConcurrency };
     const announcer = createAnnouncer(store.bus, runtime);
+    const outbound = new OutboundClient(config);
+    const { globalEntries } = watchLookupSources({ kube, http: outbound.http, configuration }, watch, lifetime.signal);
     const effects = {
+      outbound,
+      globalEntries,
       confirmTimeoutMs: config.confirmTimeout,
       kube,
       store,

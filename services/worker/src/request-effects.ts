@@ -1,7 +1,9 @@
 import { carryOut, explain, type PolicySource } from '@reeve/background';
 import type { LiveConfiguration } from '@reeve/configuration';
 import { KindNotServedError, type KubeClient, type LeaseLock } from '@reeve/kube';
+import type { LookupSources } from '@reeve/lookups';
 import type { RequestEffects } from '@reeve/machines';
+import type { OutboundClient } from '@reeve/outbound';
 import { isConfirmed, LANES, requestKey, type InstallKey, type Lane, type RequestStore } from '@reeve/requests';
 import { messageOf, Slots, type Logger } from '@reeve/runtime';
 import type { Announcer } from './announcer.ts';
@@ -15,6 +17,8 @@ export interface EffectOptions {
   key: InstallKey;
   policies: PolicySource;
   configuration: LiveConfiguration;
+  outbound: OutboundClient;
+  globalEntries: LookupSources['globalEntries'];
   /** When this worker took the shard of a key. Another may have run the key before. */
   heldSince(key: string): number;
   gate: PolicyGate;
@@ -88,7 +92,8 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
         signal,
         policies,
         key,
-        isFiltered: (subject) => options.configuration.current.isFiltered(subject),
+        configuration: options.configuration,
+        sources: { http: (call) => options.outbound.http(call, signal), globalEntries: options.globalEntries },
         kube: lanes[lane].kube.within({ signal, beforeWrite }),
         results: store.results,
         onWrite: (written) => announcer.wrote(actor, request, written),

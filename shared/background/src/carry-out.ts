@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeObject, type KubeObject } from '@reeve/api';
 import type { Bucket } from '@reeve/bus';
+import type { Configuration } from '@reeve/configuration';
 import type { CompiledPolicy } from '@reeve/engine';
 import { isJsonObject, jsonEquals } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
@@ -8,9 +9,9 @@ import { SecretValues } from '@reeve/lookups';
 import { backgroundRules, isGenerateRule, isSynchronised, readsRequest } from '@reeve/policies';
 import { FORMAT, requestKey, RunError, type InstallKey, type Result, type UpdateRequest } from '@reeve/requests';
 import { applyPlan, type Applied, type Written } from './apply-plan.ts';
-import { ClusterReader } from './cluster/cluster-reader.ts';
+import { ClusterReader, type ReaderSources } from './cluster/cluster-reader.ts';
 import { planRequest } from './plan/plan-request.ts';
-import type { Plan, PlanInput } from './plan/plan.ts';
+import type { Plan } from './plan/plan.ts';
 import type { PolicySource } from './policy-source.ts';
 import { explain, isConflict, isImmutableField, isMissingNamespace } from './write-errors.ts';
 
@@ -24,7 +25,9 @@ export interface Run {
   policies: PolicySource;
   results: Pick<Bucket<Result>, 'get' | 'put' | 'delete'>;
   key: InstallKey;
-  isFiltered: PlanInput['isFiltered'];
+  /** What answers the lookups that do not go to the API server. */
+  sources: Omit<ReaderSources, 'kube' | 'configuration'>;
+  configuration: { current: Configuration };
   /** Set when no other run of this policy and trigger is known to have come after the request was made, or listed. */
   undisturbed?: boolean;
   onWrite(written: Written): void;
@@ -98,7 +101,7 @@ function failureOf(errors: Applied['errors']): RunError {
 }
 
 async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot'> {
-  const { request, kube, policies, key, signal } = run;
+  const { request, kube, policies, key, signal, configuration } = run;
   let policy = await policies.current(kube, request.policy);
   const stored = hasNoRecord(run, policy) ? undefined : await run.results.get(requestKey(request));
   let previous = stored;
@@ -113,11 +116,11 @@ async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot
       assumeNew,
       listedTrigger: assumeNew && round === 1 ? listedTrigger(run, policy) : undefined,
       exceptions: policies.exceptions,
-      isFiltered: run.isFiltered,
+      isFiltered: (subject) => configuration.current.isFiltered(subject),
       key,
       secrets,
       applied: run.applied,
-      reader: new ClusterReader(kube, secrets),
+      reader: new ClusterReader({ ...run.sources, kube, configuration }, secrets),
       definition: () => (definition ??= policies.definition(kube, request.policy, policy)),
       isLive: (claim) => policies.isLive(claim),
     });

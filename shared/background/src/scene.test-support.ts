@@ -38,6 +38,7 @@ export class Scene {
   cache = new PolicyCache({ enablePolicyException: true });
   results = new Map();
   notes = [];
+  sources = {};
   configuration = parseConfiguration({});
   now = Date.UTC(2030, 0, 1);
   #source = new PolicySource(this.cache);
@@ -126,7 +127,8 @@ export class Scene {
         delete: async (key) => void results.delete(key),
       },
       key: KEY,
-      isFiltered: this.configuration.isFiltered,
+      sources: this.sources,
+      configuration: { current: this.configuration },
       undisturbed: this.undisturbed,
       onWrite: ({ action, object }) => log.push(`${action} ${describeObject(object)}`),
       onNote: (rule, note) => this.notes.push(`${rule}: ${note}`),

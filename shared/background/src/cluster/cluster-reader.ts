@@ -1,58 +1,49 @@
 import type { KindRef, KubeObject, ObjectRef } from '@reeve/api';
-import type { ApiCall, ListQuery, Lookups } from '@reeve/engine';
-import { canonicalJson, type Json } from '@reeve/json';
-import { hasStatus, KindNotServedError, type ApiResource, type KubeClient } from '@reeve/kube';
-import { kindLookups, type SecretValues } from '@reeve/lookups';
-import { RunError, versionOfRead, type Read } from '@reeve/requests';
+import type { Lookups } from '@reeve/engine';
+import { canonicalJson } from '@reeve/json';
+import { KindNotServedError, type ApiResource, type Discovery } from '@reeve/kube';
+import { liveLookups, type LookupSources, type SecretValues } from '@reeve/lookups';
+import { versionOfRead, type Read } from '@reeve/requests';
 
 /** What one rule looked at. */
 export interface Observations {
   /** What a watch can follow. */
   reads: Map<string, Read>;
   /** Whether it also looked at what no watch follows, so that only a tick can tell of a change. */
-  calledApi: boolean;
+  unwatched: boolean;
   readClock: boolean;
 }
 
-const unavailable = (what: string) => (): never => {
-  throw new RunError(`workers cannot look up ${what}`, { terminal: true });
-};
+/** No cache of objects: one that is behind would be taken for evidence. */
+export type ReaderSources = Omit<LookupSources, 'cache'>;
 
 /** Live reads for one plan. Each thing is read once, so that every rule in the plan sees the same. */
 export class ClusterReader {
-  readonly #kube: KubeClient;
-  readonly #secrets: SecretValues;
-  readonly #answers = new Map<string, Promise<unknown>>();
+  readonly #discovery: Discovery;
+  readonly #live: Lookups;
 
-  constructor(kube: KubeClient, secrets: SecretValues) {
-    this.#kube = kube;
-    this.#secrets = secrets;
+  constructor(sources: ReaderSources, secrets: SecretValues) {
+    this.#discovery = sources.kube.discovery;
+    this.#live = liveLookups({ ...sources, cache: undefined }, { secrets });
   }
 
-  get(ref: ObjectRef, subresource = ''): Promise<KubeObject | undefined> {
-    return this.#once(
-      `get ${ref.apiVersion}/${ref.kind}/${ref.namespace ?? ''}/${ref.name}/${subresource}`,
-      async () => {
-        const object = await this.#kube.get(ref, subresource);
-        this.#secrets.notice(object);
-        return object;
-      },
-    );
+  async get({ apiVersion, kind, namespace, name }: ObjectRef, subresource?: string): Promise<KubeObject | undefined> {
+    return this.#live.get({ apiVersion, kind, namespace: namespace || undefined, name }, subresource);
   }
 
   served(kind: KindRef): Promise<ApiResource> {
-    return this.#kube.discovery.resolveAnyVersion(kind);
+    return this.#discovery.resolveAnyVersion(kind);
   }
 
   /** For a reference that was stored, and so may outlive its version or its kind. */
   async getStored(ref: ObjectRef): Promise<KubeObject | undefined | 'kind is gone'> {
     try {
-      const { apiVersion } = await this.#kube.discovery.resolveAnyVersion(ref);
+      const { apiVersion } = await this.served(ref);
       return await this.get({ ...ref, apiVersion });
     } catch (error) {
       if (!(error instanceof KindNotServedError)) throw error;
       // Only the version may have gone, which the failed read has just brought to light.
-      const served = await this.#kube.discovery.resolveAnyVersion(ref).catch((again: unknown) => {
+      const served = await this.served(ref).catch((again: unknown) => {
         if (!(again instanceof KindNotServedError)) throw again;
       });
       return served ? this.get({ ...ref, apiVersion: served.apiVersion }) : 'kind is gone';
@@ -61,33 +52,34 @@ export class ClusterReader {
 
   /** The engine's port for one rule. */
   lookups(now: number, seed: string): { lookups: Lookups; seen: Observations } {
-    const seen: Observations = { reads: new Map(), calledApi: false, readClock: false };
+    const live = this.#live;
+    const seen: Observations = { reads: new Map(), unwatched: false, readClock: false };
     const record = (read: Omit<Read, 'version'>, found: (KubeObject | undefined)[]): void => {
       const version = versionOfRead(found.flatMap((object) => object?.metadata.resourceVersion ?? []));
       seen.reads.set(canonicalJson(read), { ...read, version });
     };
+    const unwatched = <T>(answer: T): T => {
+      seen.unwatched = true;
+      return answer;
+    };
     const lookups: Lookups = {
-      ...kindLookups(this.#kube.discovery),
+      ...live,
       get: async (ref, subresource) => {
         const object = await this.get(ref, subresource);
-        record({ apiVersion: ref.apiVersion, kind: ref.kind, namespace: ref.namespace || undefined, name: ref.name }, [
-          object,
-        ]);
+        const { apiVersion, kind, namespace, name } = ref;
+        record({ apiVersion, kind, namespace: namespace || undefined, name }, [object]);
         return object;
       },
       list: async ({ apiVersion, kind, namespace, selector }) => {
         const query = { apiVersion, kind, namespace: namespace || undefined, selector };
-        const objects = await this.#list(query);
+        const objects = await live.list(query);
         record(query, objects);
         return objects;
       },
-      call: (call) => {
-        seen.calledApi = true;
-        return this.#call(call);
-      },
-      http: unavailable('an HTTP call'),
-      globalEntry: unavailable('a GlobalContextEntry'),
-      image: unavailable('a registry'),
+      call: (call) => unwatched(live.call(call)),
+      http: (call) => unwatched(live.http(call)),
+      globalEntry: (name, projection) => unwatched(live.globalEntry(name, projection)),
+      image: (reference) => unwatched(live.image(reference)),
       now: () => {
         seen.readClock = true;
         return now;
@@ -95,32 +87,5 @@ export class ClusterReader {
       seed: () => seed,
     };
     return { lookups, seen };
-  }
-
-  #list(query: ListQuery): Promise<KubeObject[]> {
-    return this.#once(`list ${canonicalJson(query)}`, async () => {
-      const objects = await this.#kube.list(query);
-      for (const object of objects) this.#secrets.notice(object);
-      return objects;
-    });
-  }
-
-  #call({ method, path, body }: ApiCall): Promise<Json | undefined> {
-    return this.#once(`${method} ${path} ${canonicalJson(body ?? null)}`, async () => {
-      try {
-        const answer = await this.#kube.send({ method, path, body });
-        this.#secrets.notice(answer);
-        return answer;
-      } catch (error) {
-        if (!hasStatus(error, 404)) throw error;
-        return undefined;
-      }
-    });
-  }
-
-  #once<T>(key: string, read: () => Promise<T>): Promise<T> {
-    const answer = (this.#answers.get(key) as Promise<T> | undefined) ?? read();
-    this.#answers.set(key, answer);
-    return answer;
   }
 }

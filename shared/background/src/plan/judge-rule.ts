@@ -74,7 +74,7 @@ async function judgeOn(occasion: Occasion, rule: BackgroundRule, clock: number, 
     ...found,
     complete: follows && !found.errors?.length && !found.undecided && (found.applies ?? occasion.conclusive),
     memory: { reads, request: occasion.request, clock: pinned, stamped },
-    mayChange: reads.length > 0 || (follows && seen.calledApi) || pinned !== undefined || stamps,
+    mayChange: reads.length > 0 || (follows && seen.unwatched) || pinned !== undefined || stamps,
   };
 }
 

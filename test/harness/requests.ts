@@ -1,3 +1,4 @@
+import type { PolicyRef } from '@reeve/engine';
 import {
   policyToken,
   subjectFilter,
@@ -11,14 +12,22 @@ import {
 import type { Stack } from './stack.ts';
 import { until } from './until.ts';
 
-const tokenOf = (name: string): string => policyToken({ kind: 'ClusterPolicy', name });
+/** A bare name is a ClusterPolicy's. */
+type Policy = string | PolicyRef;
 
-/** The subjects of a ClusterPolicy's requests. */
-export const requestsOf = (policy: string, lane?: Lane): string => subjectFilter({ policy: tokenOf(policy), lane });
+const tokenOf = (policy: Policy): string =>
+  policyToken(typeof policy === 'string' ? { kind: 'ClusterPolicy', name: policy } : policy);
 
-/** Resolves once the stream holds no request of the ClusterPolicy. */
-export async function untilDrained(stack: Stack, policy: string, timeoutMs = 60_000): Promise<void> {
-  await until(`the requests of ${policy} to end`, async () => !(await stack.backlog(requestsOf(policy))), timeoutMs);
+/** The subjects of a policy's requests. */
+export const requestsOf = (policy: Policy, lane?: Lane): string => subjectFilter({ policy: tokenOf(policy), lane });
+
+/** Resolves once the stream holds no request of the policy. */
+export async function untilDrained(stack: Stack, policy: Policy, timeoutMs = 60_000): Promise<void> {
+  await until(
+    `the requests of ${tokenOf(policy)} to end`,
+    async () => !(await stack.backlog(requestsOf(policy))),
+    timeoutMs,
+  );
 }
 
 /** Resolves once `count` ticks have begun and the one after them is due. */
@@ -37,12 +46,12 @@ export async function overhear<T>(stack: Stack, subject: string, read: (text: st
   return heard;
 }
 
-/** The subject of each request that is published for the ClusterPolicy from now on. */
-export function overhearRequests(stack: Stack, policy: string): Promise<string[]> {
+/** The subject of each request that is published for the policy from now on. */
+export function overhearRequests(stack: Stack, policy: Policy): Promise<string[]> {
   return overhear(stack, requestsOf(policy), (_, subject) => subject);
 }
 
-export function overhearTransitions(stack: Stack, policy: string): Promise<Transition[]> {
+export function overhearTransitions(stack: Stack, policy: Policy): Promise<Transition[]> {
   const subject = `${TRANSITIONS_PREFIX}.${tokenOf(policy)}.>`;
   return overhear(stack, subject, (text) => transitionSchema.parse(JSON.parse(text)));
 }
@@ -59,6 +68,6 @@ export async function failureEntries(stack: Stack, first: string): Promise<Failu
   return (await Promise.all(keys.map((key) => stack.store.failures.get(key)))).flatMap((entry) => entry ?? []);
 }
 
-export function failuresOf(stack: Stack, policy: string): Promise<FailingRequest[]> {
+export function failuresOf(stack: Stack, policy: Policy): Promise<FailingRequest[]> {
   return failureEntries(stack, tokenOf(policy)) as Promise<FailingRequest[]>;
 }

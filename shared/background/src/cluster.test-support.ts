@@ -1,11 +1,13 @@
 import { compileSelector, objectKey, refOf } from '@reeve/api';
 import { KindNotServedError, KubeError } from '@reeve/kube';
 
-const CLUSTER_KINDS = ['Namespace', 'ClusterPolicy', 'CustomResourceDefinition'];
+const CLUSTER_KINDS = ['Namespace', 'ClusterPolicy', 'GeneratingPolicy', 'MutatingPolicy', 'CustomResourceDefinition'];
 const KINDS = ['ConfigMap', 'Secret', 'Service', 'Pod', 'Policy', ...CLUSTER_KINDS];
 const API_VERSIONS = {
   Policy: 'kyverno.io/v1',
   ClusterPolicy: 'kyverno.io/v1',
+  GeneratingPolicy: 'policies.kyverno.io/v1beta1',
+  MutatingPolicy: 'policies.kyverno.io/v1beta1',
   CustomResourceDefinition: 'apiextensions.k8s.io/v1',
 };
 

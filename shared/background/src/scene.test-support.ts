@@ -1,7 +1,7 @@
 import { describeObject, refOf } from '@reeve/api';
 import { parseConfiguration } from '@reeve/configuration';
 import { PolicyCache } from '@reeve/policies';
-import { InstallKey, parseRequest, requestKey } from '@reeve/requests';
+import { InstallKey, parseRequest, policyToken, requestKey } from '@reeve/requests';
 import { carryOut } from './carry-out.ts';
 import { refTo, TestCluster } from './cluster.test-support.ts';
 import { PolicySource } from './policy-source.ts';
@@ -32,7 +32,7 @@ export function generating(generate = {}, rest = {}) {
 
 export const holding = (value) => ({ data: { data: { value } } });
 
-/** One ClusterPolicy and one trigger, in a cluster, with what admission and a worker would do about them. */
+/** One policy and one trigger, in a cluster, with what admission and a worker would do about them. */
 export class Scene {
   cluster = new TestCluster();
   cache = new PolicyCache({ enablePolicyException: true });
@@ -44,27 +44,40 @@ export class Scene {
   #source = new PolicySource(this.cache);
   #generation = 0;
 
-  constructor(rules = [generating()], spec = {}) {
-    this.cluster.put(DEFINITION);
+  constructor(rules = [generating()], spec = {}, kind = 'ClusterPolicy') {
+    this.ref = { kind, name: 'policy' };
+    this.feed = this.cache.sources.find(({ query }) => query.kind === kind);
+    this.cluster.put(`CustomResourceDefinition ${this.feed.definition}`);
     this.cluster.put(TRIGGER, LABELLED);
     this.setRules(rules, spec);
   }
 
   get policy() {
-    return this.cache.get('kpol/policy')?.compiled;
+    return this.cache.get(policyToken(this.ref))?.compiled;
   }
 
   /** With `unseen`, the worker's cache stays behind. */
   setRules(rules, { unseen, ...spec } = {}) {
     const metadata = { generation: ++this.#generation };
-    const stored = this.cluster.put('ClusterPolicy policy', { metadata, spec: { background: false, rules, ...spec } });
-    if (!unseen) this.cache.sources[0].sink.put(stored);
-    if (!this.policy) throw new Error(JSON.stringify(this.cache.get('kpol/policy').problems));
+    const classic = rules && { background: false, rules };
+    const stored = this.cluster.put(`${this.ref.kind} policy`, { metadata, spec: { ...classic, ...spec } });
+    if (!unseen) this.feed.sink.put(stored);
+    if (!this.policy) throw new Error(JSON.stringify(this.cache.get(policyToken(this.ref)).problems));
+  }
+
+  /** Stores a PolicyException, or with no `spec` removes it. */
+  except(apiVersion, spec) {
+    const { sink } = this.cache.sources.find(
+      ({ query }) => query.kind === 'PolicyException' && query.apiVersion.startsWith(apiVersion.split('/')[0]),
+    );
+    const object = { apiVersion, kind: 'PolicyException', metadata: { namespace: 'team', name: 'exception' }, spec };
+    if (spec) sink.put(object);
+    else sink.remove(object);
   }
 
   deletePolicy() {
-    this.cluster.remove('ClusterPolicy policy');
-    this.cache.sources[0].sink.clear();
+    this.cluster.remove(`${this.ref.kind} policy`);
+    this.feed.sink.clear();
   }
 
   /** The work that admission publishes for an operation. */
@@ -103,8 +116,7 @@ export class Scene {
   /** Runs a request from the reconciler. Resolves with the writes, and then the error if it failed. */
   sync({ trigger = TRIGGER, ...fields } = {}) {
     const policy = {
-      kind: 'ClusterPolicy',
-      name: 'policy',
+      ...this.ref,
       uid: this.policy?.uid,
       generation: this.policy?.generation,
     };

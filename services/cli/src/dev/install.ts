@@ -3,6 +3,7 @@ import { defaultConfigMap } from '@reeve/configuration';
 import { rbacObjects, webhookOwner, type InstallNames } from '@reeve/install';
 import { isJsonObject } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
+import { EXCEPTION_KINDS, POLICY_KINDS } from '@reeve/policies';
 import { messageOf, pause } from '@reeve/runtime';
 import * as z from 'zod';
 
@@ -53,8 +54,8 @@ export async function install(kube: KubeClient, names: InstallNames, signal: Abo
     ),
   );
 
-  for (const kind of ['ClusterPolicy', 'Policy']) {
-    await waitUntil(`the ${kind} CRD`, () => kube.list({ apiVersion: 'kyverno.io/v1', kind }), signal);
+  for (const { apiVersion, kind } of [...POLICY_KINDS, ...EXCEPTION_KINDS]) {
+    await waitUntil(`the ${kind} CRD`, () => kube.list({ apiVersion, kind }), signal);
   }
   const aggregated = [
     { group: 'kyverno.io', resource: 'policies', verb: 'watch' },

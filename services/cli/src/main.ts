@@ -7,6 +7,8 @@ import { addDevCommand } from './dev/command.ts';
 import { addLifecycleCommands } from './lifecycle/commands.ts';
 import { addDoctorCommand } from './doctor/command.ts';
 import { addNatsCommand } from './nats-command.ts';
+import { addApplyCommand } from './offline/apply-command.ts';
+import { addJpCommand } from './offline/jp-command.ts';
 import { withPlainSwitches } from './offline/kyverno-flags.ts';
 import { addTestCommand } from './offline/test-command.ts';
 import { printable } from './printable.ts';
@@ -25,6 +27,8 @@ const program = new Command('reeve')
   .enablePositionalOptions()
   .exitOverride();
 addTestCommand(program);
+addApplyCommand(program);
+addJpCommand(program);
 addDevCommand(program);
 addRunCommand(program);
 addLifecycleCommands(program);

@@ -1,6 +1,8 @@
 export { JmespathError, JmespathLimitError, JmespathSyntaxError, MissingKeyError } from './errors.ts';
 export { Scope, type Environment } from './evaluation.ts';
 export { compileExpression, type Expression } from './expression.ts';
+export { functionSignatures } from './functions/builtins.ts';
+export { parse as parseExpression } from './parser.ts';
 export {
   MAX_EVALUATION_COST,
   MAX_EXPRESSION_DEPTH,

@@ -1,7 +1,11 @@
+export { stageApplication, type Application, type ApplyInputs, type Outside } from './applying/stage-application.ts';
 export { filesNamed } from './files/find.ts';
-export { readDocument, readText } from './files/read.ts';
+export { accessing, readDocument, readText, STANDARD_INPUT } from './files/read.ts';
+export { search } from './formats/mocks.ts';
 export { readTests, type Expectation, type Test } from './formats/test-file.ts';
 export { InputError } from './input-error.ts';
+export { runPolicies } from './run/run-policies.ts';
+export type { Finding, Subject } from './run/scene.ts';
 export type { Row } from './testing/row.ts';
 export { runTest } from './testing/run-test.ts';
 export { parseSelector } from './testing/selector.ts';

@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import { Option, type Command } from 'commander';
 
 export const NO_REGISTRY = 'give the data of images in a values or context file';
@@ -5,16 +6,27 @@ export const NO_REGISTRY = 'give the data of images in a values or context file'
 /** Kyverno's flags for colour and for its log. Reeve's output has neither. */
 const WITHOUT_EFFECT = ['--remove-color', '-v, --v <level>', '--logtostderr', '--alsologtostderr', '--log_dir <dir>'];
 
-/**
- * Takes the flags that a script written for Kyverno may pass. Each of `unsupported` is refused by name, with its
- * advice on what to do instead.
- */
-export function addKyvernoFlags(command: Command, unsupported: Record<string, string>, idle: string[] = []): void {
-  for (const flags of [...WITHOUT_EFFECT, ...idle]) command.addOption(new Option(flags).hideHelp());
-  for (const [flags, advice] of Object.entries(unsupported)) {
+export interface KyvernoFlags {
+  /** Each is refused by name, with its advice on what to do instead. */
+  unsupported: Record<string, string>;
+  /** Taken, and of no effect. */
+  idle?: string[];
+  /** Each stands for the flag that it names. */
+  aliases?: Record<string, string>;
+}
+
+/** Takes the flags that a script written for Kyverno may pass, and keeps them out of the help. */
+export function addKyvernoFlags(command: Command, { unsupported, idle = [], aliases = {} }: KyvernoFlags): void {
+  const add = (flags: string, act?: (option: Option, value?: string) => void): void => {
     const option = new Option(flags).hideHelp();
-    command.addOption(option);
-    command.on(`option:${option.name()}`, () => command.error(`reeve: ${option.long} is not supported: ${advice}`));
+    command.addOption(option).on(`option:${option.name()}`, (value?: string) => act?.(option, value));
+  };
+  for (const flags of [...WITHOUT_EFFECT, ...idle]) add(flags);
+  for (const [flags, name] of Object.entries(aliases)) {
+    add(flags, (_, value) => (command as Command & EventEmitter).emit(`option:${name}`, value));
+  }
+  for (const [flags, advice] of Object.entries(unsupported)) {
+    add(flags, ({ long }) => command.error(`reeve: ${long} is not supported: ${advice}`));
   }
 }
 
@@ -29,4 +41,9 @@ export function withPlainSwitches(program: Command, words: string[]): string[] {
     if (!flag || !command.options.some((option) => option.long === flag && option.isBoolean())) return [word];
     return value === 'true' ? [flag] : [];
   });
+}
+
+/** Reads a flag that can be repeated, and that takes several values with commas between them. */
+export function collectList(value: string, earlier: string[] = []): string[] {
+  return [...earlier, ...value.split(',').filter(Boolean)];
 }

@@ -1,6 +1,6 @@
 import { filesNamed, parseSelector, readTests, runTest, type Row, type Test } from '@reeve/offline';
 import { printLines } from '../output.ts';
-import { orBadInput, warn } from './bad-input.ts';
+import { BAD_INPUT, orBadInput, warn } from './bad-input.ts';
 import type { TestFlags } from './test-command.ts';
 import { FORMATS, tableOf } from './test-formats.ts';
 
@@ -43,6 +43,7 @@ export function runTests(places: string[], flags: TestFlags): Promise<number> {
     // Standard output then holds the document alone.
     console[outputFormat ? 'error' : 'log'](summary);
     const isFailure = rows.some(({ passed }) => !passed) || (flags.requireTests && rows.length === 0);
+    if (rows.some(({ passed, reason }) => !passed && reason === 'Invalid Policy')) return BAD_INPUT;
     return Math.max(exitCode, isFailure ? 1 : 0);
   });
 }

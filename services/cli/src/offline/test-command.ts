@@ -29,5 +29,7 @@ export function addTestCommand(program: Command): void {
       const { runTests } = await import('./run-tests.ts');
       process.exitCode = await runTests(folders, flags);
     });
-  addKyvernoFlags(command, { '-b, --git-branch <branch>': 'clone the repository first', '--registry': NO_REGISTRY });
+  addKyvernoFlags(command, {
+    unsupported: { '-b, --git-branch <branch>': 'clone the repository first', '--registry': NO_REGISTRY },
+  });
 }

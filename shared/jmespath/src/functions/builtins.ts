@@ -28,3 +28,8 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
     ...X509_FUNCTIONS,
   }),
 );
+
+/** Each function's name, and the types that it takes. */
+export function functionSignatures(): Map<string, string> {
+  return new Map([...BUILTINS].map(([name, { takes = '' }]) => [name, `${name}(${takes})`]));
+}

@@ -19,10 +19,18 @@ export interface Call {
 }
 
 /** Compiles one argument of one call into code that yields it checked and converted. */
-export type Parameter<T> = (argument: Argument) => (current: Json, evaluation: Evaluation) => T;
+export interface Parameter<T> {
+  (argument: Argument): (current: Json, evaluation: Evaluation) => T;
+  /** The types that it takes, for people. Left out, any. */
+  takes?: string | undefined;
+}
 
 /** Compiles one call. */
-export type Builtin = (call: Call) => Evaluator;
+export interface Builtin {
+  (call: Call): Evaluator;
+  /** The types of its parameters, for people. */
+  takes?: string;
+}
 
 export type Builtins = Record<string, Builtin>;
 
@@ -30,7 +38,7 @@ export function define<TValues extends unknown[]>(
   parameters: { [TIndex in keyof TValues]: Parameter<TValues[TIndex]> },
   apply: (values: TValues, evaluation: Evaluation) => Json,
 ): Builtin {
-  return (call) => {
+  const builtin: Builtin = (call) => {
     if (call.arguments.length !== parameters.length) throw arityError(call, String(parameters.length));
     const readers = call.arguments.map((argument, index) => (parameters[index] as Parameter<unknown>)(argument));
     return (current, evaluation) => {
@@ -41,6 +49,8 @@ export function define<TValues extends unknown[]>(
       return result;
     };
   };
+  builtin.takes = (parameters as Parameter<unknown>[]).map(({ takes = 'any' }) => takes).join(', ');
+  return builtin;
 }
 
 export function defineVariadic<T>(
@@ -48,13 +58,15 @@ export function defineVariadic<T>(
   minimum: number,
   apply: (values: T[], evaluation: Evaluation) => Json,
 ): Builtin {
-  return (call) => {
+  const builtin: Builtin = (call) => {
     if (call.arguments.length < minimum) throw arityError(call, `at least ${minimum}`);
     return define<T[]>(
       call.arguments.map(() => parameter),
       apply,
     )(call);
   };
+  builtin.takes = `${parameter.takes ?? 'any'}...`;
+  return builtin;
 }
 
 function arityError(call: Call, wanted: string): JmespathSyntaxError {

@@ -4,6 +4,7 @@ import type { Json } from '@reeve/json';
 import * as z from 'zod';
 import { asObject } from '../files/objects.ts';
 import { readDocument } from '../files/read.ts';
+import { InputError } from '../input-error.ts';
 import { anyObject, anyValue, fields, header, parseFormat, text, warnIfHeaderless, type Warn } from './format.ts';
 
 const OPERATIONS: (Json | undefined)[] = [undefined, '', 'CREATE', 'UPDATE', 'DELETE', 'CONNECT'];
@@ -60,6 +61,16 @@ export function readValues(file: string, warn: Warn): Values {
   const values = parseFormat(valuesFileSchema, readDocument(file) ?? {}, file);
   warnIfHeaderless(values, 'Values', (message) => warn(`${file}: ${message}`));
   return values;
+}
+
+/** Each `name=value` becomes a global variable that holds text. */
+export function valuesFromSettings(settings: readonly string[]): Values {
+  const pairs = settings.map((setting) => {
+    const [, name, value] = /^\s*([^=\s][^=]*?)\s*=\s*(.*?)\s*$/s.exec(setting) ?? [];
+    if (name === undefined) throw new InputError(`--set: "${setting}" is not name=value`);
+    return [name, value] as const;
+  });
+  return parseFormat(valuesSchema, { globalValues: Object.fromEntries(pairs) }, '--set');
 }
 
 /** For the resource: the global variables, and over them its own. Of `foreachValues`, Kyverno uses only the first. */

@@ -8,7 +8,7 @@ import {
   type Rule,
   type RuleInput,
 } from '@reeve/engine';
-import { isJsonObject, overlay, type Json, type JsonObject } from '@reeve/json';
+import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
 import { presetsOf, type Values } from '../formats/values.ts';
 import { familyOf, type Scene, type Subject } from './scene.ts';
 
@@ -73,9 +73,12 @@ export class Simulation {
       return this.#request(object, this.#operation ?? simulated(values.globalValues['request.operation']));
     }
     const presets = presetsOf(values, policy.ref.name, this.#name);
-    const variables = overlay(presets.variables, this.#operation ? { request: { operation: this.#operation } } : {});
-    const input = this.#request(object, simulated(objectOr(variables.request).operation));
-    return withPresets(input, { ...presets, variables, ...world.withheld });
+    const { operation: named, ...request } = objectOr(presets.variables.request);
+    const operation = this.#operation ?? simulated(named);
+    // An operation that cannot be simulated, such as CONNECT, is still what expressions read.
+    const shown = this.#operation || named === operation ? request : { ...request, operation: named };
+    const variables = { ...presets.variables, request: shown };
+    return withPresets(this.#request(object, operation), { ...presets, variables, ...world.withheld });
   }
 
   context(policy: CompiledPolicy, rule?: Rule): ReviewContext {

@@ -25,7 +25,10 @@ function policiesNamed(expected: Expectation, { scene }: Stage): CompiledPolicy[
 
 function absence(expected: Expectation, { scene, refused }: Stage): Judgement {
   const refusal = refused.find(({ name }) => name === nameOfPolicy(expected));
-  if (refusal) return { passed: false, reason: 'Invalid Policy', message: refusal.reason };
+  if (refusal) {
+    const judgement = { passed: expected.result === 'skip', reason: 'Invalid Policy', message: refusal.reason };
+    return judgement.passed ? { ...judgement, doubt: `policy ${expected.policy} is skipped as invalid` } : judgement;
+  }
   const names = scene.policies.map(({ ref }) => ref.name);
   const message = `there is no policy "${expected.policy}"${hint(nameOfPolicy(expected), names)}`;
   return { passed: false, reason: 'Not found', message };

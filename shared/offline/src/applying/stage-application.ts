@@ -1,0 +1,132 @@
+import type { KubeObject } from '@reeve/api';
+import type { CompiledPolicy, Lookups } from '@reeve/engine';
+import { isJsonObject, type Json } from '@reeve/json';
+import { fileLookups } from '../cluster/file-lookups.ts';
+import { kindsDefinedBy, KindTable } from '../cluster/kind-table.ts';
+import { manifestsAt } from '../files/find.ts';
+import { readResources } from '../files/objects.ts';
+import { nameOfFile, readDocuments } from '../files/read.ts';
+import { NO_CONTEXT, readContext } from '../formats/context.ts';
+import type { Warn } from '../formats/format.ts';
+import { readRequester } from '../formats/user-info.ts';
+import { namespacesOf, NO_VALUES, readValues, valuesFromSettings, type Values } from '../formats/values.ts';
+import { InputError } from '../input-error.ts';
+import {
+  compileExceptions,
+  compilePolicies,
+  isException,
+  readManifests,
+  type RefusedPolicy,
+} from '../run/policy-set.ts';
+import { familyOf, type Scene, type Subject, type World } from '../run/scene.ts';
+import { globalEntriesOver, isGlobalEntry } from './global-entries.ts';
+
+/** The paths that `reeve apply` is given. */
+export interface ApplyInputs {
+  policies: string[];
+  resources: string[];
+  payloads: string[];
+  /** Targets of mutations, and the params of admission policies: objects that are looked up, and not judged. */
+  bystanders: string[];
+  crds: string[];
+  exceptions: string[];
+  exceptionsAmong: { policies: boolean; resources: boolean };
+  /** `name=value`. */
+  settings: string[];
+  values?: string | undefined;
+  userInfo?: string | undefined;
+  context?: string | undefined;
+}
+
+/** What lies beyond the files. With `cluster`, policies look things up there and not in the files. */
+export interface Outside {
+  http: Lookups['http'];
+  cluster?: { world: World; resourcesFor(policies: readonly CompiledPolicy[]): Promise<KubeObject[]> } | undefined;
+}
+
+export interface Application {
+  scene: Scene;
+  refused: RefusedPolicy[];
+  subjects: Subject[];
+}
+
+function readPayloads(places: string[]): Subject[] {
+  return places
+    .flatMap((place) => manifestsAt(place, { recursive: false }))
+    .flatMap((file) =>
+      readDocuments(file).map((object) => {
+        if (isJsonObject(object)) return { object, payload: nameOfFile(file) };
+        throw new InputError(`${nameOfFile(file)}: a JSON payload must be an object`);
+      }),
+    );
+}
+
+const isEmpty = (answer: Json | undefined): boolean =>
+  answer === undefined || (isJsonObject(answer) && Array.isArray(answer.items) && answer.items.length === 0);
+
+function fileWorld(
+  inputs: ApplyInputs,
+  resources: KubeObject[],
+  values: Values,
+  { http }: Outside,
+): [World, KindTable] {
+  const context = inputs.context ? readContext(inputs.context) : NO_CONTEXT;
+  const others = [...readResources(inputs.bystanders), ...context.resources, ...namespacesOf(values)];
+  const kinds = new KindTable(readResources(inputs.crds).flatMap(kindsDefinedBy), [...resources, ...others]);
+  const entries = resources.filter(isGlobalEntry);
+  const over = (objects: KubeObject[]): Lookups => {
+    const placed = objects.map((object) => kinds.place(object));
+    const lookups = fileLookups(kinds, placed, { responses: [], globalEntries: new Map(), images: context.images });
+    return { ...lookups, http, globalEntry: globalEntriesOver(entries, lookups) };
+  };
+  const everything = over([...resources, ...others]);
+  // A context file says what CEL policies find, so the resources under test do not add to it.
+  const forCel = inputs.context ? over(others) : everything;
+  const world: World = {
+    pluralOf: (kind) => kinds.describe(kind).plural,
+    lookupsFor: (policy) => (familyOf(policy) === 'classic' ? everything : forCel),
+    withheld: {
+      skips: ['configMap', 'imageRegistry', ...(entries.length > 0 ? [] : (['globalReference'] as const))],
+      // Given values stand in for an API call that the files cannot answer.
+      answers: (method, path) =>
+        values === NO_VALUES ||
+        !path.startsWith('/') ||
+        !isEmpty(everything.call({ method, path }) as Json | undefined),
+    },
+  };
+  return [world, kinds];
+}
+
+function valuesOf({ values, settings }: ApplyInputs, warn: Warn): Values {
+  if (values && settings.length > 0) throw new InputError('pass values with --set or with --values-file, not both');
+  if (values) return readValues(values, warn);
+  return settings.length > 0 ? valuesFromSettings(settings) : NO_VALUES;
+}
+
+export async function stageApplication(inputs: ApplyInputs, outside: Outside, warn: Warn): Promise<Application> {
+  const manifests = readManifests(inputs.policies, warn);
+  const { policies, refused } = compilePolicies(manifests);
+  if (policies.length + refused.length === 0) {
+    throw new InputError(`there is no policy in ${inputs.policies.map(nameOfFile).join(', ')}`);
+  }
+  const values = valuesOf(inputs, warn);
+  const resources = readResources(inputs.resources);
+  const [world, kinds] = fileWorld(inputs, resources, values, outside);
+  const exceptions = compileExceptions([
+    ...readManifests(inputs.exceptions, warn),
+    ...(inputs.exceptionsAmong.policies ? manifests.filter(isException) : []),
+    ...(inputs.exceptionsAmong.resources ? resources : [])
+      .map((object) => ({ file: '--resource', object }))
+      .filter(isException),
+  ]);
+  const requester = inputs.userInfo ? readRequester(inputs.userInfo, warn) : undefined;
+  const objects = [
+    ...resources.filter((object) => !isGlobalEntry(object)).map((object) => kinds.place(object)),
+    ...((await outside.cluster?.resourcesFor(policies)) ?? []),
+  ];
+  return {
+    scene: { policies, exceptions, values, requester, world: outside.cluster?.world ?? world },
+    refused,
+    subjects: [...objects.map((object) => ({ object })), ...readPayloads(inputs.payloads)],
+  };
+}

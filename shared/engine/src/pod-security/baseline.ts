@@ -7,7 +7,6 @@ export const CONFINING_PROFILES: readonly Json[] = ['RuntimeDefault', 'Localhost
 
 const CAPABILITIES =
   'AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT';
-const HANDLERS = ['livenessProbe', 'readinessProbe', 'startupProbe', 'lifecycle.postStart', 'lifecycle.preStop'];
 const APP_ARMOR_ANNOTATION = 'container.apparmor.security.beta.kubernetes.io/';
 
 /** Values, by the minor version of Kubernetes from which they are allowed. */
@@ -48,15 +47,29 @@ const appArmorAnnotations: Search = ({ annotations }, found) => {
 
 /** A profile that is there must say which type it is. */
 export function confinedBy(profile: 'appArmorProfile' | 'seccompProfile'): Search {
-  return (pod, found) => {
-    for (const { fields, path, container } of [pod.spec, ...pod.containers]) {
-      const written = fieldAt(fields, ['securityContext', profile]);
+  const within = [profile];
+  return ({ holders }, found) => {
+    for (const { securityContext, path, container } of holders) {
+      const written = fieldAt(securityContext, within);
+      if (written === undefined) continue;
       const value = textAt(written, ['type']);
-      if (written === undefined || CONFINING_PROFILES.includes(value)) continue;
+      if (CONFINING_PROFILES.includes(value)) continue;
       found.push({ field: `${path}.securityContext.${profile}.type`, container, value });
     }
   };
 }
+
+function namesHost(handler: Json | undefined): boolean {
+  return isJsonObject(handler) && Boolean(fieldAt(handler.httpGet, ['host']) || fieldAt(handler.tcpSocket, ['host']));
+}
+
+const handlerHosts: Search = ({ containers }, found) => {
+  for (const { fields, path, container } of containers) {
+    const hooks = isJsonObject(fields.lifecycle) ? Object.values(fields.lifecycle) : [];
+    const probes = [fields.livenessProbe, fields.readinessProbe, fields.startupProbe];
+    if (probes.some(namesHost) || hooks.some(namesHost)) found.push({ field: path, container });
+  }
+};
 
 const hostPorts = inItems(
   ({ containers }) => containers,
@@ -106,9 +119,7 @@ export function baselineControls(minor: number): Control[] {
     {
       id: 'hostProbesAndHostLifecycle',
       reason: 'probe or lifecycle host',
-      searches: HANDLERS.flatMap((handler) =>
-        ['httpGet', 'tcpSocket'].map((action) => inContainers(`${handler}.${action}.host`, only(''))),
-      ),
+      searches: [handlerHosts],
     },
     {
       id: 'privileged',

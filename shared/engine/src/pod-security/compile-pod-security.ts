@@ -61,8 +61,7 @@ export function compilePodSecurity(spec: PodSecuritySpec, ruleName: string): Che
     const templatePath = TEMPLATE_PATHS.get(object.kind);
     if (!templatePath) return NO_POD;
     const pod = readPod(fieldAt(object, templatePath));
-    const found = controls.map((control) => examine(pod, control)).filter((finding) => finding !== undefined);
-    const held = remainingAfter(exclusions, found, pod);
+    const held = remainingAfter(exclusions, examine(pod, controls), pod);
     if (held.length === 0) return passed;
     const waived = waivers.flatMap(({ podSecurity = [] }) => podSecurity.map(compileExclusion));
     const findings = remainingAfter(waived, held, pod);

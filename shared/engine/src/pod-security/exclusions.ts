@@ -9,6 +9,7 @@ export type Exclusion = (findings: readonly Finding[], pod: Pod) => readonly Fin
 
 const BARE_CONTAINER: Holder = {
   fields: {},
+  securityContext: undefined,
   path: 'spec.containers[0]',
   container: { list: 'containers', name: '', image: '' },
 };
@@ -38,7 +39,9 @@ export function compileExclusion(exclusion: PodSecurityExclusion): Exclusion {
   const inContainers = ({ violations }: Finding): Violation[] =>
     violations.filter((violation) => !(violation.container && isImage(violation.container.image) && names(violation)));
   const inPod = ({ control, violations }: Finding, pod: Pod): Violation[] => {
-    const bare = examine({ ...pod, containers: [BARE_CONTAINER] }, control)?.violations ?? [];
+    const bare =
+      examine({ ...pod, containers: [BARE_CONTAINER], holders: [pod.spec, BARE_CONTAINER] }, [control])[0]
+        ?.violations ?? [];
     const omitted = bare.find((violation) => violation.container && names(violation));
     const forgiven = omitted && violations.find((violation) => generalField(violation) === generalField(omitted));
     return violations.filter((violation) => (violation.container ? violation !== forgiven : !names(violation)));

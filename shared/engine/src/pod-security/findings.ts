@@ -11,16 +11,23 @@ export interface Finding {
   blamed: readonly NonNullable<Holder['container']>[];
 }
 
-export function examine(pod: Pod, control: Control): Finding | undefined {
-  const violations: Violation[] = [];
-  let blamed: Finding['blamed'] | undefined;
-  for (const search of control.searches) {
-    search(pod, violations);
+export function examine(pod: Pod, controls: readonly Control[]): Finding[] {
+  const findings: Finding[] = [];
+  let violations: Violation[] = [];
+  for (const control of controls) {
+    let blamed: Finding['blamed'] | undefined;
+    for (const search of control.searches) {
+      search(pod, violations);
+      if (violations.length === 0) continue;
+      if (control.listsImages && !blamed?.length) {
+        blamed = violations.map(({ container }) => container).filter((container) => container !== undefined);
+      }
+      if (control.stopsEarly) break;
+    }
     if (violations.length === 0) continue;
-    if (control.listsImages && !blamed?.length) blamed = violations.flatMap(({ container }) => container ?? []);
-    if (control.stopsEarly) break;
+    const reason = typeof control.reason === 'string' ? control.reason : control.reason(violations);
+    findings.push({ control, reason, violations, blamed: blamed ?? [] });
+    violations = [];
   }
-  if (violations.length === 0) return undefined;
-  const reason = typeof control.reason === 'string' ? control.reason : control.reason(violations);
-  return { control, reason, violations, blamed: blamed ?? [] };
+  return findings;
 }

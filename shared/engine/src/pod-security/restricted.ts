@@ -33,12 +33,11 @@ const dropsAll = inContainers('securityContext.capabilities.drop', (value) => {
 });
 
 const escalation: Search = ({ containers }, found) => {
-  for (const { fields, path, container } of containers) {
-    const context = fieldAt(fields, ['securityContext']);
-    const allowed = fieldAt(context, ['allowPrivilegeEscalation']);
+  for (const { securityContext, path, container } of containers) {
+    const allowed = fieldAt(securityContext, ['allowPrivilegeEscalation']);
     if (allowed === false) continue;
     // An exclusion's `values` name a field that is left out of a securityContext as `nil`.
-    const fault = context === undefined ? MISSING : { value: textAt(allowed ?? 'nil', []) };
+    const fault = securityContext ? { value: textAt(allowed ?? 'nil', []) } : MISSING;
     found.push({ field: `${path}.securityContext.allowPrivilegeEscalation`, container, ...fault });
   }
 };

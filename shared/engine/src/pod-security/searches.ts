@@ -21,9 +21,10 @@ export const MISSING = { isMissing: true } as const;
 
 function inspecting(holdersOf: (pod: Pod) => readonly Holder[], field: string, inspect: Inspection): Search {
   const path = field.split('.');
+  const inContext = path[0] === 'securityContext' ? path.slice(1) : undefined;
   return (pod, found) => {
     for (const holder of holdersOf(pod)) {
-      const fault = inspect(fieldAt(holder.fields, path));
+      const fault = inspect(inContext ? fieldAt(holder.securityContext, inContext) : fieldAt(holder.fields, path));
       if (fault) found.push({ field: `${holder.path}.${field}`, container: holder.container, ...fault });
     }
   };
@@ -39,7 +40,7 @@ export function inContainers(field: string, inspect: Inspection): Search {
 
 /** For a field of `securityContext` that the Pod and its containers both have. */
 export function inSecurityContexts(field: string, inspect: Inspection): Search {
-  return inspecting(({ spec, containers }) => [spec, ...containers], `securityContext.${field}`, inspect);
+  return inspecting(({ holders }) => holders, `securityContext.${field}`, inspect);
 }
 
 /** For a field of `securityContext` that each container must set, unless the Pod sets it to an accepted value. */

@@ -19,10 +19,10 @@ function reviewedKind({ resource, object }: RuleInput): JsonObject {
   return { ...splitApiVersion(object.apiVersion), kind: object.kind };
 }
 
-function requestOf(input: RuleInput): JsonObject {
+function buildRequest(input: RuleInput): JsonObject {
   const fields = input.request ?? NO_REQUEST;
-  return {
-    ...fields,
+  // Several times as fast as a literal that adds members after a spread.
+  return Object.assign({}, fields, {
     name: input.name,
     // The API server reviews a Namespace as lying in itself.
     namespace: isNamespaceKind(input.resource) ? input.name : input.namespace,
@@ -30,7 +30,16 @@ function requestOf(input: RuleInput): JsonObject {
     userInfo: fields.userInfo ?? {},
     object: input.object,
     oldObject: fields.operation === 'DELETE' ? input.object : (fields.oldObject ?? null),
-  };
+  });
+}
+
+const requests = new WeakMap<RuleInput, JsonObject>();
+
+/** Every rule that looks at one input shares it. */
+function requestOf(input: RuleInput): JsonObject {
+  let request = requests.get(input);
+  if (!request) requests.set(input, (request = buildRequest(input)));
+  return request;
 }
 
 function serviceAccountOf({ request }: RuleInput): string[] {

@@ -2,11 +2,12 @@ import { isJsonObject, setOwn, type Json, type JsonObject } from '@reeve/json';
 import type { EngineSettings } from '../lookups.ts';
 import type { FieldPath } from '../rule.ts';
 
-const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'];
+export const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'];
 const TEMPLATE = ['spec', 'template', 'spec'];
 const CONTROLLERS = ['DaemonSet', 'Deployment', 'Job', 'ReplicaSet', 'ReplicationController', 'StatefulSet'];
 
-const POD_SPECS = new Map<string, FieldPath>([
+/** Where each kind keeps the spec of its Pods. */
+export const POD_SPECS = new Map<string, FieldPath>([
   ['Pod', ['spec']],
   ['CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
   ...CONTROLLERS.map((kind) => [kind, TEMPLATE] as const),
@@ -33,15 +34,12 @@ function describeImage(image: string, settings: EngineSettings): JsonObject {
   const fullName = registry === undefined ? path : `${registry}/${path}`;
   const tag = givenTag ?? (digest === undefined ? 'latest' : undefined);
   const referenceWithTag = `${fullName}:${tag ?? ''}`;
-  return {
-    ...(registry !== undefined && { registry }),
-    path,
-    name: path.slice(path.lastIndexOf('/') + 1),
-    ...(tag !== undefined && { tag }),
-    ...(digest !== undefined && { digest }),
-    reference: digest === undefined ? referenceWithTag : `${fullName}@${digest}`,
-    referenceWithTag,
-  };
+  const reference = digest === undefined ? referenceWithTag : `${fullName}@${digest}`;
+  const description: JsonObject = { path, name: path.slice(path.lastIndexOf('/') + 1), reference, referenceWithTag };
+  if (registry !== undefined) description.registry = registry;
+  if (tag !== undefined) description.tag = tag;
+  if (digest !== undefined) description.digest = digest;
+  return description;
 }
 
 /** The `images` variable: by container list, then by container name. Absent for an object without images. */

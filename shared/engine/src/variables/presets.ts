@@ -25,6 +25,8 @@ export function withPresets(input: RuleInput, presets: Presets): RuleInput {
   if (!isJsonObject(given)) return { ...input, presets };
   const { object, oldObject, ...fields } = given;
   const { request } = input;
+  // The input's own operation is not pinned, since a rule may be run again as the creation of the old object.
+  if (fields.operation === request?.operation) delete fields.operation;
   const own = request?.operation === 'DELETE' ? layered(object, oldObject) : object;
   return {
     ...input,

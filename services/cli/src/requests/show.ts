@@ -50,7 +50,7 @@ function describe({ id, key, policy, trigger, state, shard, ...request }: Reques
       'Outputs',
       outputs.map((output) => [
         describeObject(output),
-        `rule ${output.rule}`,
+        output.rule && `rule ${output.rule}`,
         output.created ? 'created' : 'was there before',
       ]),
     ),

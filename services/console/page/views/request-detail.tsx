@@ -73,7 +73,7 @@ function Contents({ detail, frame }: { detail: Detail; frame: Frame }): JSX.Elem
             <b>
               {object.kind} {pathOf(object)}
             </b>
-            <small>rule {rule}</small>
+            {rule && <small>rule {rule}</small>}
           </li>
         ))}
       </ul>

@@ -99,7 +99,15 @@ export interface Mutated {
   targets: MutatedTarget[];
   /** Targets that are missing or could not be patched. They do not hold up the others. */
   errors: string[];
+  /** Of a MutatingPolicy: what came of every target, changed or not. */
+  verdicts?: TargetVerdict[];
 }
+
+/** `target` is the object as the policy left it. */
+export type TargetVerdict = Verdict & { target: KubeObject };
+
+/** Applies the exceptions to one target. A `result` stands in for the rule's own. */
+export type TargetScreen = (target: RuleInput) => Eventually<{ result: Verdict } | { waivers: readonly Waiver[] }>;
 
 export interface MutateExistingAction {
   type: 'mutateExisting';
@@ -109,8 +117,13 @@ export interface MutateExistingAction {
   onChangeOnly?: boolean;
   /** What ticks run in this rule's place. Its input is a target, and admission never sees it. */
   scan?: Rule<MutateExistingAction>;
-  /** Checks the rule's preconditions, then reads and patches every target. */
-  evaluate(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<Outcome<Mutated>>;
+  /** Checks the rule's preconditions, then reads and patches every target. Only a MutatingPolicy uses `screen`. */
+  evaluate(
+    input: RuleInput,
+    lookups: Lookups,
+    waivers?: readonly Waiver[],
+    screen?: TargetScreen,
+  ): Eventually<Outcome<Mutated>>;
 }
 
 /** What a validation says. "Violated" is `fail`, and "could not be evaluated" is `error`. */
@@ -148,12 +161,15 @@ export interface ValidateAction {
   evaluate(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<Verdict | undefined>;
 }
 
+/** A pass may bring its own `report`. */
+export type MutateOutcome = Outcome<JsonObject> & { report?: Partial<Pick<Verdict, 'message' | 'properties'>> };
+
 export interface MutateAction {
   type: 'mutate';
   /** Whether the rule is to run again when a later mutation has changed the object. */
   reinvoke: boolean;
   /** Checks the rule's preconditions, then gives the patched object: `input.object` itself when nothing changes. */
-  evaluate(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<Outcome<JsonObject>>;
+  evaluate(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<MutateOutcome>;
 }
 
 export interface DeleteAction {

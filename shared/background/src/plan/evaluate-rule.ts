@@ -62,7 +62,10 @@ export async function evaluateRule(
     const { status, message } = screening.result;
     return status === 'error' ? { errors: asErrors([message]) } : { undecided: !!screening.result.exceptions };
   }
-  const outcome = await rule.action.evaluate(input, lookups, screening?.waivers);
+  const { policy } = plan;
+  const screenTarget =
+    policy && ((target: RuleInput) => screenExceptions(policy, rule, target, { lookups, exceptions: plan.exceptions }));
+  const outcome = await rule.action.evaluate(input, lookups, screening?.waivers, screenTarget);
   if (outcome.status === 'skip') return {};
   if (outcome.status === 'error') return ofError(rule, outcome);
   return 'targets' in outcome.value ? ofMutated(outcome.value, plan) : ofGenerated(rule, outcome.value);

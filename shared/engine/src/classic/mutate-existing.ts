@@ -1,24 +1,17 @@
-import { describeObject, objectKey, type KubeObject, type MutateSpec } from '@reeve/api';
-import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
+import { describeObject, objectKey, type MutateSpec } from '@reeve/api';
+import { jsonEquals } from '@reeve/json';
 import { compileBlock, type Block } from '../context/block.ts';
 import { EvaluationError, recover } from '../evaluation/evaluation-error.ts';
 import { after, inTurn } from '../evaluation/eventually.ts';
 import type { Frame } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
 import type { Eventually } from '../lookups.ts';
+import { keepingIdentity } from '../patch/identity.ts';
 import { compileMutation, type Mutation } from '../patch/mutation.ts';
 import type { Mutated, MutatedTarget } from '../rule.ts';
 import { compileTargets, type Target } from './targets.ts';
 
 type Entry = { block: Block; mutate: Mutation };
-
-function keepingIdentity(before: KubeObject, patched: JsonObject): KubeObject {
-  const { apiVersion, kind, metadata } = patched;
-  const sameType = apiVersion === before.apiVersion && kind === before.kind;
-  const sameName = isJsonObject(metadata) && metadata.name === before.metadata.name;
-  if (sameType && sameName && metadata.namespace === before.metadata.namespace) return patched as KubeObject;
-  throw new EvaluationError("a patch cannot change its target's apiVersion, kind, namespace or name");
-}
 
 /** A target that an earlier entry patched is patched further, so that it is written once. */
 function patchTarget(

@@ -1,7 +1,16 @@
-import { formatSelector, kindKey, type KindRef, type KubeObject, type ObjectRef } from '@reeve/api';
+import { formatSelector, kindKey, splitApiVersion, type KindRef, type KubeObject, type ObjectRef } from '@reeve/api';
 import type { Json, JsonObject } from '@reeve/json';
 import { hasWildcard } from '@reeve/wildcard';
-import type { ApiCall, Eventually, HttpAnswer, HttpCall, KindSelector, ListQuery, Lookups } from '../lookups.ts';
+import type {
+  ApiCall,
+  Eventually,
+  HttpAnswer,
+  HttpCall,
+  KindSelector,
+  ListQuery,
+  Lookups,
+  ServedKind,
+} from '../lookups.ts';
 import { apiPathProblem } from './api-path.ts';
 import { EvaluationError } from './evaluation-error.ts';
 import { Suspension } from './eventually.ts';
@@ -47,7 +56,8 @@ export class ClusterView {
   }
 
   http(call: HttpCall): HttpAnswer {
-    this.#checkClusterWide('call a service');
+    // A call that says it is namespaced is refused by the port, unless the install allows such calls.
+    if (!call.namespaced) this.#checkClusterWide('call a service');
     return this.#ask(['http', call], () => this.#lookups.http(call));
   }
 
@@ -64,9 +74,19 @@ export class ClusterView {
     return this.#ask(['scope', apiVersion, kind], () => this.#lookups.isNamespaced({ apiVersion, kind }));
   }
 
+  served(selector: KindSelector): ServedKind[] {
+    return this.#ask(['kinds', selector], () => this.#lookups.resolveKinds({ ...selector, subresource: '' }));
+  }
+
+  /** By exact name: `*` and `?` are no wildcards here. */
+  servedAs(apiVersion: string, by: 'kind' | 'plural', name: string): ServedKind | undefined {
+    const selector = { ...splitApiVersion(apiVersion), kind: '*', subresource: '', [by]: name };
+    return this.served(selector).find((served) => served.apiVersion === apiVersion && served[by] === name);
+  }
+
   /** One version of each selected kind, and never none. A bare `Service` is the core one, whatever CRDs there are. */
   kinds(selector: KindSelector): KindRef[] {
-    const served = this.#ask(['kinds', selector], () => this.#lookups.resolveKinds({ ...selector, subresource: '' }));
+    const served = this.served(selector);
     if (served.length === 0) throw new EvaluationError(`the cluster serves no kind ${selector.kind}`);
     const core = hasWildcard(selector.kind) ? undefined : served.find(({ apiVersion }) => apiVersion === 'v1');
     const chosen = core

@@ -13,6 +13,15 @@ type Container = JsonObject | Json[];
 const INDEX = /^-?\d+$/;
 const MAX_POINTER_LENGTH = 200;
 
+export function unescapeToken(token: string): string {
+  return token.replaceAll('~1', '/').replaceAll('~0', '~');
+}
+
+export function parsePointer(text: string): Pointer {
+  if (!text.startsWith('/')) throw new EvaluationError('path must begin with a forward slash');
+  return text.slice(1).split('/').map(unescapeToken);
+}
+
 function failure(op: string, path: Pointer, reason: string): EvaluationError {
   return new EvaluationError(
     `failed to patch resource: ${op} operation does not apply at /${path.join('/')}: ${reason}`,
@@ -30,7 +39,7 @@ function child(value: Json | undefined, token: string): Json | undefined {
   return isJsonObject(value) ? ownValue(value, token) : undefined;
 }
 
-function read(document: Json, path: Pointer): Json | undefined {
+export function read(document: Json, path: Pointer): Json | undefined {
   return path.reduce(child, document);
 }
 

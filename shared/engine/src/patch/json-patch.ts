@@ -5,21 +5,12 @@ import type { Evaluator } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
 import { MARK, markVariables, textOf, type Marked } from '../variables/marks.ts';
 import { compileMarked, compileText, compileValue, mapTemplate, type StringCompiler } from '../variables/template.ts';
-import { applyOperation, type JsonOperation, type Pointer } from './json-operation.ts';
+import { applyOperation, parsePointer, unescapeToken, type JsonOperation, type Pointer } from './json-operation.ts';
 import type { Patcher } from './strategic-patch.ts';
 
 const ONE_MARK = new RegExp(`^${MARK}$`);
 const UNQUOTED_MARK = new RegExp(String.raw`(?:[:,[]|^ *-)\s*(${MARK})`, 'gm');
 const NUMBER_OR_BOOLEAN = /^(true|false|-?(0|[1-9]\d{0,14})(\.\d+)?)$/;
-
-function unescapeToken(token: string): string {
-  return token.replaceAll('~1', '/').replaceAll('~0', '~');
-}
-
-function parsePointer(text: string): Pointer {
-  if (!text.startsWith('/')) throw new EvaluationError('path must begin with a forward slash');
-  return text.slice(1).split('/').map(unescapeToken);
-}
 
 /** Checks an operation's shape. Its pointers come back as they were written. */
 function shapeOf(operation: Json): { op: JsonOperation['op']; path: string; from: string; value: Json } {

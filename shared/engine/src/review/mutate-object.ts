@@ -52,7 +52,10 @@ function applyRule(
       if ('result' in screening) return { object, result: screening.result };
       return after(rule.action.evaluate(input, context.lookups, screening.waivers), (outcome): Step => {
         if (outcome.status !== 'pass') return { object, result: { policy, rule, ...outcome } };
-        return { object: outcome.value, result: { policy, rule, ...describeSuccess(policy, input, outcome.value) } };
+        return {
+          object: outcome.value,
+          result: { policy, rule, ...describeSuccess(policy, input, outcome.value), ...outcome.report },
+        };
       });
     });
   });

@@ -8,13 +8,14 @@ import {
   type MutateExistingAction,
   type Rule,
   type RuleInput,
+  type TargetScreen,
 } from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
 import { familyOf, type Finding } from './scene.ts';
 import type { Simulation } from './simulation.ts';
 
 type Said = Omit<Finding, 'policy' | 'rule' | 'type'>;
-type Call = { policy: CompiledPolicy; rule: Rule; input: RuleInput; lookups: Lookups };
+type Call = { policy: CompiledPolicy; rule: Rule; input: RuleInput; lookups: Lookups; screen: TargetScreen };
 
 /** A classic rule passes once its preconditions hold, as in Kyverno, even when its outputs cannot be made. */
 async function generate(action: GenerateAction, { policy, rule, input, lookups }: Call): Promise<Said[]> {
@@ -32,18 +33,20 @@ async function generate(action: GenerateAction, { policy, rule, input, lookups }
   return [{ status: 'pass', message, generated, ...(missing && { caveat: missing }) }];
 }
 
-async function mutateExisting(action: MutateExistingAction, { input, lookups }: Call): Promise<Said[]> {
-  const outcome = await action.evaluate(input, lookups);
+async function mutateExisting(action: MutateExistingAction, { input, lookups, screen }: Call): Promise<Said[]> {
+  const outcome = await action.evaluate(input, lookups, [], screen);
   if (outcome.status !== 'pass') return [outcome];
-  const { targets, errors } = outcome.value;
-  return [
-    ...errors.map((message): Said => ({ status: 'error', message })),
-    ...targets.map(({ ref, after }): Said => ({
-      status: 'pass',
-      message: `mutated ${describeObject(ref)}`,
-      target: after,
-    })),
-  ];
+  const { targets, errors, verdicts } = outcome.value;
+  return (
+    verdicts ?? [
+      ...errors.map((message): Said => ({ status: 'error', message })),
+      ...targets.map(({ ref, after }): Said => ({
+        status: 'pass',
+        message: `mutated ${describeObject(ref)}`,
+        target: after,
+      })),
+    ]
+  );
 }
 
 /** Passing means that the object would be deleted. */
@@ -77,7 +80,8 @@ export async function runBackgroundRules(
     const isPayload = input.resource.kind === '';
     if (!isPayload && !(await rule.matcher.matches(input, context.lookups))) continue;
     const screening = await screenExceptions(policy, rule, input, context);
-    const call = { policy, rule, input, lookups: simulation.context(policy, rule).lookups };
+    const screen: TargetScreen = (target) => screenExceptions(policy, rule, target, context);
+    const call = { policy, rule, input, screen, lookups: simulation.context(policy, rule).lookups };
     const excused = 'result' in screening && screening.result;
     const said = excused ? [type === 'delete' && excused.status !== 'error' ? NOT_SELECTED : excused] : await act(call);
     findings.push(...said.map((each) => ({ ...each, policy, rule, type })));

@@ -94,7 +94,7 @@ export function checkPolicy(policy: ClassicPolicy, problems: PolicyProblem[]): v
     checkPreconditions(rule.preconditions ?? [], own.at('preconditions'));
     checkVariables(rule, spec, own);
     if (rule.generate) checkGenerate(rule.generate, home, own.at('generate'));
-    if (rule.validate) checkValidate(rule.validate, rule, own.at('validate'));
+    if (rule.validate) checkValidate(rule.validate, own.at('validate'));
     if (rule.mutate) checkMutate(rule.mutate, home, own.at('mutate'));
   }
 }

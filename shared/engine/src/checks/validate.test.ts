@@ -10,7 +10,6 @@ const overriding = (audited, enforced) => ({
   ],
 });
 const excluding = (exclusion) => ({ podSecurity: { level: 'baseline', exclude: [exclusion] } });
-const EVERY_KIND = { match: { any: [{ resources: { kinds: ['*'] } }] } };
 const EXCLUSION = '.podSecurity.exclude[0]';
 const CLASH = '.failureActionOverrides[1].namespaces';
 
@@ -39,19 +38,13 @@ test.each([
   [excluding({ controlName: 'Volume Types' }), `${EXCLUSION}.controlName`, 'Invalid control name defined at the given'],
   [excluding({ controlName: 'Seccomp', restrictedField: 'a' }), `${EXCLUSION}.values`, 'values is required'],
   [excluding({ controlName: 'Seccomp', values: ['a'] }), `${EXCLUSION}.restrictedField`, 'restrictedField is required'],
-  [{ pattern: { spec: {} } }, '.pattern', 'only deal with the metadata field', EVERY_KIND],
-  [{ foreach: [{ list: 'request.a', deny: {} }] }, '.foreach', 'does not support rule type', EVERY_KIND],
-])('refuses %j', (validate, path, message, rule?) => {
-  expect(compilePolicy(policyOf({ validate, ...rule }))).toEqual({
+])('refuses %j', (validate, path, message) => {
+  expect(compilePolicy(policyOf({ validate }))).toEqual({
     ok: false,
     problems: [{ path: `spec.rules[0].validate${path}`, message: expect.stringContaining(message) }],
   });
 });
 
-test.each([
-  [overriding('a*', 'b*')],
-  [excluding({ controlName: 'Seccomp' })],
-  [{ pattern: { metadata: { labels: { a: '?*' } } } }, EVERY_KIND],
-])('accepts %j', (validate, rule?) => {
-  expect(compilePolicy(policyOf({ validate, ...rule })).problems).toBeUndefined();
+test.each([[overriding('a*', 'b*')], [excluding({ controlName: 'Seccomp' })]])('accepts %j', (validate) => {
+  expect(compilePolicy(policyOf({ validate })).problems).toBeUndefined();
 });

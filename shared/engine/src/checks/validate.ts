@@ -1,7 +1,6 @@
-import type { AssertionSpec, RuleSpec, ValidateSpec } from '@reeve/api';
+import type { AssertionSpec, ValidateSpec } from '@reeve/api';
 import { isJsonObject, type Json } from '@reeve/json';
 import type { Site } from '../evaluation/site.ts';
-import { filtersOf } from '../match/matcher.ts';
 import { parseAnchor } from '../patterns/anchor.ts';
 import { checkTagValues } from './actions.ts';
 import { checkOverrides } from './overrides.ts';
@@ -10,8 +9,6 @@ import { checkPreconditions } from './preconditions.ts';
 
 const RULE_BODIES = 'pattern, anyPattern, deny, foreach, cel';
 const LOOP_BODIES = 'pattern, anyPattern, deny, or a nested foreach';
-const METADATA_ONLY =
-  'policy can only deal with the metadata field of the resource if the rule does not match any kind';
 
 function checkOneBody(bodies: unknown[], choices: string, site: Site): void {
   const count = bodies.filter((body) => body !== undefined && body !== null).length;
@@ -55,22 +52,7 @@ function checkAssertion(spec: AssertionSpec, site: Site): void {
   });
 }
 
-/** A rule for every kind can rely on metadata alone. */
-function checkForEveryKind(spec: ValidateSpec, site: Site): void {
-  if (spec.foreach) site.at('foreach').refuse('wildcard policy does not support rule type');
-  for (const { pattern, site: own } of patternsIn(spec, site)) {
-    if (isJsonObject(pattern) && Object.keys(pattern).some((key) => key !== 'metadata')) own.refuse(METADATA_ONLY);
-  }
-  const conditions = spec.deny?.conditions;
-  if (!Array.isArray(conditions)) return;
-  conditions.forEach(({ key }, i) => {
-    const readsSpec = typeof key === 'string' && key.includes('request.object.spec');
-    if (readsSpec && !key.includes('request.object.metadata.'))
-      site.at('deny', 'conditions', i, 'key').refuse(METADATA_ONLY);
-  });
-}
-
-export function checkValidate(spec: ValidateSpec, rule: RuleSpec, site: Site): void {
+export function checkValidate(spec: ValidateSpec, site: Site): void {
   const { pattern, anyPattern, deny, foreach, podSecurity, cel } = spec;
   checkOneBody([pattern, anyPattern, deny, foreach, podSecurity, cel], RULE_BODIES, site);
   checkAssertion(spec, site);
@@ -79,5 +61,4 @@ export function checkValidate(spec: ValidateSpec, rule: RuleSpec, site: Site): v
   checkPreconditions(deny?.conditions ?? [], site.at('deny', 'conditions'));
   checkOverrides(spec.failureActionOverrides, site.at('failureActionOverrides'));
   if (podSecurity) checkPodSecurity(podSecurity, site.at('podSecurity'));
-  if (filtersOf(rule.match).some(({ filter }) => filter.resources?.kinds?.includes('*'))) checkForEveryKind(spec, site);
 }

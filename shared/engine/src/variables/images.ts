@@ -56,7 +56,7 @@ export function imagesOf(kind: string, object: JsonObject, settings: EngineSetti
       if (typeof container.image !== 'string' || container.image.trim() === '') return;
       const jsonPointer = `/${path.join('/')}/${list}/${index}/image`;
       const byName = ((images ??= {})[list] ??= {});
-      setOwn(byName, container.name, { ...describeImage(container.image, settings), jsonPointer });
+      setOwn(byName, container.name, Object.assign(describeImage(container.image, settings), { jsonPointer }));
     });
   }
   return images;

@@ -12,6 +12,8 @@ export interface ApiCall {
   /** A path on the API server, with any query string. */
   path: string;
   body?: Json;
+  /** The rule has a default, so a call that is forbidden is answered like one that finds nothing. */
+  optional?: boolean;
 }
 
 /** A call to a service outside the API server. */

@@ -2,12 +2,13 @@ import type { ApiCall } from '@reeve/engine';
 import type { Json } from '@reeve/json';
 import { hasStatus, type KubeClient } from '@reeve/kube';
 
-/** `undefined` means that the server answered 404. */
-export async function callApiServer(kube: KubeClient, { method, path, body }: ApiCall): Promise<Json | undefined> {
+/** `undefined` means that the server answered 404, or forbade an optional call. */
+export async function callApiServer(kube: KubeClient, call: ApiCall): Promise<Json | undefined> {
+  const { method, path, body, optional } = call;
   try {
     return await kube.send({ method, path, body });
   } catch (error) {
-    if (!hasStatus(error, 404)) throw error;
-    return undefined;
+    if (hasStatus(error, 404) || (optional && hasStatus(error, 403))) return undefined;
+    throw error;
   }
 }

@@ -52,6 +52,9 @@ function checkRuleType(rule: RuleSpec, site: Site): void {
     const reason = 'imageExtractors can only be defined for verifyImages rule';
     site.at('imageExtractors').refuse(`Invalid rule spec for rule '${name}', ${reason}`);
   }
+  if (rule.context?.length && validate?.cel) {
+    site.at('context').refuse('context variables are not supported for CEL expressions in validate rules');
+  }
   if (rule.celPreconditions?.length && (generate ?? mutate)) {
     site.at('celPreconditions').refuse('celPrecondition can only be used with validate.cel');
   }

@@ -2,7 +2,7 @@ import type { GenerateSpec, MutateSpec, PolicySpec, RuleSpec } from '@reeve/api'
 import { compileBlock } from '../context/block.ts';
 import { Frame } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
-import { compileMatcher } from '../match/matcher.ts';
+import { compileMatcher, runsInBackground } from '../match/matcher.ts';
 import type { Action, FieldPath, Rule } from '../rule.ts';
 import { compileValidate } from '../validate/compile-validate.ts';
 import { inputReads } from '../variables/reads.ts';
@@ -44,7 +44,7 @@ function compileAction(setting: RuleSetting): Action {
 
 export function compileRule(written: RuleSpec, policy: PolicySpec, home: string | undefined, site: Site): Rule {
   const rule = resolveReferences(written, site);
-  const identity = { name: written.name, home };
+  const identity = { name: written.name, home, inBackground: runsInBackground(written) };
   const reads = new Set<FieldPath>();
   const block = compileBlock(rule, site.collectingInto(reads));
   const matcher = compileMatcher(written, home);

@@ -43,11 +43,13 @@ function compileService(service: NonNullable<Spec['service']>, method: Spec['met
   };
 }
 
-function compileApiServer({ urlPath = '', method }: Spec, site: Site): Endpoint {
+function compileApiServer({ urlPath = '', method, default: fallback = null }: Spec, site: Site): Endpoint {
   return {
     addressOf: compileUrlPath(urlPath, site.at('urlPath')),
     fetch(frame, path, body) {
-      const data = frame.cluster.call({ method, path, body });
+      // A missing permission is no evidence on which to change or delete an existing object.
+      const optional = fallback !== null && !frame.inBackground;
+      const data = frame.cluster.call({ method, path, body, ...(optional && { optional }) });
       return data === undefined ? { problem: `${urlPath} not found` } : { data };
     },
   };

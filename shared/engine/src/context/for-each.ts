@@ -27,7 +27,7 @@ export function elementBinder(position: number, depth: number): (frame: Frame, e
   const [elementName, indexName] = [`element${depth}`, `elementIndex${depth}`];
   return (frame, element, index) =>
     frame
-      .fork(`element ${position} ${index}`)
+      .turn(`element ${position} ${index}`)
       .bind('element', element)
       .bind('elementIndex', index)
       .bind(elementName, element)

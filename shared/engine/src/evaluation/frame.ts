@@ -13,17 +13,22 @@ import { replay } from './eventually.ts';
 export type Evaluator<T = Json> = (frame: Frame) => T;
 
 /** Which rule is being evaluated. `home` is the namespace of a namespaced policy. */
-export type RuleIdentity = { name: string; home: string | undefined };
+export type RuleIdentity = { name: string; home: string | undefined; inBackground?: boolean };
 
 interface Run {
   input: RuleInput;
   lookups: Lookups;
   home: string | undefined;
+  inBackground: boolean;
   cluster?: ClusterView;
   builtIns?: Map<string, Json | undefined>;
   presets: JsonObject | undefined;
   contextSize: number;
+  elements: number;
 }
+
+/** Loops multiply, so that a list of modest length could otherwise hold a process up for hours. */
+const MAX_ELEMENTS = 100_000;
 
 const DEFAULT_SETTINGS: EngineSettings = {
   defaultRegistry: 'docker.io',
@@ -53,13 +58,18 @@ export class Frame extends Scope implements Environment {
     this.#label = label;
   }
 
-  static root({ name, home }: RuleIdentity, input: RuleInput, lookups: Lookups): Frame {
+  static root({ name, home, inBackground = false }: RuleIdentity, input: RuleInput, lookups: Lookups): Frame {
     const presets = input.presets && presetsFor(input.presets, name);
-    return new Frame({ input, lookups, home, presets, contextSize: 0 }, undefined, name);
+    return new Frame({ input, lookups, home, inBackground, presets, contextSize: 0, elements: 0 }, undefined, name);
   }
 
   get input(): RuleInput {
     return this.#run.input;
+  }
+
+  /** Whether workers carry the rule out, and not admission. */
+  get inBackground(): boolean {
+    return this.#run.inBackground;
   }
 
   get settings(): EngineSettings {
@@ -129,6 +139,12 @@ export class Frame extends Scope implements Environment {
     const size = (this.#run.contextSize += Buffer.byteLength(JSON.stringify(value)));
     if (size <= limit) return value;
     throw new EvaluationError(`context size limit exceeded: ${size} bytes exceeds limit of ${limit} bytes`);
+  }
+
+  /** The frame for one turn of a loop. */
+  turn(label: string): Frame {
+    if (++this.#run.elements <= MAX_ELEMENTS) return this.fork(label);
+    throw new EvaluationError(`the loops of a rule visit at most ${MAX_ELEMENTS} elements together`);
   }
 
   toJson(): JsonObject {

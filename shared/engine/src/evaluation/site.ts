@@ -32,8 +32,9 @@ export class Site {
   }
 
   at(...keys: (string | number)[]): Site {
-    const steps = keys.map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`));
-    return new Site({ ...this.#state, path: this.path + steps.join('') });
+    let { path } = this.#state;
+    for (const key of keys) path += typeof key === 'number' ? `[${key}]` : `.${key}`;
+    return new Site({ ...this.#state, path });
   }
 
   /** The names that are in sight here, at the place of `other`. */

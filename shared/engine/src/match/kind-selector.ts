@@ -1,4 +1,5 @@
 import { compileWildcard } from '@reeve/wildcard';
+import { withBoundedCache } from '../evaluation/bounded-cache.ts';
 import type { KindSelector } from '../lookups.ts';
 import type { RuleInput } from '../rule.ts';
 
@@ -6,8 +7,7 @@ type Resource = RuleInput['resource'];
 
 const VERSION = /^(v\d+((alpha|beta)\d+)?|\*)$/;
 
-/** Reads `[group/][version/]Kind[/subresource]`, or `Kind.subresource`. Text of any other shape selects nothing. */
-export function parseKindSelector(text: string): KindSelector {
+function readKindSelector(text: string): KindSelector {
   const segments = text.split('/');
   const parts = [...segments.slice(0, -1), ...(segments.at(-1) ?? '').split('.')];
   const [first = '', second = ''] = parts;
@@ -18,6 +18,9 @@ export function parseKindSelector(text: string): KindSelector {
   const [group = '', version = '', kind = '', subresource = ''] = parts.length > 4 ? [] : full;
   return { group, version, kind, subresource };
 }
+
+/** Reads `[group/][version/]Kind[/subresource]`, or `Kind.subresource`. Text of any other shape selects nothing. */
+export const parseKindSelector: (text: string) => Readonly<KindSelector> = withBoundedCache(readKindSelector);
 
 const POD: Resource = { group: '', version: 'v1', kind: 'Pod', plural: 'pods', subresource: '' };
 const EPHEMERAL_CONTAINERS: KindSelector = {

@@ -89,3 +89,34 @@ test('changes its fingerprint with the selection only', () => {
   expect(of({ name: 'renamed' })).toBe(of({}));
   expect(of({ preconditions: [{ key: 1, operator: 'Equals', value: 1 }] })).not.toBe(of({}));
 });
+
+const validation = (rule) => ruleOf({ validate: { deny: {} }, ...rule }).matcher;
+const anyPod = { resources: { kinds: ['Pod'] } };
+
+test.each([
+  [{ roles: ['team:dev'] }, true],
+  [{ roles: ['team:dev'], clusterRoles: ['admin'] }, false],
+  [{ roles: ['other:dev'] }, false],
+  [{}, false],
+])('matches and excludes by the roles that are bound to the user: %j', (bound, expected) => {
+  const matcher = validation({ match: { ...anyPod, roles: ['team:dev'] }, exclude: { clusterRoles: ['admin'] } });
+  const request = { operation: 'CREATE', userInfo: { username: 'dana' }, ...bound };
+  expect(matcher.readsRoles).toBe(true);
+  expect(matcher.matches(inputOf(POD, request), cluster())).toBe(expected);
+});
+
+test('Pod takes in ephemeral containers, and no other subresource', () => {
+  const matches = (subresource) => validation({}).matches(inputOf(POD, { operation: 'UPDATE' }, subresource), cluster());
+  expect(['ephemeralcontainers', 'status'].map(matches)).toEqual([true, false]);
+});
+
+test('a validation sees every operation, and a mutation no deletion', () => {
+  expect(validation({}).operations).toEqual(['CREATE', 'UPDATE', 'DELETE', 'CONNECT']);
+  expect(ruleOf({ mutate: { patchStrategicMerge: {} } }).matcher.operations).toEqual(['CREATE', 'UPDATE']);
+});
+
+test('namespaces bound the match only when every alternative names some', () => {
+  const within = (...namespaces) => ({ resources: { kinds: ['Pod'], namespaces } });
+  expect(validation({ match: { any: [within('a'), within('b-*')] } }).namespaces).toEqual(['a', 'b-*']);
+  expect(validation({ match: { any: [within('a'), anyPod] } }).namespaces).toBeUndefined();
+});

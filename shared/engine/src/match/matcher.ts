@@ -91,17 +91,20 @@ export function userFieldsOf(filter: ResourceFilter): ('roles' | 'clusterRoles' 
 
 type Selecting = Pick<RuleSpec, 'match' | 'exclude' | 'preconditions' | 'generate' | 'mutate'>;
 
+export function runsInBackground({ generate, mutate }: Selecting): boolean {
+  return generate !== undefined || Boolean(mutate?.targets?.length);
+}
+
 /** `home` is the namespace of a namespaced policy. The Namespace is looked up only when the answer depends on it. */
 export function compileMatcher(rule: Selecting, home: string | undefined): Matcher {
   const { match, exclude, preconditions, generate, mutate } = rule;
   const { test, operations, namespaces } = compileMatch(match, Boolean(generate ?? mutate));
   const decide = combine([test, compileExclude(exclude)], false);
   const kinds = new Set(filtersOf(match).flatMap(({ filter }) => filter.resources?.kinds ?? []));
-  const inBackground = generate !== undefined || Boolean(mutate?.targets?.length);
   const userFields = [...filtersOf(match), ...filtersOf(exclude)].flatMap(({ filter }) => userFieldsOf(filter));
   let fingerprint: string | undefined;
   return {
-    kinds: inBackground ? [...kinds].map(parseKindSelector) : selectorsOf([...kinds]),
+    kinds: runsInBackground(rule) ? [...kinds].map(parseKindSelector) : selectorsOf([...kinds]),
     namespaces: home === undefined ? namespaces : [home],
     operations,
     readsUser: userFields.length > 0,

@@ -21,9 +21,22 @@ test.each([
   [{ imageExtractors: { Task: [] } }, '.imageExtractors', 'only be defined for verifyImages'],
   [{ celPreconditions: [{ name: 'a', expression: 'true' }] }, '.celPreconditions', 'only be used with validate.cel'],
   [{ match: pods({}, { roles: ['admin'] }) }, '.match.any[0].roles[0]', 'namespace:name format'],
-  [{ match: pods({}, { clusterRoles: ['a'] }) }, '.match.any[0].clusterRoles', 'invalid variable used', { background: true }],
-  [{ match: pods({ kinds: ['*'] }), validate: { pattern: { spec: {} } } }, '.match.any[0].resources.kinds', 'metadata field'],
-  [{ context: [{ name: 'a', apiCall: { urlPath: '/a', service: { url: 'b' } } }] }, '.context[0].apiCall', 'URLPath cannot'],
+  [
+    { match: pods({}, { clusterRoles: ['a'] }) },
+    '.match.any[0].clusterRoles',
+    'invalid variable used',
+    { background: true },
+  ],
+  [
+    { match: pods({ kinds: ['*'] }), mutate: { patchStrategicMerge: { spec: {} } } },
+    '.match.any[0].resources.kinds',
+    'metadata field',
+  ],
+  [
+    { context: [{ name: 'a', apiCall: { urlPath: '/a', service: { url: 'b' } } }] },
+    '.context[0].apiCall',
+    'URLPath cannot',
+  ],
   [
     { mutate: { foreach: [{ list: 'a', context: [], foreach: [{ list: 'b', patchStrategicMerge: {} }] }] } },
     '.mutate.foreach[0]',
@@ -117,7 +130,12 @@ test.each([
   [list(['v1/Secret']), '.generate.cloneList.namespace', 'is required'],
   [list(['v1/Node'], 'a'), '.generate.cloneList.namespace', 'is forbidden'],
   [{ match: pods({ kinds: ['Node'] }) }, '.match.any[0].resources.kinds[0]', 'Cluster wide', { namespace: 'team' }],
-  [{ match: pods({ kinds: ['Pod/exec'] }), validate: { deny: {} } }, '.match', 'with subresource', { background: true }],
+  [
+    { match: pods({ kinds: ['Pod/exec'] }), validate: { deny: {} } },
+    '.match',
+    'with subresource',
+    { background: true },
+  ],
 ])('finds the wrong scope %#', async (rule, path, message, spec?) => {
   expect(await checkPolicyScopes(policyOf(rule, spec), cluster([], { slow: true }))).toEqual([problem(path, message)]);
 });

@@ -62,16 +62,15 @@ export function checkUsers({ subjects = [], roles = [] }: ResourceFilter, site: 
 
 function checkWildcardKind(kinds: string[], rule: RuleSpec, background: boolean, site: Site): void {
   if (!kinds.includes('*')) return;
-  const { mutate, validate } = rule;
-  const shapes = [mutate?.patchStrategicMerge, validate?.pattern, validate?.anyPattern].flat().filter(isJsonObject);
+  const patch = rule.mutate?.patchStrategicMerge;
   if (background) {
     const advice = 'Set spec.background=false to disable background mode for this policy rule';
     site.refuse(`wildcard policy not allowed in background mode. ${advice}`);
   } else if (kinds.length > 1) {
     site.refuse('wildcard policy can not deal with more than one kind');
-  } else if (rule.generate ?? validate?.foreach) {
+  } else if (rule.generate ?? rule.validate?.foreach) {
     site.refuse('wildcard policy does not support rule type');
-  } else if (shapes.some((shape) => Object.keys(shape).some((key) => key !== 'metadata'))) {
+  } else if (isJsonObject(patch) && Object.keys(patch).some((key) => key !== 'metadata')) {
     site.refuse('policy can only deal with the metadata field of the resource if the rule does not match any kind');
   }
 }

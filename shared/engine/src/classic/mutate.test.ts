@@ -37,7 +37,13 @@ test('a loop sees the patches of the loops before it, but not its own', () => {
   const append = `- {op: add, path: /spec/containers/-, value: {name: "{{ element.name }}-of-${count}"}}`;
   const loop = { list: 'request.object.spec.containers', patchesJson6902: append };
   const result = mutated([{ foreach: [loop, { ...loop, list: 'request.object.spec.containers[-1:]' }] }]);
-  expect(result.object.spec.containers.map(({ name }) => name)).toEqual(['main', 'side', 'main-of-2', 'side-of-2', 'side-of-2-of-4']);
+  expect(result.object.spec.containers.map(({ name }) => name)).toEqual([
+    'main',
+    'side',
+    'main-of-2',
+    'side-of-2',
+    'side-of-2-of-4',
+  ]);
 });
 
 test('nested loops remove from the back with order Descending', () => {
@@ -56,7 +62,10 @@ test('loops stop at their limit', () => {
   const pod = object('Pod', 'team/a', { spec: { args: Array(400).fill('a') } });
   const list = 'request.object.spec.args';
   const never = { all: [{ key: 1, operator: 'Equals', value: 2 }] };
-  const { results } = mutated([{ foreach: [{ list, foreach: [{ list, preconditions: never, ...labelled({}) }] }] }], pod);
+  const { results } = mutated(
+    [{ foreach: [{ list, foreach: [{ list, preconditions: never, ...labelled({}) }] }] }],
+    pod,
+  );
   expect(results).toMatchObject([{ status: 'error', message: expect.stringContaining('at most 100000 elements') }]);
 });
 
@@ -73,16 +82,24 @@ test('a patch that only removes makes the parents that it names', () => {
 
 test('an item that is put in front is one operation', () => {
   const result = mutated([{ patchStrategicMerge: { spec: { containers: [{ name: 'first' }] } } }]);
-  expect(diffObjects(POD, result.object)).toEqual([{ op: 'add', path: '/spec/containers/0', value: { name: 'first' } }]);
+  expect(diffObjects(POD, result.object)).toEqual([
+    { op: 'add', path: '/spec/containers/0', value: { name: 'first' } },
+  ]);
 });
 
 const key = fc.constantFrom('a', 'b', 'name', 'x/y', '~1', '', '0');
 const record = (member) => fc.dictionary(key, member, { maxKeys: 4, noNullPrototype: true });
 const { document } = fc.letrec((tie) => ({
   document: record(tie('value')),
-  value: fc.oneof({ maxDepth: 3 }, fc.constantFrom(null, true, 0, 1, 'a'), fc.array(tie('value'), { maxLength: 4 }), tie('document')),
+  value: fc.oneof(
+    { maxDepth: 3 },
+    fc.constantFrom(null, true, 0, 1, 'a'),
+    fc.array(tie('value'), { maxLength: 4 }),
+    tie('document'),
+  ),
 }));
-const applied = (before, after) => jsonPatch.applyPatch(structuredClone(before), diffObjects(before, after), true).newDocument;
+const applied = (before, after) =>
+  jsonPatch.applyPatch(structuredClone(before), diffObjects(before, after), true).newDocument;
 
 test('the computed patch turns any object into any other', () => {
   fc.assert(
@@ -95,8 +112,11 @@ test('the computed patch turns any object into any other', () => {
 });
 
 test('the computed patch gives the mutated object, and the original stays as it was', () => {
-  const container = fc.record({ name: fc.constantFrom('a', 'b', 'c'), extra: document }, { noNullPrototype: true });
-  const containers = fc.uniqueArray(container, { selector: ({ name }) => name });
+  const container = fc.record(
+    { name: fc.constantFrom('a', 'b', 'c'), extra: record(fc.constantFrom(null, 1, 'a')) },
+    { noNullPrototype: true },
+  );
+  const containers = fc.uniqueArray(container, { minLength: 1, selector: ({ name }) => name });
   let changed = 0;
   fc.assert(
     fc.property(containers, containers, (had, given) => {

@@ -19,7 +19,12 @@ test.each([
   [service('http://teams.test/none', { jmesPath: 'owner', default: 'nobody' }), 'nobody'],
   [{ globalReference: { name: 'zones.names', jmesPath: 'length(@)' } }, 2],
   [{ globalReference: { name: 'other' } }, error('key=other')],
-  [{ imageRegistry: { reference: '{{ request.object.spec.containers[0].image }}', jmesPath: 'configData.config.User' } }, '101'],
+  [
+    {
+      imageRegistry: { reference: '{{ request.object.spec.containers[0].image }}', jmesPath: 'configData.config.User' },
+    },
+    '101',
+  ],
   [{ imageRegistry: { reference: 'unknown' } }, error('failed to fetch image descriptor')],
 ])('loads %j', async (entry, value) => {
   expect(await loaded(entry)).toEqual(value);
@@ -95,6 +100,12 @@ test('presets stand in for skipped entries and lie over the request, but under w
   const lookups = cluster([object('ConfigMap', 'team/map', { data: { c: 'loaded' } })]);
   const outcome = ruleOf({ context, generate: { ...OUTPUT, data: { value } } }).action.evaluate(input, lookups);
   const labels = { app: 'preset', tier: 'app' };
-  expect(outcome.value.desired[0].object.value).toEqual(['mine', { 'a.b': 'preset', c: 'loaded' }, 'own', 'other', labels]);
+  expect(outcome.value.desired[0].object.value).toEqual([
+    'mine',
+    { 'a.b': 'preset', c: 'loaded' },
+    'own',
+    'other',
+    labels,
+  ]);
   expect(lookups.asked).toEqual(['get ConfigMap map']);
 });

@@ -34,7 +34,8 @@ export function compileServiceUrl(source: string, site: Site): Evaluator<string>
   const parts = compileParts(markVariables(source.trim(), site), site);
   const place = (value: string, before: string): string => {
     if (before === '' || before.includes('?')) return encode(value, before);
-    if (value.split('/').includes('..')) throw new EvaluationError('a variable within a URL cannot hold .. as a segment');
+    if (value.split('/').includes('..'))
+      throw new EvaluationError('a variable within a URL cannot hold .. as a segment');
     if (!BEFORE_PATH.test(before))
       return value
         .split('/')

@@ -106,7 +106,8 @@ test.each([
 });
 
 test('Pod takes in ephemeral containers, and no other subresource', () => {
-  const matches = (subresource) => validation({}).matches(inputOf(POD, { operation: 'UPDATE' }, subresource), cluster());
+  const matches = (subresource) =>
+    validation({}).matches(inputOf(POD, { operation: 'UPDATE' }, subresource), cluster());
   expect(['ephemeralcontainers', 'status'].map(matches)).toEqual([true, false]);
 });
 

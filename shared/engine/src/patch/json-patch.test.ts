@@ -36,6 +36,8 @@ test.each([
   ['"{{ request.object.spec.priority }}"', '', '3'],
   ['{{ request.object.metadata.labels }}', '', { app: 'web', tier: 'app' }],
   [TEXT, '{a: 1}', '{a: 1}'],
+  [TEXT, '{"a":[1]}', { a: [1] }],
+  [`"${TEXT}"`, '{"a":[1]}', '{"a":[1]}'],
 ])('types the value %s, given %j', (value, text, expected) => {
   expect(apply(`- op: add\n  path: /a\n  value: ${value}`, {}, text)).toEqual({ a: expected });
 });
@@ -55,6 +57,7 @@ test('keeps any text as one value or one key', () => {
 
 test('takes a whole pointer, or the whole patch, from a variable', () => {
   expect(apply(`- {op: add, path: "${TEXT}/c", value: 1}`, {}, '/a/b')).toEqual({ a: { b: { c: 1 } } });
+  expect(apply(TEXT, {}, '- {op: add, path: /a, value: 1}')).toEqual({ a: 1 });
   expect(apply("{{ to_string([{op: 'add', path: '/a', value: request.name}]) }}\n")).toEqual({ a: 'web' });
 });
 

@@ -10,7 +10,7 @@ import type { Patcher } from './strategic-patch.ts';
 
 const ONE_MARK = new RegExp(`^${MARK}$`);
 const UNQUOTED_MARK = new RegExp(String.raw`(?:[:,[]|^ *-)\s*(${MARK})`, 'gm');
-const NUMBER_OR_BOOLEAN = /^(true|false|-?(0|[1-9]\d{0,14})(\.\d+)?)$/;
+const JSON_VALUE = /^[[{]|^(true|false|-?(0|[1-9]\d{0,14})(\.\d+)?)$/;
 
 /** Checks an operation's shape. Its pointers come back as they were written. */
 function shapeOf(operation: Json): { op: JsonOperation['op']; path: string; from: string; value: Json } {
@@ -26,15 +26,15 @@ function shapeOf(operation: Json): { op: JsonOperation['op']; path: string; from
   return { op, path, from, value };
 }
 
-/** For a patch that is one variable, which gives the operations as a list or as its JSON. */
+/** For a patch that is one variable, which gives the operations as a list, or as its JSON or YAML. */
 function parseOperations(value: Json): JsonOperation[] {
   let list = value;
   try {
-    if (typeof value === 'string') list = JSON.parse(value) as Json;
+    if (typeof value === 'string') list = parseYaml(value);
   } catch {
     // Reported below, without the text.
   }
-  if (!Array.isArray(list)) throw new EvaluationError('failed to decode patches: expected a JSON list of operations');
+  if (!Array.isArray(list)) throw new EvaluationError('failed to decode patches: expected a list of operations');
   return list.map(shapeOf).map(({ op, path, from, value }) => ({
     op,
     path: parsePointer(path),
@@ -43,11 +43,19 @@ function parseOperations(value: Json): JsonOperation[] {
   }));
 }
 
-/** A variable in quotes gives text. Without them it keeps its type, and text such as `3` or `true` is read as YAML would. */
+/** Text such as `3`, `true` or the result of `to_string` stands for that value. Any other stays text. */
+function typed(value: Json): Json {
+  if (typeof value !== 'string' || !JSON_VALUE.test(value)) return value;
+  try {
+    return JSON.parse(value) as Json;
+  } catch {
+    return value;
+  }
+}
+
+/** A variable in quotes gives text. Without them it gives one value, of any type. */
 function scalarCompiler({ text: source, variables }: Marked): StringCompiler {
   const unquoted = new Set(Array.from(source.matchAll(UNQUOTED_MARK), (match) => match[1]));
-  const typed = (value: Json): Json =>
-    typeof value === 'string' && NUMBER_OR_BOOLEAN.test(value) ? (JSON.parse(value) as Json) : value;
   return (text, site) => {
     const template = compileMarked({ text, variables }, site);
     return ONE_MARK.test(text) ? { render: mapTemplate(template, unquoted.has(text) ? typed : textOf) } : template;

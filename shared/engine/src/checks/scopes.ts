@@ -1,12 +1,11 @@
 import type { GeneratePattern, KubeObject, RuleSpec } from '@reeve/api';
 import { hasWildcard } from '@reeve/wildcard';
-import { kindsOf } from '../classic/autogen/controllers.ts';
 import { fixedKinds, patternsOf } from '../classic/generate.ts';
 import { homeOf, readPolicy } from '../classic/read-policy.ts';
 import { Site } from '../evaluation/site.ts';
 import type { KindSelector, Lookups } from '../lookups.ts';
 import { kindSelectorOf, parseKindSelector } from '../match/kind-selector.ts';
-import { filtersOf } from '../match/matcher.ts';
+import { filtersOf, kindsOf } from '../match/matcher.ts';
 import type { PolicyProblem } from '../rule.ts';
 import { hasVariables } from '../variables/marks.ts';
 

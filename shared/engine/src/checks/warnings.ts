@@ -1,10 +1,10 @@
 import type { ClassicPolicy, Conditions, KubeObject, RuleSpec, ValidateForEach } from '@reeve/api';
-import { CONTROLLERS_ANNOTATION, kindsOf, namesPod } from '../classic/autogen/controllers.ts';
+import { CONTROLLERS_ANNOTATION, namesPod } from '../classic/autogen/controllers.ts';
 import { patternsOf } from '../classic/generate.ts';
 import { readPolicy } from '../classic/read-policy.ts';
 import type { Lookups } from '../lookups.ts';
 import { parseKindSelector } from '../match/kind-selector.ts';
-import { userFieldsOf } from '../match/matcher.ts';
+import { kindsOf, userFieldsOf } from '../match/matcher.ts';
 import { hasVariables } from '../variables/marks.ts';
 
 const SUCCESSORS = new Map([

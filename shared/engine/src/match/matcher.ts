@@ -24,6 +24,10 @@ export function filtersOf(spec: MatchSpec | undefined): PlacedFilter[] {
   return spec[list]?.length ? spec[list].map((filter, i) => ({ filter, at: [list, i] })) : [{ filter: spec, at: [] }];
 }
 
+export function kindsOf(spec: MatchSpec | undefined): string[] {
+  return filtersOf(spec).flatMap(({ filter }) => filter.resources?.kinds ?? []);
+}
+
 /** A filter that is undecided leaves the whole undecided, unless another one settles it. */
 export function combine(filters: Filter[], settling: boolean): Filter {
   if (filters.length === 1 && filters[0]) return filters[0];
@@ -100,7 +104,7 @@ export function compileMatcher(rule: Selecting, home: string | undefined): Match
   const { match, exclude, preconditions, generate, mutate } = rule;
   const { test, operations, namespaces } = compileMatch(match, Boolean(generate ?? mutate));
   const decide = combine([test, compileExclude(exclude)], false);
-  const kinds = new Set(filtersOf(match).flatMap(({ filter }) => filter.resources?.kinds ?? []));
+  const kinds = new Set(kindsOf(match));
   const userFields = [...filtersOf(match), ...filtersOf(exclude)].flatMap(({ filter }) => userFieldsOf(filter));
   let fingerprint: string | undefined;
   return {

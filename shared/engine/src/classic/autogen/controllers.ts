@@ -1,6 +1,6 @@
-import type { ClassicPolicy, MatchSpec, ResourceFilter, RuleSpec } from '@reeve/api';
+import type { ClassicPolicy, ResourceFilter, RuleSpec } from '@reeve/api';
 import { parseKindSelector } from '../../match/kind-selector.ts';
-import { filtersOf } from '../../match/matcher.ts';
+import { filtersOf, kindsOf } from '../../match/matcher.ts';
 
 export const CONTROLLERS_ANNOTATION = 'pod-policies.kyverno.io/autogen-controllers';
 
@@ -31,10 +31,6 @@ export const CRON_JOBS: ControllerGroup = {
 
 export function namesPod(kinds: readonly string[] = []): boolean {
   return kinds.some((kind) => parseKindSelector(kind).kind === 'Pod');
-}
-
-export function kindsOf(spec: MatchSpec | undefined): string[] {
-  return filtersOf(spec).flatMap(({ filter }) => filter.resources?.kinds ?? []);
 }
 
 /** A Pod's name, labels and annotations are not those of its controller. */

@@ -1,6 +1,7 @@
 import type { ClassicPolicy, MatchSpec, PatchSpec, ResourceFilter, RuleSpec, ValidateSpec } from '@reeve/api';
 import { isJsonObject, mapTexts, type Json } from '@reeve/json';
-import { controllersOf, CRON_JOBS, kindsOf, namesPod, type ControllerGroup } from './controllers.ts';
+import { kindsOf } from '../../match/matcher.ts';
+import { controllersOf, CRON_JOBS, namesPod, type ControllerGroup } from './controllers.ts';
 
 const MAX_NAME_LENGTH = 63;
 const POD_FIELD = /(request\.(?:object|oldObject))\.(?=spec|metadata)/g;

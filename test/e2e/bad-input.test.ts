@@ -45,7 +45,7 @@ describe.concurrent('a policy is refused', () => {
     [
       'an unsupported field',
       [{ ...copyValue(), celPreconditions: [{ name: 'always', expression: 'true' }] }],
-      /rules\[0\]\.celPreconditions: celPreconditions is not supported/,
+      /rules\[0\]\.celPreconditions: celPrecondition can only be used with validate\.cel/,
     ],
     [
       'an unsupported rule',

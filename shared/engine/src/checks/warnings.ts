@@ -86,6 +86,12 @@ async function aboutKinds(rules: RuleSpec[], discovery: Pick<Lookups, 'resolveKi
   return warnings;
 }
 
+function* aboutRegistries({ spec }: ClassicPolicy): Generator<string> {
+  if (JSON.stringify(spec).includes('"imageRegistry":{')) {
+    yield 'Reeve has no registry client yet, so a rule fails when it reads an imageRegistry context entry.';
+  }
+}
+
 /** What the author of a ClusterPolicy or Policy should hear, though it is accepted. Nothing for any other object. */
 export async function policyWarnings(raw: KubeObject, discovery?: Pick<Lookups, 'resolveKinds'>): Promise<string[]> {
   const read = readPolicy(raw);
@@ -97,7 +103,6 @@ export async function policyWarnings(raw: KubeObject, discovery?: Pick<Lookups, 
     ...aboutOperators(rule.validate ?? {}),
     ...aboutFields(rule, `spec.rules[${i}]`),
   ]);
-  return [
-    ...new Set([...aboutActions(read.value), ...ofRules, ...(discovery ? await aboutKinds(rules, discovery) : [])]),
-  ];
+  const inCluster = discovery ? [...aboutRegistries(read.value), ...(await aboutKinds(rules, discovery))] : [];
+  return [...new Set([...aboutActions(read.value), ...ofRules, ...inCluster])];
 }

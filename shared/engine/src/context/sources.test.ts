@@ -109,3 +109,12 @@ test('presets stand in for skipped entries and lie over the request, but under w
   ]);
   expect(lookups.asked).toEqual(['get ConfigMap map']);
 });
+
+test('on a deletion only braces and background rules see the object as request.object', () => {
+  const context = [{ name: 'bare', variable: { jmesPath: 'request.object.kind', default: 'nothing' } }];
+  const text = '{{ bare }} {{ request.object.kind }}';
+  const request = { operation: 'DELETE' };
+  const { action } = ruleOf({ context, validate: { message: text, deny: {} } });
+  expect(action.evaluate(inputOf(POD, request), cluster()).message).toBe('nothing Pod');
+  expect(render(text, { context, request })).toBe('Pod Pod');
+});

@@ -9,7 +9,6 @@ import type { Verdict } from '../rule.ts';
 export interface Subject {
   /** What patterns describe: the object, or a loop's element. An object that is being deleted is not described. */
   described: JsonObject | undefined;
-  isDeletion: boolean;
 }
 
 /** A `pattern`, `anyPattern`, `deny` or `foreach`. `undefined` means that it has nothing to say. */

@@ -56,9 +56,8 @@ function compileLoop(spec: ValidateForEach, position: number, outer: Standing): 
     return after(gate, ({ holds }) => (holds ? assertion(frame, subject) : undefined));
   };
   return (frame, subject, tally) => {
-    // Kyverno gives `{{ request.object }}` the old object on a deletion, but not a list, which is then empty.
     const list = recover(
-      () => (subject.isDeletion ? frame.withObject(null) : frame).step(label, listOf),
+      () => frame.step(label, listOf),
       (message) => {
         if (!message.includes('Unknown key')) {
           tally.listError = { status: 'error', message: `failed to evaluate list: ${message}` };
@@ -70,7 +69,7 @@ function compileLoop(spec: ValidateForEach, position: number, outer: Standing): 
       if (tally.failure || element === null) return undefined;
       const isScope = isJsonObject(element) && spec.elementScope !== false;
       if (spec.elementScope && !isScope) return void (tally.failure = notAnObject(element));
-      const own = isScope ? { described: element, isDeletion: subject.isDeletion } : subject;
+      const own = isScope ? { described: element } : subject;
       return after(judge(block.enter(withElement(frame, element, index)), own), (verdict) => record(tally, verdict));
     };
     return after(list, (elements) => inTurn(Array.isArray(elements) ? elements : [elements], visit));

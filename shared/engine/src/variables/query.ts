@@ -40,13 +40,13 @@ function compileQuery(marked: Marked, source: string, site: Site): { query: Quer
   return { query, reads: example.reads };
 }
 
-function overVariables(marked: Marked, source: string, site: Site): Evaluator {
+function overVariables(marked: Marked, source: string, site: Site, rootOf = (frame: Frame) => frame): Evaluator {
   const { query, reads } = compileQuery(marked, source, site);
   for (const path of reads) {
     const unknown = path.findIndex((name) => name.includes(UNKNOWN_NAME));
     site.noteRead(unknown < 0 ? path : path.slice(0, unknown));
   }
-  return (frame) => query(frame, frame);
+  return (frame) => query(frame, rootOf(frame));
 }
 
 export function compileVariable({ source, body }: Variable, variables: readonly Variable[], site: Site): Evaluator {
@@ -55,9 +55,14 @@ export function compileVariable({ source, body }: Variable, variables: readonly 
   return overVariables({ text: site.current ?? '`null`', variables }, source, site);
 }
 
+/** At the admission of a DELETE, Kyverno shows the old object as `request.object` only within `{{ }}`. */
+function outsideBraces(frame: Frame): Frame {
+  return frame.input.request?.operation === 'DELETE' && !frame.inBackground ? frame.withObject(null) : frame;
+}
+
 /** For a field that holds a bare expression over the variables, such as `list`. */
 export function compileLookup(source: string, site: Site): Evaluator {
-  return overVariables(markVariables(source, site), source, site);
+  return overVariables(markVariables(source, site), source, site, outsideBraces);
 }
 
 /** For a `jmesPath` that reshapes a value. */

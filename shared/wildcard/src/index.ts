@@ -1,1 +1,1 @@
-export { compileWildcard, hasWildcard } from './wildcard.ts';
+export { compileWildcard, compileWildcards, hasWildcard } from './wildcard.ts';

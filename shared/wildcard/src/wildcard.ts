@@ -27,6 +27,12 @@ export function compileWildcard(pattern: string): (text: string) => boolean {
   };
 }
 
+/** Matches what any of the patterns does, and so nothing if there are none. */
+export function compileWildcards(patterns: readonly string[]): (text: string) => boolean {
+  const tests = patterns.map(compileWildcard);
+  return (text) => tests.some((test) => test(text));
+}
+
 /** Only the latest star is ever retried: whatever an earlier one could swallow, the latest can too. */
 function matchesByCharacter(pattern: string, text: string): boolean {
   let inPattern = 0;

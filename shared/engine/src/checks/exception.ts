@@ -1,9 +1,8 @@
 import type { ExceptionSpec } from '@reeve/api';
 import type { Site } from '../evaluation/site.ts';
+import { userFieldsOf } from '../match/matcher.ts';
 import { checkResources, checkUsers } from './match.ts';
 import { checkExclusion } from './pod-security.ts';
-
-const USER_FIELDS = ['roles', 'clusterRoles', 'subjects'] as const;
 
 /** Refuses what is wrong with a classic PolicyException of the right shape. */
 export function checkException({ match, exceptions, podSecurity, background = true }: ExceptionSpec, site: Site): void {
@@ -13,8 +12,8 @@ export function checkException({ match, exceptions, podSecurity, background = tr
       const own = site.at('match', list, i);
       checkResources(filter.resources ?? {}, false, own.at('resources'));
       checkUsers(filter, own);
-      for (const field of background ? USER_FIELDS : []) {
-        if (filter[field]?.length) own.at(field).refuse('Forbidden: Usage of user info is forbidden');
+      for (const field of background ? userFieldsOf(filter) : []) {
+        own.at(field).refuse('Forbidden: Usage of user info is forbidden');
       }
     });
   }

@@ -1,5 +1,5 @@
 import { exceptionSchema, parseFields, type ExceptionSpec, type KubeObject } from '@reeve/api';
-import { compileWildcard } from '@reeve/wildcard';
+import { compileWildcards } from '@reeve/wildcard';
 import { checkException } from '../checks/exception.ts';
 import { compileConditions } from '../conditions/conditions.ts';
 import { recover } from '../evaluation/evaluation-error.ts';
@@ -17,12 +17,12 @@ const UNMET: Outcome<true> = { status: 'skip', message: "the exception's conditi
 function compileCoverage({ exceptions }: ExceptionSpec): CompiledException['covers'] {
   const entries = exceptions.map(({ policyName, ruleNames }) => ({
     policyName,
-    tests: ruleNames.map(compileWildcard),
+    names: compileWildcards(ruleNames),
   }));
   return ({ kind, namespace, name }, rule) => {
     if (kind !== 'ClusterPolicy' && kind !== 'Policy') return false;
     const key = namespace ? `${namespace}/${name}` : name;
-    return entries.some(({ policyName, tests }) => policyName === key && tests.some((test) => test(rule.name)));
+    return entries.some(({ policyName, names }) => policyName === key && names(rule.name));
   };
 }
 

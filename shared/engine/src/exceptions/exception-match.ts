@@ -1,11 +1,8 @@
 import type { ExceptionSpec, ResourceFilter } from '@reeve/api';
-import { after } from '../evaluation/eventually.ts';
-import { compileFilter, type Filter, type Labels } from '../match/filter.ts';
-import { combine } from '../match/matcher.ts';
+import { compileFilter, type Filter } from '../match/filter.ts';
+import { combine, settle } from '../match/matcher.ts';
 import type { Matcher } from '../rule.ts';
 import { isNamespaceKind } from '../variables/built-ins.ts';
-
-const NO_LABELS: Labels = {};
 
 /**
  * Like a filter of `exclude`, but for two habits of Kyverno's: `operations` narrow nothing, and a `namespaceSelector`
@@ -20,13 +17,8 @@ function compileExceptionFilter(filter: ResourceFilter): Filter {
   return (input, labels) => (isNamespaceKind(input.resource) ? forNamespace : forOthers)(input, labels);
 }
 
-/** With neither `any` nor `all`, nothing matches. The Namespace is looked up only when the answer depends on it. */
+/** With neither `any` nor `all`, nothing matches. */
 export function compileExceptionMatch({ any = [], all = [] }: ExceptionSpec['match']): Matcher['matches'] {
   const decide = combine((all.length > 0 ? all : any).map(compileExceptionFilter), all.length === 0);
-  return (input, lookups) =>
-    decide(input, input.namespace === '' ? NO_LABELS : undefined) ??
-    after(
-      lookups.get({ apiVersion: 'v1', kind: 'Namespace', name: input.namespace }),
-      (namespace) => decide(input, namespace?.metadata.labels ?? NO_LABELS) === true,
-    );
+  return (input, lookups) => settle(decide, input, lookups);
 }

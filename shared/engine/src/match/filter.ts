@@ -1,6 +1,6 @@
 import { compileSelector, type LabelSelector, type ObjectMeta, type ResourceFilter, type UserInfo } from '@reeve/api';
 import { isJsonObject } from '@reeve/json';
-import { compileWildcard, hasWildcard } from '@reeve/wildcard';
+import { compileWildcard, compileWildcards, hasWildcard } from '@reeve/wildcard';
 import type { RuleInput } from '../rule.ts';
 import { isNamespaceKind } from '../variables/built-ins.ts';
 import { compileKindSelector, selectorsOf } from './kind-selector.ts';
@@ -15,11 +15,6 @@ type Resources = NonNullable<ResourceFilter['resources']>;
 
 function metadataOf({ object }: RuleInput): ObjectMeta {
   return isJsonObject(object.metadata) ? object.metadata : {};
-}
-
-function anyOf(patterns: string[]): (text: string) => boolean {
-  const tests = patterns.map(compileWildcard);
-  return (text) => tests.some((test) => test(text));
 }
 
 /** Each wanted pair must be matched by some actual pair. */
@@ -48,11 +43,11 @@ function resourceTests({ kinds, name, names, namespaces, annotations, selector, 
     tests.push(({ resource }) => selectors.some((selects) => selects(resource)));
   }
   if (name || names?.length) {
-    const matches = anyOf(name ? [name] : (names ?? []));
+    const matches = compileWildcards(name ? [name] : (names ?? []));
     tests.push((input) => matches(input.name || (metadataOf(input).generateName ?? '')));
   }
   if (namespaces?.length) {
-    const matches = anyOf(namespaces);
+    const matches = compileWildcards(namespaces);
     tests.push((input) => matches(isNamespaceKind(input.resource) ? input.name : input.namespace));
   }
   if (annotations && Object.keys(annotations).length > 0) {
@@ -74,8 +69,8 @@ function hasUser(request: RuleInput['request']): boolean {
 }
 
 function subjectTest(subjects: NonNullable<ResourceFilter['subjects']>, withoutUser: boolean): Test {
-  const isGroup = anyOf(subjects.filter(({ kind }) => kind === 'Group').map(({ name }) => name));
-  const isUser = anyOf(
+  const isGroup = compileWildcards(subjects.filter(({ kind }) => kind === 'Group').map(({ name }) => name));
+  const isUser = compileWildcards(
     subjects
       .filter(({ kind }) => kind !== 'Group')
       .map(({ kind, namespace, name }) => (kind === 'User' ? name : `system:serviceaccount:${namespace}:${name}`)),

@@ -3,7 +3,8 @@ import type { MatchSpec, ResourceFilter, RuleSpec } from '@reeve/api';
 import { canonicalJson } from '@reeve/json';
 import { compileWildcard } from '@reeve/wildcard';
 import { after } from '../evaluation/eventually.ts';
-import type { Matcher, Operation } from '../rule.ts';
+import type { Eventually, Lookups } from '../lookups.ts';
+import type { Matcher, Operation, RuleInput } from '../rule.ts';
 import { compileFilter, type Filter, type Labels } from './filter.ts';
 import { parseKindSelector, selectorsOf } from './kind-selector.ts';
 
@@ -99,7 +100,18 @@ export function runsInBackground({ generate, mutate }: Selecting): boolean {
   return generate !== undefined || Boolean(mutate?.targets?.length);
 }
 
-/** `home` is the namespace of a namespaced policy. The Namespace is looked up only when the answer depends on it. */
+/** Looks up the Namespace only when the filter's answer depends on it. */
+export function settle(filter: Filter, input: RuleInput, lookups: Lookups): Eventually<boolean> {
+  return (
+    filter(input, input.namespace === '' ? NO_LABELS : undefined) ??
+    after(
+      lookups.get({ apiVersion: 'v1', kind: 'Namespace', name: input.namespace }),
+      (namespace) => filter(input, namespace?.metadata.labels ?? NO_LABELS) === true,
+    )
+  );
+}
+
+/** `home` is the namespace of a namespaced policy. */
 export function compileMatcher(rule: Selecting, home: string | undefined): Matcher {
   const { match, exclude, preconditions, generate, mutate } = rule;
   const { test, operations, namespaces } = compileMatch(match, Boolean(generate ?? mutate));
@@ -119,15 +131,6 @@ export function compileMatcher(rule: Selecting, home: string | undefined): Match
         .digest('hex')
         .slice(0, 32));
     },
-    matches(input, lookups) {
-      if (home !== undefined && input.namespace !== home) return false;
-      return (
-        decide(input, input.namespace === '' ? NO_LABELS : undefined) ??
-        after(
-          lookups.get({ apiVersion: 'v1', kind: 'Namespace', name: input.namespace }),
-          (namespace) => decide(input, namespace?.metadata.labels ?? NO_LABELS) === true,
-        )
-      );
-    },
+    matches: (input, lookups) => (home === undefined || input.namespace === home) && settle(decide, input, lookups),
   };
 }

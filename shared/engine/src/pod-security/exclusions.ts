@@ -1,5 +1,5 @@
 import type { PodSecurityExclusion } from '@reeve/api';
-import { compileWildcard } from '@reeve/wildcard';
+import { compileWildcards } from '@reeve/wildcard';
 import { examine, type Finding } from './findings.ts';
 import type { Holder, Pod } from './pod.ts';
 import type { Violation } from './searches.ts';
@@ -19,19 +19,14 @@ function generalField({ field }: Violation): string {
   return field.replace(/\d+/g, '*');
 }
 
-function anyOf(patterns: readonly string[]): (text: string) => boolean {
-  const tests = patterns.map(compileWildcard);
-  return (text) => tests.some((test) => test(text));
-}
-
 /**
  * With `images`, an exclusion is for the containers that run them. Without, it is for the Pod's own fields. That covers
  * leaving out a field which containers inherit, which Kyverno forgives in one entry of `containers` and no more.
  */
 export function compileExclusion(exclusion: PodSecurityExclusion): Exclusion {
   const { controlName, images = [], restrictedField, values = [] } = exclusion;
-  const isImage = anyOf(images);
-  const isValue = anyOf(values);
+  const isImage = compileWildcards(images);
+  const isValue = compileWildcards(values);
   const names = (violation: Violation): boolean =>
     (!restrictedField || restrictedField === generalField(violation)) &&
     (values.length === 0 || [violation.value || []].flat().every(isValue));

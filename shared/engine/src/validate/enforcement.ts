@@ -1,5 +1,5 @@
 import { compileSelector, type FailureActionOverride, type PolicySpec, type ValidateSpec } from '@reeve/api';
-import { compileWildcard } from '@reeve/wildcard';
+import { compileWildcards } from '@reeve/wildcard';
 import { after } from '../evaluation/eventually.ts';
 import type { Enforcement, ValidateAction } from '../rule.ts';
 
@@ -20,10 +20,9 @@ function compileOverride({
   namespaceSelector,
 }: FailureActionOverride): (namespace: string, labels: Labels | undefined) => boolean {
   if (namespaces.length === 0 && !namespaceSelector) return () => true;
-  const names = namespaces.map(compileWildcard);
+  const isNamed = compileWildcards(namespaces);
   const selects = namespaceSelector && compileSelector(namespaceSelector);
-  return (namespace, labels) =>
-    namespace !== '' && (names.some((matches) => matches(namespace)) || (selects?.(labels) ?? false));
+  return (namespace, labels) => namespace !== '' && (isNamed(namespace) || (selects?.(labels) ?? false));
 }
 
 /** The rule's action and its overrides each stand in for the policy's. The first override that applies decides. */

@@ -9,9 +9,7 @@ import {
   MAY_COPY_SECRETS,
   pullSecret,
 } from '../harness/chart/main-job.ts';
-import { ROOT } from '../harness/stack.ts';
-
-const CORPUS = process.env.REEVE_CORPUS ?? path.join(ROOT, '../shared/corpus');
+import { CORPUS } from '../harness/corpus.ts';
 
 test("the chart installs over Kyverno's CRDs, leaves them as they are, and runs the main job on them", async () => {
   const cluster = new ChartCluster();

@@ -1,7 +1,7 @@
 import { MAX_DURATION, formatDuration, parseExactDuration } from '@reeve/units';
 import { ValueError, functionError } from '../errors.ts';
 import type { Evaluation } from '../evaluation.ts';
-import { ANY, STRING, compiled } from './parameters.ts';
+import { ANY, STRING, compiled, taking } from './parameters.ts';
 import { define, defineVariadic, type Builtins, type Parameter } from './signature.ts';
 import { compileLayout, type Time } from './time-layout.ts';
 
@@ -61,13 +61,13 @@ export const TIME_FUNCTIONS: Builtins = {
 };
 
 function converted<T>(convert: (text: string) => T): Parameter<T> {
-  return (argument) => {
+  return taking('string', (argument) => {
     const read = STRING(argument);
     return (current, evaluation) => {
       evaluation.charge(STEPS_PER_TIME);
       return convert(read(current, evaluation));
     };
-  };
+  });
 }
 
 function readerFor(layout: string): TimeReader {

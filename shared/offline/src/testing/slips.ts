@@ -1,3 +1,4 @@
+import { nearestName } from '@reeve/api';
 import type { CompiledPolicy } from '@reeve/engine';
 import type { Expectation } from '../formats/test-file.ts';
 import { familyOf } from '../run/scene.ts';
@@ -9,6 +10,8 @@ const MAX_LISTED = 5;
 export function hint(written: string, choices: readonly string[]): string {
   const distinct = [...new Set(choices)].filter((choice) => choice !== written);
   if (distinct.length === 0) return '';
+  const nearest = nearestName(written, distinct);
+  if (nearest !== undefined) return ` (did you mean "${nearest}"?)`;
   const more = distinct.length > MAX_LISTED ? ` and ${distinct.length - MAX_LISTED} more` : '';
   return ` (there ${distinct.length === 1 ? 'is' : 'are'} ${distinct.slice(0, MAX_LISTED).join(', ')}${more})`;
 }

@@ -1,78 +1,63 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import type { KubeObject } from '@reeve/api';
-import {
-  compilePolicy,
-  selectsKind,
-  validateObject,
-  type Candidate,
-  type Lookups,
-  type RuleInput,
-} from '@reeve/engine';
-import type { JsonObject } from '@reeve/json';
-import { parseYaml } from '@reeve/yaml';
+import { validateObject, type CompiledPolicy, type Lookups, type RuleInput, type RuleResult } from '@reeve/engine';
+import { compilePolicies, readManifests } from '@reeve/offline';
+import { spread, type BenchOptions } from './workload.ts';
 
-const ROUNDS = 5;
-const PODS_A_ROUND = 5000;
-const RESOURCE = { group: '', version: 'v1', kind: 'Pod', plural: 'pods', subresource: '' };
+const ROUNDS = 20_000;
+const FOLDERS = { classic: 'pod-security', 'validate.cel': 'pod-security-cel', ValidatingPolicy: 'pod-security-vpol' };
 
-const SECURITY_CONTEXTS: Record<string, JsonObject> = {
-  compliant: {
-    allowPrivilegeEscalation: false,
-    capabilities: { drop: ['ALL'] },
-    runAsNonRoot: true,
-    seccompProfile: { type: 'RuntimeDefault' },
-  },
-  privileged: { privileged: true },
-};
+/** These policies look nothing up, so any question is a fault. */
+const NO_LOOKUPS = {} as Lookups;
 
-/** The policies under `folder`, one a file, each with the rules that admission would pick for a Pod. */
-function candidatesIn(folder: string): Candidate[] {
-  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' });
-  return files
-    .filter((file) => file.endsWith('.yaml') && !file.split(path.sep).some((name) => name.startsWith('.')))
-    .map((file) => {
-      const compilation = compilePolicy(parseYaml(readFileSync(path.join(folder, file), 'utf8')) as KubeObject);
-      if (!compilation.ok) throw new Error(`${file}: ${JSON.stringify(compilation.problems)}`);
-      const { policy } = compilation;
-      const rules = policy.rules.filter(({ matcher }) => matcher.kinds.some((kind) => selectsKind(kind, RESOURCE)));
-      return { policy, rules };
-    });
-}
-
-function creationOf(securityContext: JsonObject): RuleInput {
-  const containers = ['web', 'proxy'].map((name) => ({
+function creationOfPod(privileged: boolean): RuleInput {
+  const securityContext = { privileged, allowPrivilegeEscalation: privileged, capabilities: { drop: ['ALL'] } };
+  const container = (name: string) => ({
     name,
-    image: `${name}:1`,
-    ports: [{ containerPort: 80 }],
+    image: `registry.example/${name}:1.4`,
+    ports: [{ containerPort: 8080 }],
     securityContext,
-  }));
-  const spec = { containers, volumes: [{ name: 'scratch', emptyDir: {} }] };
-  const object = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'web', namespace: 'team' }, spec };
-  return { resource: RESOURCE, namespace: 'team', name: 'web', object, request: { operation: 'CREATE', userInfo: {} } };
+  });
+  const spec = {
+    securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: 'RuntimeDefault' } },
+    containers: [container('web'), container('proxy')],
+    volumes: [{ name: 'scratch', emptyDir: {} }],
+  };
+  return {
+    resource: { group: '', version: 'v1', kind: 'Pod', plural: 'pods', subresource: '' },
+    namespace: 'shop',
+    name: 'web',
+    object: { apiVersion: 'v1', kind: 'Pod', metadata: { namespace: 'shop', name: 'web' }, spec },
+    request: { operation: 'CREATE', oldObject: null, userInfo: { username: 'dev' } },
+  };
 }
 
-const [folder] = process.argv.slice(2);
-if (folder === undefined) throw new Error('usage: npm run bench:evaluation -- FOLDER_OF_POLICIES');
-const candidates = candidatesIn(folder);
-// A policy that looks anything up stops the run: its time would not be the engine's.
-const context = { lookups: {} as Lookups, exceptions: [] };
+function microseconds(policies: CompiledPolicy[], privileged: boolean, runs: number): string {
+  const input = creationOfPod(privileged);
+  const context = { lookups: NO_LOOKUPS, exceptions: [] };
+  const evaluate = () =>
+    policies.flatMap((policy) => validateObject({ policy, rules: policy.rules }, input, context) as RuleResult[]);
+  const statuses = evaluate().map(({ status }) => status);
+  if (!statuses.includes('pass') || statuses.includes('error') || statuses.includes('fail') !== privileged) {
+    throw new Error(`unexpected results: ${statuses.join(', ')}`);
+  }
+  const figures = Array.from({ length: runs + 1 }, () => {
+    const start = performance.now();
+    for (let round = 0; round < ROUNDS; round++) evaluate();
+    return ((performance.now() - start) * 1000) / ROUNDS;
+  });
+  // The first run warms up.
+  return spread(figures.slice(1), 1);
+}
 
-console.log(`${candidates.length} policies, on Node ${process.version}; CPU microseconds for one Pod`);
-for (const [name, securityContext] of Object.entries(SECURITY_CONTEXTS)) {
-  const input = creationOf(securityContext);
-  const times = Array.from({ length: ROUNDS }, () => {
-    const before = process.cpuUsage();
-    for (let pod = 0; pod < PODS_A_ROUND; pod++) {
-      // A new input each time, so that nothing derived from the last one is reused.
-      const own = { ...input };
-      for (const candidate of candidates) void validateObject(candidate, own, context);
-    }
-    const { user, system } = process.cpuUsage(before);
-    return Math.round((user + system) / PODS_A_ROUND);
-  }).sort((left, right) => left - right);
-  const results = await Promise.all(candidates.map(async (candidate) => validateObject(candidate, input, context)));
-  const statuses = results.flat().map(({ status }) => status);
-  const tally = [...new Set(statuses)].map((status) => `${statuses.filter((s) => s === status).length} ${status}`);
-  console.log(`${name}: ${times[Math.floor(ROUNDS / 2)]} (${times[0]} to ${times.at(-1)}); ${tally.join(', ')}`);
+/** The engine alone: one Pod of two containers under the baseline and restricted policies that the corpus has. */
+export function benchEvaluation({ corpus, runs }: BenchOptions): void {
+  console.log('One evaluation of a Pod under the Pod Security policies, in microseconds');
+  const rows = Object.entries(FOLDERS).map(([language, folder]) => {
+    const places = ['baseline', 'restricted'].map((level) => path.join(corpus, 'policies', folder, level));
+    const { policies, refused } = compilePolicies(readManifests(places, console.warn));
+    if (refused[0]) throw new Error(refused[0].reason);
+    const [Conforming, Privileged] = [false, true].map((privileged) => microseconds(policies, privileged, runs));
+    return [language, { Policies: policies.length, Conforming, Privileged }];
+  });
+  console.table(Object.fromEntries(rows));
 }

@@ -1,50 +1,32 @@
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
-import { generateExisting, type Figures } from './generate-existing.ts';
+import { CORPUS } from '../harness/corpus.ts';
+import { benchEvaluation } from './evaluation.ts';
+import { benchFanOut } from './fan-out.ts';
+import { benchTestCommand } from './test-command.ts';
+import type { BenchOptions } from './workload.ts';
 
-const { values } = parseArgs({
-  options: { namespaces: { type: 'string', default: '5000' }, runs: { type: 'string', default: '3' } },
+const WORKLOADS: Record<string, (options: BenchOptions) => Promise<void> | void> = {
+  'generate-existing': benchFanOut,
+  test: benchTestCommand,
+  evaluation: benchEvaluation,
+};
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    namespaces: { type: 'string', default: '5000' },
+    runs: { type: 'string', default: '3' },
+    corpus: { type: 'string', default: CORPUS },
+  },
 });
-const [namespaces, runs] = [Number(values.namespaces), Number(values.runs)];
-if (![namespaces, runs].every((value) => Number.isInteger(value) && value > 0)) {
+const options = { ...values, namespaces: Number(values.namespaces), runs: Number(values.runs) };
+if (![options.namespaces, options.runs].every((value) => Number.isInteger(value) && value > 0)) {
   throw new Error('--namespaces and --runs take whole numbers above 0');
 }
+const names = Object.keys(WORKLOADS);
+const unknown = positionals.find((name) => !names.includes(name));
+if (unknown !== undefined) throw new Error(`there is no workload ${unknown}: choose from ${names.join(', ')}`);
 
-console.log(
-  `generateExisting over ${namespaces} namespaces, on ${availableParallelism()} cores and Node ${process.version}`,
-);
-const results: Figures[] = [];
-for (let run = 1; run <= runs; run++) {
-  const figures = await generateExisting(namespaces);
-  console.log(
-    `run ${run}: ${figures.rate.toFixed(0)} a second, against ${figures.bareRate.toFixed(0)} for the bare client`,
-  );
-  results.push(figures);
-}
-
-/** The median, and the range. */
-function spread(pick: (figures: Figures) => number, digits: number): string {
-  const sorted = results.map(pick).sort((a, b) => a - b);
-  const at = (index: number) => sorted.at(index)!.toFixed(digits);
-  return `${at(Math.floor(runs / 2))} (${at(0)} to ${at(-1)})`;
-}
-
-console.table({
-  'Reeve, outputs a second': spread(({ rate }) => rate, 0),
-  'Bare client, creations a second': spread(({ bareRate }) => bareRate, 0),
-  Ratio: spread(({ ratio }) => ratio, 2),
-  'Writes for each output': spread(({ writesEach }) => writesEach, 2),
-  'Reads for each output': spread(({ readsEach }) => readsEach, 2),
-});
-console.table(
-  Object.fromEntries(
-    Object.keys(results[0]!.processes).map((name) => [
-      name,
-      {
-        'Idle MiB': spread(({ processes }) => processes[name]!.idleMib, 0),
-        'Peak MiB': spread(({ processes }) => processes[name]!.peakMib, 0),
-        'CPU seconds': spread(({ processes }) => processes[name]!.cpuSeconds, 1),
-      },
-    ]),
-  ),
-);
+console.log(`On ${availableParallelism()} cores and Node ${process.version}`);
+for (const name of positionals.length > 0 ? positionals : names) await WORKLOADS[name]!(options);

@@ -4,6 +4,7 @@ export { accessing, readDocument, readText, STANDARD_INPUT } from './files/read.
 export { search } from './formats/mocks.ts';
 export { readTests, type Expectation, type Test } from './formats/test-file.ts';
 export { InputError } from './input-error.ts';
+export { compilePolicies, readManifests } from './run/policy-set.ts';
 export { runPolicies } from './run/run-policies.ts';
 export type { Finding, Subject } from './run/scene.ts';
 export type { Row } from './testing/row.ts';

@@ -1,0 +1,14 @@
+/** The command line, for every workload. */
+export interface BenchOptions {
+  runs: number;
+  namespaces: number;
+  /** The folder of Kyverno's test cases. */
+  corpus: string;
+}
+
+/** The median, and the range. */
+export function spread(figures: number[], digits: number): string {
+  const sorted = figures.toSorted((a, b) => a - b);
+  const at = (index: number) => sorted.at(index)!.toFixed(digits);
+  return `${at(Math.floor(sorted.length / 2))} (${at(0)} to ${at(-1)})`;
+}

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { unescape } from 'node:querystring';
 import type { KubeObject } from '@reeve/api';
 import type { Lookups } from '@reeve/engine';
 import { isJsonObject, ownValue, type Json, type JsonObject } from '@reeve/json';
@@ -20,7 +21,7 @@ export function responseTo(
   method: string,
   address: string,
 ): MockResponse | undefined {
-  const atAddress = responses.filter((response) => response.address === address);
+  const atAddress = responses.filter((response) => unescape(response.address) === unescape(address));
   return atAddress.find((response) => response.method === method) ?? atAddress.find((response) => !response.method);
 }
 

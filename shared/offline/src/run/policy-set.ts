@@ -63,7 +63,7 @@ export function readManifests(places: readonly string[], warn: Warn): Manifest[]
   );
 }
 
-/** As kubectl would store it: a namespaced policy that names no namespace is in `default`. */
+/** As kubectl would store it: a namespaced policy or exception that names no namespace is in `default`. */
 function placed(object: KubeObject): KubeObject {
   if (object.metadata.namespace || !findKind(object)?.namespaced) return object;
   return { ...object, metadata: { ...object.metadata, namespace: 'default' } };
@@ -92,7 +92,7 @@ export function compilePolicies(manifests: readonly Manifest[]): PolicySet {
 export function compileExceptions(manifests: readonly Manifest[]): CompiledException[] {
   return manifests.map((manifest) => {
     if (!isException(manifest)) throw new InputError(`${manifest.file}: a ${manifest.object.kind} is no exception`);
-    const compiled = compileException(manifest.object);
+    const compiled = compileException(placed(manifest.object));
     if (compiled.ok) return compiled.exception;
     throw new InputError(describeProblems(manifest, compiled.problems));
   });

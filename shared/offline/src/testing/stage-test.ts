@@ -7,7 +7,7 @@ import { readResources } from '../files/objects.ts';
 import { readDocument } from '../files/read.ts';
 import { NO_CONTEXT, readClusterResources, readContext } from '../formats/context.ts';
 import type { Warn } from '../formats/format.ts';
-import { globalEntryData } from '../formats/mocks.ts';
+import { globalEntryData, type MockResponse } from '../formats/mocks.ts';
 import { locate, type Test } from '../formats/test-file.ts';
 import { readRequester } from '../formats/user-info.ts';
 import { namespacesOf, NO_VALUES, readValues } from '../formats/values.ts';
@@ -87,13 +87,20 @@ function withheldBy({ clusterResources, globalContextEntries, apiCallResponses }
   };
 }
 
+/** Kyverno's tests show CEL a mock's body under `body`, though a real answer has its members at the top. Both work. */
+function forCel(response: MockResponse): MockResponse {
+  const { body } = response;
+  return isJsonObject(body) ? { ...response, body: { ...body, body } } : response;
+}
+
 function worldOf(test: Test, cast: Cast, kinds: KindTable, mocks: Mocks): World {
   return {
     withheld: withheldBy(test),
     pluralOf: (kind) => kinds.describe(kind).plural,
     lookupsFor(policy, rule) {
       const visible = visibleTo(test, cast, policy, rule).map((object) => kinds.place(object));
-      return fileLookups(kinds, visible, mocks);
+      const responses = familyOf(policy) === 'classic' ? mocks.responses : mocks.responses.map(forCel);
+      return fileLookups(kinds, visible, { ...mocks, responses });
     },
   };
 }

@@ -67,8 +67,8 @@ test('mocks answer the calls of a classic policy', () => {
   return expectOnlyAToFail(classic({ context, ...denyWhen('{{ desk.closed }}', true) }), { apiCallResponses });
 });
 
-test('mocks answer the calls of a CEL policy', () => {
-  const validations = [{ expression: "!http.Get('https://desk.example/' + object.metadata.namespace).closed" }];
+test.each(['closed', 'body.closed'])('mocks answer the calls of a CEL policy that reads %s', (field) => {
+  const validations = [{ expression: `!http.Get('https://desk.example/' + object.metadata.namespace).${field}` }];
   return expectOnlyAToFail(cel('ValidatingPolicy', { validations }), { apiCallResponses });
 });
 

@@ -1,5 +1,12 @@
 import path from 'node:path';
-import { selectsKind, validateObject, type CompiledPolicy, type Lookups, type RuleInput, type RuleResult } from '@reeve/engine';
+import {
+  selectsKind,
+  validateObject,
+  type CompiledPolicy,
+  type Lookups,
+  type RuleInput,
+  type RuleResult,
+} from '@reeve/engine';
 import { compilePolicies, readManifests } from '@reeve/offline';
 import { spread, type BenchOptions } from './workload.ts';
 

@@ -32,7 +32,10 @@ const test = base.extend<{ example: Example }>({
 
 describe.concurrent('reeve test', () => {
   test('passes the example, also as PowerShell saves it', async ({ example }) => {
-    example.write('services.yaml', Buffer.from(`\uFEFF${example.read('services.yaml').replaceAll('\n', '\r\n')}`, 'utf16le'));
+    example.write(
+      'services.yaml',
+      Buffer.from(`\uFEFF${example.read('services.yaml').replaceAll('\n', '\r\n')}`, 'utf16le'),
+    );
     expect(await example.reeve('test . --remove-color --strict=true')).toEqual({
       code: 0,
       stdout: expect.stringContaining('Test Summary: 3 tests passed and 0 tests failed'),
@@ -63,7 +66,14 @@ describe.concurrent('reeve test', () => {
     example.edit('kyverno-test.yaml', 'policy: owner-label', `policy: '<a href="x">|&'`);
     const json = await example.reeve('test . -o json -t resource=*/scratch');
     expect(JSON.parse(json.stdout)).toEqual([
-      { ID: 1, POLICY: 'owner-label', RULE: 'require-owner', RESOURCE: 'v1/Service/shop/scratch', RESULT: 'Pass', REASON: 'Ok' },
+      {
+        ID: 1,
+        POLICY: 'owner-label',
+        RULE: 'require-owner',
+        RESOURCE: 'v1/Service/shop/scratch',
+        RESULT: 'Pass',
+        REASON: 'Ok',
+      },
     ]);
     const junit = await example.reeve('test . -o junit');
     expect(junit.stdout).toMatch(/^<\?xml .*\n<testsuites tests="3" failures="1">.*<\/testsuites>\n$/s);
@@ -72,11 +82,20 @@ describe.concurrent('reeve test', () => {
   });
 
   test('exits 2 on bad input, and names it', async ({ example }) => {
-    expect(await example.reeve('test . --registry')).toMatchObject({ code: 2, stderr: expect.stringContaining('--registry is not supported') });
+    expect(await example.reeve('test . --registry')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('--registry is not supported'),
+    });
     example.edit('policy.yaml', 'failureAction', 'failureActoin');
-    expect(await example.reeve('test .')).toMatchObject({ code: 2, stdout: expect.stringContaining('spec.rules[1].validate.failureActoin') });
+    expect(await example.reeve('test .')).toMatchObject({
+      code: 2,
+      stdout: expect.stringContaining('spec.rules[1].validate.failureActoin'),
+    });
     example.edit('services.yaml', '  name: scratch', '\tname: scratch');
-    expect(await example.reeve('test .')).toMatchObject({ code: 2, stderr: expect.stringMatching(/^reeve: services.yaml: line 15: /) });
+    expect(await example.reeve('test .')).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/^reeve: services.yaml: line 15: /),
+    });
   });
 
   test('finding no test fails only with --require-tests', async ({ example }) => {
@@ -91,7 +110,9 @@ describe.concurrent('reeve apply', () => {
     expect(code).toBe(1);
     expect(stdout).toContain('Applying 2 policy rule(s) to 2 resource(s)...');
     expect(stdout).toMatch(/policy owner-label applied to shop\/Service\/checkout:\n.*tier: standard/s);
-    expect(stdout).toContain('policy owner-label -> resource shop/Service/scratch failed:\n1 - require-owner validation error: Say which');
+    expect(stdout).toContain(
+      'policy owner-label -> resource shop/Service/scratch failed:\n1 - require-owner validation error: Say which',
+    );
     expect(stdout).toContain('pass: 2, fail: 1, warn: 0, error: 0, skip: 1 \n');
   });
 
@@ -99,14 +120,21 @@ describe.concurrent('reeve apply', () => {
     const line = 'apply policy.yaml -r services.yaml --audit-warn --warn-exit-code 3 --table';
     expect((await example.reeve(line)).code).toBe(1);
     example.edit('policy.yaml', 'Enforce', 'Audit');
-    expect(await example.reeve(line)).toMatchObject({ code: 3, stdout: expect.stringMatching(/shop\/Service\/scratch +Warn/) });
+    expect(await example.reeve(line)).toMatchObject({
+      code: 3,
+      stdout: expect.stringMatching(/shop\/Service\/scratch +Warn/),
+    });
   });
 
   test('prints a report and nothing else', async ({ example }) => {
     const { stdout } = await example.reeve('apply policy.yaml -r services.yaml -p --output-format json');
     const report = JSON.parse(stdout);
     expect(report).toMatchObject({ kind: 'ClusterReport', summary: { pass: 2, fail: 1, skip: 1 } });
-    expect(report.results.at(-1)).toMatchObject({ rule: 'require-owner', result: 'fail', resources: [{ name: 'scratch' }] });
+    expect(report.results.at(-1)).toMatchObject({
+      rule: 'require-owner',
+      result: 'fail',
+      resources: [{ name: 'scratch' }],
+    });
   });
 
   test('pipes the mutated resources, or writes them inside a folder whatever their names', async ({ example }) => {
@@ -148,7 +176,9 @@ describe.concurrent('reeve apply', () => {
 
 test.concurrent('reeve jp queries, parses and describes', async ({ example }) => {
   expect((await example.reeve('jp query -u to_upper(a.b)', 'a: {b: c}')).stdout).toBe('# to_upper(a.b)\nC\n');
-  expect((await example.reeve('jp query -c -i checkout-mutated.yaml spec')).stdout).toBe('# spec\n{"ports":[{"port":443}]}\n');
+  expect((await example.reeve('jp query -c -i checkout-mutated.yaml spec')).stdout).toBe(
+    '# spec\n{"ports":[{"port":443}]}\n',
+  );
   expect((await example.reeve('jp parse a||b')).stdout).toContain('kind: or');
   expect((await example.reeve('jp function truncate')).stdout).toContain('Signature: truncate(string, number)');
   expect(await example.reeve('jp parse a[')).toMatchObject({ code: 2, stderr: expect.stringContaining('at column 3') });

@@ -4,7 +4,13 @@ import { reportResultOf, summaryOf } from './index.ts';
 
 const resultOf = (policy: object, rest: object = {}) =>
   ({
-    policy: { ref: { kind: 'ClusterPolicy', name: 'p' }, annotations: {}, background: true, admission: true, ...policy },
+    policy: {
+      ref: { kind: 'ClusterPolicy', name: 'p' },
+      annotations: {},
+      background: true,
+      admission: true,
+      ...policy,
+    },
     rule: { name: 'r' },
     status: 'fail',
     message: 'no',
@@ -33,7 +39,11 @@ test("reports a policy's annotations, and an unscored failure as a warning", () 
 
 test('names the kind as the source, and lets a property replace the message', () => {
   const policy = { ref: { kind: 'NamespacedValidatingPolicy', namespace: 'shop', name: 'p' }, background: false };
-  const result = resultOf(policy, { status: 'skip', properties: { skipMessage: 'later' }, exceptions: [{ name: 'e' }] });
+  const result = resultOf(policy, {
+    status: 'skip',
+    properties: { skipMessage: 'later' },
+    exceptions: [{ name: 'e' }],
+  });
   expect(reportResultOf(result, 0)).toMatchObject({
     source: 'KyvernoValidatingPolicy',
     policy: 'shop/p',

@@ -14,7 +14,10 @@ test('compares each result with its expectation', async () => {
   ];
   const { reasons, rows, warnings } = await tested(files, { results });
   expect(reasons).toEqual(['Ok', 'Ok', 'FAILED Want pass, got fail', 'FAILED Want skip, got pass']);
-  expect(rows[2]).toMatchObject({ resource: 'v1/ConfigMap/default/stray', message: expect.stringContaining('/owner/') });
+  expect(rows[2]).toMatchObject({
+    resource: 'v1/ConfigMap/default/stray',
+    message: expect.stringContaining('/owner/'),
+  });
   expect(warnings).toEqual([]);
 });
 
@@ -76,7 +79,10 @@ test('compares a mutated resource, overlooking what is empty, and shows a diff',
 
 test('warns when the file of patched resources lacks the resource, and fails if asked to', async () => {
   const lenient = await patchedAs(settings('b'));
-  expect([lenient.reasons, lenient.warnings]).toEqual([['Excluded'], [expect.stringContaining('not found in manifest')]]);
+  expect([lenient.reasons, lenient.warnings]).toEqual([
+    ['Excluded'],
+    [expect.stringContaining('not found in manifest')],
+  ]);
   expect((await patchedAs(settings('b'), { failOnMissingResources: true })).reasons).toEqual(['FAILED Resource error']);
 });
 
@@ -98,7 +104,9 @@ test('compares copies of a clone source, whether or not they have the labels of 
   const { reasons } = await tested(copying, { results });
   expect(reasons).toEqual(['Ok', 'FAILED Resource diff', 'FAILED Resource error', 'Ok']);
   const sourceless = await tested(copying, { results: [{ generatedResource: 'right.yaml', result: 'pass' }] }, true);
-  expect(sourceless.rows).toMatchObject([{ passed: false, message: expect.stringContaining('vault/key was not found') }]);
+  expect(sourceless.rows).toMatchObject([
+    { passed: false, message: expect.stringContaining('vault/key was not found') },
+  ]);
 });
 
 test('compares the mutated target that an expectation names', async () => {
@@ -109,7 +117,11 @@ test('compares the mutated target that an expectation names', async () => {
     'targets.yaml': object('Secret', 't'),
     'patched.yaml': object('Secret', 't', { type: 'Opaque' }),
   };
-  const results = ['patched.yaml', 'targets.yaml'].map((file) => ({ resources: ['t'], patchedResources: file, result: 'pass' }));
+  const results = ['patched.yaml', 'targets.yaml'].map((file) => ({
+    resources: ['t'],
+    patchedResources: file,
+    result: 'pass',
+  }));
   const { reasons } = await tested(existing, { targetResources: ['targets.yaml'], results });
   expect(reasons).toEqual(['Ok', 'FAILED Resource diff']);
 });

@@ -36,7 +36,9 @@ test("a rule's values stand in for an API call", () => {
 
 test('API calls are answered from the cluster resources, with their selectors', () => {
   const urlPath = `/apis/example.com/v1/namespaces/${ownNamespace}/mice?labelSelector=size in (big,huge),!tame`;
-  const context = [{ name: 'count', apiCall: { urlPath: urlPath.replaceAll(/ (?=in|\()/g, '%20'), jmesPath: 'length(items)' } }];
+  const context = [
+    { name: 'count', apiCall: { urlPath: urlPath.replaceAll(/ (?=in|\()/g, '%20'), jmesPath: 'length(items)' } },
+  ];
   const mouse = (name: string, namespace: string, labels: object) => ({
     ...object('Mouse', name, {}, { namespace, labels }),
     apiVersion: 'example.com/v1',
@@ -81,7 +83,9 @@ test('a global entry has its projections', () => {
 });
 
 test('a CEL policy finds the resources of the context file, and not those under test', () => {
-  const validations = [{ expression: "resource.List('v1', 'configmaps', object.metadata.namespace).items.size() == 0" }];
+  const validations = [
+    { expression: "resource.List('v1', 'configmaps', object.metadata.namespace).items.size() == 0" },
+  ];
   const context = { spec: { resources: [settings('other', {}, { namespace: 'shop' })] } };
   return expectOnlyAToFail(cel('ValidatingPolicy', { validations }), { context: 'c.yaml' }, { 'c.yaml': context });
 });
@@ -101,7 +105,11 @@ test('an admission policy runs with its binding and params', () => {
     validations: [{ expression: 'object.metadata.namespace != params.data.closed' }],
   });
   const paramRef = { name: 'desks', namespace: 'ops', parameterNotFoundAction: 'Deny' };
-  const binding = { ...policy, kind: `${policy.kind}Binding`, spec: { policyName: 'p', validationActions: ['Deny'], paramRef } };
+  const binding = {
+    ...policy,
+    kind: `${policy.kind}Binding`,
+    spec: { policyName: 'p', validationActions: ['Deny'], paramRef },
+  };
   const params = settings('desks', { closed: 'shop' }, { namespace: 'ops' });
   return expectOnlyAToFail([policy, binding], { paramResources: ['params.yaml'] }, { 'params.yaml': params });
 });
@@ -114,8 +122,17 @@ test('a deleting policy passes what it would delete', () => {
 test('the user and the operation are those given', async () => {
   const match = { any: [{ resources: { kinds: ['ConfigMap'] }, clusterRoles: ['intern'] }] };
   const rule = { match, ...denyWhen('{{ request.operation }} {{ request.userInfo.username }}', 'DELETE kim') };
-  const user = { apiVersion: 'cli.kyverno.io/v1alpha1', kind: 'UserInfo', clusterRoles: ['intern'], userInfo: { username: 'kim' } };
-  const files = { 'policy.yaml': classic(rule, { background: false }), 'resources.yaml': settings('a'), 'user.yaml': user };
+  const user = {
+    apiVersion: 'cli.kyverno.io/v1alpha1',
+    kind: 'UserInfo',
+    clusterRoles: ['intern'],
+    userInfo: { username: 'kim' },
+  };
+  const files = {
+    'policy.yaml': classic(rule, { background: false }),
+    'resources.yaml': settings('a'),
+    'user.yaml': user,
+  };
   const results = [{ result: 'pass' }, { operation: 'DELETE', result: 'fail' }];
   expect((await tested(files, { userinfo: 'user.yaml', results })).reasons).toEqual(['Ok', 'Ok']);
 });
@@ -126,13 +143,21 @@ test('an exception skips its rule', async () => {
     match: { any: [{ resources: { kinds: ['ConfigMap'], names: ['b'] } }] },
   };
   const exception = { apiVersion: 'kyverno.io/v2', kind: 'PolicyException', metadata: { name: 'e' }, spec };
-  const files = { 'policy.yaml': classic({ validate: { deny: {} } }), 'resources.yaml': resources, 'e.yaml': exception };
+  const files = {
+    'policy.yaml': classic({ validate: { deny: {} } }),
+    'resources.yaml': resources,
+    'e.yaml': exception,
+  };
   const results = [A_FAILS[0]!, { resources: ['b'], result: 'skip' }];
   expect((await tested(files, { exceptions: ['e.yaml'], results })).reasons).toEqual(['Ok', 'Ok']);
 });
 
 test('a JSON payload is named by its file', async () => {
-  const spec = { evaluation: { mode: 'JSON' }, matchConstraints: undefined, validations: [{ expression: 'object.port > 1024' }] };
+  const spec = {
+    evaluation: { mode: 'JSON' },
+    matchConstraints: undefined,
+    validations: [{ expression: 'object.port > 1024' }],
+  };
   const files = { 'policy.yaml': cel('ValidatingPolicy', spec), 'in/a.json': { port: 80 }, b: { port: 8080 } };
   const results = [{ resources: ['in/a.json'], result: 'fail' }, A_FAILS[1]!];
   expect((await tested(files, { jsonPayloads: ['./in/a.json', 'b'], results })).reasons).toEqual(['Ok', 'Ok']);
@@ -144,7 +169,9 @@ test('an older test file runs, with warnings', async () => {
   const { reasons, warnings } = await tested(files, { apiVersion: undefined, kind: undefined, name: 'old', results });
   expect(reasons).toEqual(['Ok']);
   expect(warnings).toHaveLength(5);
-  expect(warnings).toContain('kyverno-test.yaml: uses an older format: in results, write resources in place of resource');
+  expect(warnings).toContain(
+    'kyverno-test.yaml: uses an older format: in results, write resources in place of resource',
+  );
 });
 
 test.each([

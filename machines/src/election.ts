@@ -16,7 +16,7 @@ export interface Election {
 }
 
 /** Names the Pod, differs for each term, and is legal in a Lease's name. */
-function newIdentity(): string {
+export function newIdentity(): string {
   const host = hostname()
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, '-')

@@ -7,7 +7,7 @@ export { outlineOf, type Outline } from './charts/outline.ts';
 export { toStately } from './charts/stately.ts';
 export { systemClock, type Clock } from './clock.ts';
 export { watchConfiguration } from './configuration-watch.ts';
-export { standForElection } from './election.ts';
+export { newIdentity, standForElection } from './election.ts';
 export { finished } from './finished.ts';
 export { leadershipMachine } from './leadership.ts';
 export { policyPassActors, policyPassMachine, type PolicyPassActor } from './policy-pass.ts';

@@ -32,7 +32,7 @@ function declarationsIn(root: string, file: string): Declaration[] {
   };
   const visit = (node: ts.Node): void => {
     if (ts.isCallExpression(node)) {
-      const [, type] = /\bmetrics\s*\.(counter|gauge|histogram)$/.exec(node.expression.getText()) ?? [];
+      const [, type] = /\bmetrics\s*\.(?:bound)?(counter|gauge|histogram)$/.exec(node.expression.getText().toLowerCase()) ?? [];
       const [name, help, list] = node.arguments;
       if (type) {
         const labels = (list && ts.isArrayLiteralExpression(list) ? list.elements : list ? [list] : []).map(literal);
@@ -75,8 +75,8 @@ export function metricsPage(root: string): string {
 curl -s localhost:8080/metrics | grep ^reeve_backlog
 \`\`\`
 
-Each service serves \`/metrics\` on \`--http-port\`, with Node's own \`process_*\` and \`nodejs_*\` metrics besides those below. No
-label holds the name of a policy, a namespace or an object: \`reeve requests list\` has that detail.
+Each service serves \`/metrics\` on \`--http-port\`, with Node's own \`process_*\` and \`nodejs_*\` metrics besides those below. Only
+[Kyverno's six metrics](admission.md#metrics) have labels that name a policy or a namespace, and none names an object.
 
 The prefix \`reeve\` follows \`--install-name\`, or \`--metric-prefix\`. The [dashboard](../deploy/dashboards/reeve.json) and the
 [alert rules](../deploy/alerts/reeve.yaml) name it, and assume one installation for each Prometheus.

@@ -60,6 +60,7 @@ export type {
   ResourceRule,
   ValidationAction,
 } from './cel/admission-schema.ts';
+export { matchResourcesSchema } from './cel/admission-schema.ts';
 export {
   mutatingAdmissionPolicySchema,
   policyBindingSchema,

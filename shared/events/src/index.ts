@@ -1,2 +1,3 @@
 export { EventRecorder, eventSettings } from './event-recorder.ts';
 export type { EventSubject, PolicyEvent } from './policy-event.ts';
+export { recordResults, type Judgement } from './result-events.ts';

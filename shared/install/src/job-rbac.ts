@@ -1,7 +1,7 @@
 import { customResourceDefinitions, refOf, type KubeObject } from '@reeve/api';
 import type { InstallNames } from './names.ts';
 import { NATS_USERS } from './nats-users.ts';
-import { allow, type PolicyRule } from './permissions.ts';
+import { allow, WEBHOOK_RESOURCES, type PolicyRule } from './permissions.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
@@ -44,7 +44,7 @@ export function installJobs(names: InstallNames): Record<'setup' | 'unregister',
     unregister: job('unregister', names, {
       ClusterRole: [
         allow(['get', 'delete'], RBAC, ['clusterroles'], [names.webhookOwner]),
-        allow(['get', 'delete'], 'admissionregistration.k8s.io', ['validatingwebhookconfigurations'], webhooks),
+        allow(['get', 'delete'], 'admissionregistration.k8s.io', WEBHOOK_RESOURCES, webhooks),
       ],
     }),
   };

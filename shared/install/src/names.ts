@@ -39,7 +39,7 @@ export interface InstallNames {
   console: { serviceAccount: string; viewerRole: string; operatorRole: string };
   /** As it appears in an AdmissionReview. */
   backgroundUser: string;
-  webhookConfigurations: { policies: string; resources: string };
+  webhookConfigurations: Record<'policies' | 'exceptions' | 'celExceptions' | 'globalContext' | 'resources' | 'mutations' | 'policyMutations' | 'verification', string>;
   /** The ClusterRole that owns the webhook configurations. They exist only for as long as it does. */
   webhookOwner: string;
   secrets: { authority: string; certificate: string; requestKey: string };
@@ -51,6 +51,7 @@ export interface InstallNames {
   endpoints: string;
   leases: {
     admission: string;
+    admissionReplica: (identity: string) => string;
     reconciler: string;
     worker: (identity: string) => string;
     shard: (shard: number) => string;
@@ -85,6 +86,12 @@ export function installNames(
     webhookConfigurations: {
       policies: `${webhookPrefix}-policy-validating-webhook-cfg`,
       resources: `${webhookPrefix}-resource-validating-webhook-cfg`,
+      exceptions: `${webhookPrefix}-exception-validating-webhook-cfg`,
+      celExceptions: `${webhookPrefix}-cel-exception-validating-webhook-cfg`,
+      globalContext: `${webhookPrefix}-global-context-validating-webhook-cfg`,
+      mutations: `${webhookPrefix}-resource-mutating-webhook-cfg`,
+      policyMutations: `${webhookPrefix}-policy-mutating-webhook-cfg`,
+      verification: `${webhookPrefix}-verify-mutating-webhook-cfg`,
     },
     webhookOwner: `${install}:webhooks`,
     secrets: {
@@ -103,6 +110,7 @@ export function installNames(
     endpoints: `${install}-endpoints`,
     leases: {
       admission: `${install}-admission-leader`,
+      admissionReplica: (identity) => `${install}-admission-replica-${identity}`,
       reconciler: `${install}-reconciler-leader`,
       worker: (identity) => `${install}-worker-${identity}`,
       shard: (shard) => `${install}-shard-${shard}`,

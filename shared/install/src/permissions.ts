@@ -19,6 +19,8 @@ const CEL_POLICIES = ['validating', 'mutating', 'generating', 'deleting'].flatMa
   `namespaced${verb}policies`,
 ]);
 
+export const WEBHOOK_RESOURCES = ['validatingwebhookconfigurations', 'mutatingwebhookconfigurations'];
+
 export function allow(verbs: string[], group: string, resources: string[], resourceNames?: string[]): PolicyRule {
   return { apiGroups: [group], resources, verbs, ...(resourceNames && { resourceNames }) };
 }
@@ -31,21 +33,23 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
   ];
   const definitions = allow(READ, 'apiextensions.k8s.io', ['customresourcedefinitions']);
   const leases = allow([...READ, 'create', 'update', 'delete'], 'coordination.k8s.io', ['leases']);
-  const webhooks = ['validatingwebhookconfigurations'];
+  const webhooks = WEBHOOK_RESOURCES;
   return {
     admission: {
       cluster: [
         ...policies,
         definitions,
-        allow(['patch'], 'kyverno.io', ['clusterpolicies/status', 'policies/status']),
+        allow(['update'], 'kyverno.io', ['clusterpolicies/status', 'policies/status', 'globalcontextentries/status']),
         allow(
-          ['patch'],
+          ['update'],
           'policies.kyverno.io',
           CEL_POLICIES.map((plural) => `${plural}/status`),
         ),
         allow([...READ, 'create'], 'admissionregistration.k8s.io', webhooks),
         allow(['update'], 'admissionregistration.k8s.io', webhooks, Object.values(names.webhookConfigurations)),
-        allow(READ, 'rbac.authorization.k8s.io', ['clusterroles'], [names.webhookOwner]),
+        allow(READ, 'rbac.authorization.k8s.io', ['roles', 'clusterroles', 'rolebindings', 'clusterrolebindings']),
+        allow(['create'], 'authorization.k8s.io', ['subjectaccessreviews']),
+        allow(['create'], 'events.k8s.io', ['events']),
       ],
       own: [
         leases,

@@ -7,3 +7,4 @@ export { hasStatus, KindNotServedError, KubeError } from './errors.ts';
 export { durationMsOf, holderOf, LEASE, leaseRef, swapLease } from './lease.ts';
 export { LeaseLock } from './lease-lock.ts';
 export { isNewerVersion, Mirror, mirrorKey } from './mirror.ts';
+export { AccountAccess, describeAccess, resourceName, type Access } from './account-access.ts';

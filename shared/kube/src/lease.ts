@@ -24,6 +24,7 @@ export interface LeaseTerms {
   holder?: string;
   durationMs?: number;
   labels?: Record<string, string>;
+  annotations?: Record<string, string>;
 }
 
 /** Compare-and-swap: stores `terms` if the Lease is still `expected` (or still absent). `undefined` if it was not. */
@@ -31,12 +32,12 @@ export async function swapLease(
   kube: KubeClient,
   ref: ObjectRef,
   expected: KubeObject | undefined,
-  { holder, durationMs, labels }: LeaseTerms,
+  { holder, durationMs, labels, annotations }: LeaseTerms,
 ): Promise<KubeObject | undefined> {
   const { uid, resourceVersion } = expected?.metadata ?? {};
   const lease = {
     ...LEASE,
-    metadata: { namespace: ref.namespace, name: ref.name, labels, uid, resourceVersion },
+    metadata: { namespace: ref.namespace, name: ref.name, labels, annotations, uid, resourceVersion },
     spec: {
       holderIdentity: holder,
       leaseDurationSeconds: durationMs && Math.ceil(durationMs / 1000),

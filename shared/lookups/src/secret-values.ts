@@ -7,6 +7,10 @@ const SHORTEST_HIDDEN = 4;
 export class SecretValues {
   readonly #seen: Json[] = [];
 
+  get isEmpty(): boolean {
+    return this.#seen.length === 0;
+  }
+
   /** Takes a Secret, a list of them, or anything else, which it ignores. */
   notice(value: Json | undefined, kind = isJsonObject(value) ? value.kind : undefined): void {
     if (!isJsonObject(value)) return;

@@ -28,3 +28,5 @@ export {
   toStoredPolicy,
   type StoredPolicy,
 } from './stored-policy.ts';
+export { accessesFor, needsOf, type Need, type NeededAccess } from './policy-needs.ts';
+export { stageOf } from './rule-index.ts';

@@ -13,7 +13,7 @@ const ANY = '*';
 /** Kinds and namespaces come from requests, so the answers that are kept must not grow without end. */
 const MAX_KEPT_ANSWERS = 20_000;
 
-function stageOf(rule: Rule): Stage | undefined {
+export function stageOf(rule: Rule): Stage | undefined {
   const { type } = rule.action;
   return isBackgroundRule(rule) ? 'background' : type === 'mutate' || type === 'validate' ? type : undefined;
 }

@@ -3,6 +3,7 @@ import { compilePolicy, type CompiledPolicy, type PolicyKind, type PolicyProblem
 import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
 import { POLICY_PREFIXES, policyToken } from '@reeve/requests';
 import * as z from 'zod';
+import { isClassic } from './rule-traits.ts';
 
 function storedKinds(role: KnownKind['role']): (KnownKind & { definition: string })[] {
   return KINDS.filter((kind) => kind.role === role && kind.family !== 'native').map((kind) => ({
@@ -76,9 +77,10 @@ export function readinessOf(policy: StoredPolicy): ReturnType<typeof conditionsO
   return conditionsOf(policy).find(({ type }) => type === 'Ready' || type === 'WebhookConfigured');
 }
 
-/** Whether the webhooks cover this very version. A DeletingPolicy has no webhook, and need only compile. */
+/** Whether the webhooks cover this very version. A CEL policy that has no webhook need only compile. */
 export function isReady(policy: StoredPolicy): boolean {
   if (policy.ref.kind.endsWith('DeletingPolicy')) return policy.compiled !== undefined;
+  if (policy.compiled?.admission === false && !isClassic(policy.ref)) return true;
   const ready = readinessOf(policy);
   return ready?.status === 'True' && ready.observedGeneration === policy.generation;
 }

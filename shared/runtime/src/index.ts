@@ -29,3 +29,4 @@ export {
 } from './settings.ts';
 export { keepTrying, messageOf, pause, repeat, Wakeup } from './waiting.ts';
 export { Slots } from './slots.ts';
+export type { BoundMetric, Series } from './bound-metric.ts';

@@ -1,4 +1,5 @@
-import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry, type Metric } from 'prom-client';
+import { BoundMetric } from './bound-metric.ts';
 
 /** Seconds, from a cached answer to a run that is about to be aborted. */
 const DURATION_BUCKETS = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
@@ -30,6 +31,14 @@ export class Metrics {
     return this.#once(name, (common) => new Histogram({ ...common, help, labelNames, buckets }));
   }
 
+  boundCounter<L extends string>(name: string, help: string, labelNames: L[]): BoundMetric<L> {
+    return this.#once(name, (common) => this.#register(new BoundMetric({ ...common, help }, labelNames)));
+  }
+
+  boundHistogram<L extends string>(name: string, help: string, labelNames: L[]): BoundMetric<L> {
+    return this.#once(name, (common) => this.#register(new BoundMetric({ ...common, help }, labelNames, DURATION_BUCKETS)));
+  }
+
   /** `read` runs at each scrape and sets every series: those that it leaves out disappear. */
   gauge<L extends string>(name: string, help: string, labelNames: L[], read: (gauge: Gauge<L>) => unknown): void {
     async function collect(this: Gauge<L>): Promise<void> {
@@ -38,7 +47,15 @@ export class Metrics {
       if (labelNames.length === 0) this.remove();
       await read(this);
     }
-    this.#once(name, (common) => new Gauge({ ...common, help, labelNames, collect }));
+    const gauge = this.#once(name, (common) => new Gauge({ ...common, help, labelNames, collect }));
+    // One of Kyverno's gauges is named like a counter, which promtool accepts only of a metric with no type.
+    if (name.endsWith('_total')) Object.assign(gauge, { type: 'untyped' });
+  }
+
+  /** Of a metric, the registry uses only the name and `get`. */
+  #register<L extends string>(metric: BoundMetric<L>): BoundMetric<L> {
+    this.registry.registerMetric(metric as unknown as Metric);
+    return metric;
   }
 
   #once<T>(shortName: string, create: (common: { name: string; registers: Registry[] }) => T): T {

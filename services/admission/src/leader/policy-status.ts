@@ -1,49 +1,72 @@
+import type { Action } from '@reeve/engine';
 import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
-import { hasStatus, type KubeClient } from '@reeve/kube';
-import { conditionsOf, isGenerateRule, policyObjectRef, type StoredPolicy } from '@reeve/policies';
+import type { Access, AccountAccess } from '@reeve/kube';
+import type { StoredPolicy } from '@reeve/policies';
+import { CLASSIC_KINDS } from '../families.ts';
+import { constraintsOf } from './cel-demand.ts';
+import { withFindings, type Finding } from './conditions.ts';
 
-const MAX_MESSAGE_LENGTH = 4_000;
+const READ = ['get', 'list', 'watch'];
 
-function statusFor(policy: StoredPolicy, obstacle: string | undefined): JsonObject {
-  const conditions = conditionsOf(policy) as JsonObject[];
-  const before = conditions.find(({ type }) => type === 'Ready');
-  const status = obstacle === undefined ? 'True' : 'False';
-  const ready = {
-    type: 'Ready',
-    status,
-    reason: obstacle === undefined ? 'Succeeded' : 'Failed',
-    message: obstacle?.slice(0, MAX_MESSAGE_LENGTH) ?? 'Ready',
-    observedGeneration: policy.generation,
-    lastTransitionTime:
-      before?.status === status ? before.lastTransitionTime : new Date().toISOString().replace(/\.\d+/, ''),
-  };
-  const rules = policy.compiled?.rules ?? [];
-  const generate = rules.filter(isGenerateRule).length;
+const statusOf = ({ status }: StoredPolicy): JsonObject => (isJsonObject(status) ? status : {});
+
+function classicStatus(policy: StoredPolicy, obstacle: string | undefined): JsonObject | undefined {
+  const stored = statusOf(policy);
+  const ready = { type: 'Ready', holds: obstacle === undefined, message: obstacle ?? 'Ready' };
+  const conditions = withFindings(stored.conditions, [ready], policy.generation);
+  if (jsonEquals(conditions, stored.conditions)) return undefined;
+  const written = policy.compiled?.rules.filter(({ madeFrom }) => madeFrom === undefined) ?? [];
+  const count = (...types: Action['type'][]): number => written.filter(({ action }) => types.includes(action.type)).length;
   return {
-    conditions: [ready, ...conditions.filter((condition) => condition !== before)],
-    rulecount: { generate, mutate: rules.length - generate, validate: 0, verifyimages: 0 },
-    autogen: {},
+    conditions,
+    rulecount: { validate: count('validate'), mutate: count('mutate', 'mutateExisting'), generate: count('generate'), verifyimages: 0 },
+    autogen: policy.compiled?.autogen ?? {},
     validatingadmissionpolicy: { generated: false, message: '' },
   };
 }
 
-/** Makes the policy Ready, or with an `obstacle`, says why it is not. Writes nothing when it already says so. */
-export async function writeReadiness(
-  kube: KubeClient,
+/** Whether `reader` may read what the policy matches, as a background scan has to. */
+async function reportingFinding({ compiled, spec, ref }: StoredPolicy, reader: Pick<AccountAccess, 'missing'>): Promise<Finding> {
+  const type = 'RBACPermissionsGranted';
+  if (compiled?.background === false && !ref.kind.endsWith('GeneratingPolicy')) {
+    return { type, holds: true, message: 'Background scanning disabled; reporting permissions not required.' };
+  }
+  const wanted = (compiled ? (constraintsOf(spec).resourceRules ?? []) : []).flatMap(({ apiGroups = [], apiVersions = [], resources = [] }) =>
+    apiGroups.flatMap((group) =>
+      apiVersions.flatMap((version) =>
+        resources
+          .filter((resource) => !resource.includes('/'))
+          .flatMap((resource) => READ.map((verb): Access & { version: string } => ({ verb, group, version, resource }))),
+      ),
+    ),
+  );
+  const missing = (await reader.missing(wanted)).map(({ verb, group, version, resource }) => `${verb} ${group}/${version}, Resource=${resource}: `);
+  if (missing.length === 0) return { type, holds: true, message: 'Policy is ready for reporting.' };
+  return { type, holds: false, message: `Policy is not ready for reporting, missing permissions: ${missing.join('; ')}.` };
+}
+
+function celStatus(policy: StoredPolicy, findings: Finding[]): JsonObject | undefined {
+  const { conditionStatus } = statusOf(policy);
+  const stored = isJsonObject(conditionStatus) ? conditionStatus.conditions : undefined;
+  const isOthers = (condition: JsonObject): boolean => condition.type !== 'WebhookConfigured' || findings.length > 1;
+  const conditions = withFindings(stored, findings, policy.generation).filter(isOthers);
+  if (jsonEquals(conditions, stored)) return undefined;
+  const status = { conditionStatus: { conditions, ready: findings.every(({ holds }) => holds), message: '' } };
+  if (policy.ref.kind.endsWith('GeneratingPolicy')) return status;
+  return { ...status, autogen: policy.compiled?.autogen ?? {}, generated: false };
+}
+
+/**
+ * The status that Kyverno would write, or `undefined` if the policy has it. The conditions alone are compared, since
+ * they name the generation, from which the rest follows.
+ */
+export async function newStatusOf(
   policy: StoredPolicy,
   obstacle: string | undefined,
-): Promise<void> {
-  const status = statusFor(policy, obstacle);
-  const stored = isJsonObject(policy.status) ? policy.status : {};
-  if (jsonEquals(status.conditions, stored.conditions) && jsonEquals(status.rulecount, stored.rulecount)) return;
-  try {
-    await kube.mergePatch(
-      policyObjectRef(policy.ref),
-      { metadata: { resourceVersion: policy.resourceVersion }, status },
-      'status',
-    );
-  } catch (error) {
-    // The policy has changed or gone, and its watch brings another round.
-    if (!hasStatus(error, 404, 409)) throw error;
-  }
+  reader: Pick<AccountAccess, 'missing'>,
+): Promise<JsonObject | undefined> {
+  if (CLASSIC_KINDS.includes(policy.ref.kind)) return classicStatus(policy, obstacle);
+  const webhook = { type: 'WebhookConfigured', holds: obstacle === undefined, message: obstacle ?? 'Webhook configured.' };
+  const reporting = await reportingFinding(policy, reader);
+  return celStatus(policy, policy.compiled?.admission === false ? [reporting] : [webhook, reporting]);
 }

@@ -1,25 +1,21 @@
-import { refOf, type KubeObject } from '@reeve/api';
-import type { CompiledPolicy } from '@reeve/engine';
-import { webhookOwnerRef } from '@reeve/install';
+import { webhookOwnerRef, type ConfigurationRole } from '@reeve/install';
 import { jsonEquals } from '@reeve/json';
-import { Mirror, type KubeClient } from '@reeve/kube';
-import type { Watcher } from '@reeve/machines';
-import { describeProblems, reviseLedger, type PolicyCache, type RuleLedger, type StoredPolicy } from '@reeve/policies';
+import { Mirror } from '@reeve/kube';
+import { reviseLedger, type StoredPolicy } from '@reeve/policies';
 import { messageOf, pause, repeat, Wakeup, type Logger } from '@reeve/runtime';
-import { writeReadiness } from './policy-status.ts';
-import {
-  policyWebhookConfiguration,
-  resourceWebhookConfiguration,
-  WEBHOOK_CONFIGURATION,
-  type Registration,
-} from './webhook-configurations.ts';
-import { interestsOf, type Interest } from './webhook-rules.ts';
+import type { WebhookCertificates } from '../certificates/webhook-certificates.ts';
+import type { Replica } from '../endpoints.ts';
+import { isMutating } from '../families.ts';
+import type { Demand } from './demand.ts';
+import { Examiner } from './examiner.ts';
+import { Peers } from './peers.ts';
+import { StatusWriter } from './status-writer.ts';
+import { StoredConfigurations } from './stored-configurations.ts';
+import { checkWebhook, resourceWebhooks, type Registration, type Webhook } from './webhooks.ts';
 
-export interface RegistrarOptions extends Registration {
-  kube: KubeClient;
-  watch: Watcher;
-  policies: PolicyCache;
-  ledger: RuleLedger;
+export interface Leader extends Replica {
+  certificates: WebhookCertificates;
+  ownLease: string;
   log: Logger;
 }
 
@@ -28,132 +24,139 @@ const PROPAGATION_MS = 100;
 /** Discovery follows a CRD a moment later, and aggregated APIs come and go with no CRD at all. */
 const DISCOVERY_LAG_MS = 1_000;
 const RESYNC_MS = 60_000;
+const RETRY_MS = 5_000;
+const SWITCHED_OFF = 'the webhooks are switched off: `reeve webhooks on` restores them';
 
-/** The admission leader's work: the webhook configurations, the rule ledger and each policy's readiness, in that order. */
+/** The admission leader's work: the webhook configurations, the rule ledger and each policy's status, in that order. */
 export class Registrar {
-  readonly #options: RegistrarOptions;
+  readonly #leader: Leader;
   readonly #signal: AbortSignal;
+  readonly #stored: StoredConfigurations;
+  readonly #examiner: Examiner;
+  readonly #peers: Peers;
+  readonly #statuses: StatusWriter;
   readonly #wakeup = new Wakeup();
   #due = true;
-  #kindsChanged = false;
+  #waitsForPeers = false;
+  #alarm: NodeJS.Timeout | undefined;
 
-  constructor(options: RegistrarOptions, signal: AbortSignal) {
-    this.#options = options;
+  constructor(leader: Leader, signal: AbortSignal) {
+    const { kube, names, settings } = leader;
+    this.#leader = leader;
     this.#signal = signal;
+    this.#stored = new StoredConfigurations(kube, names, this.#wake);
+    this.#examiner = new Examiner({ discovery: kube.discovery, settings, objectionTo: (webhook) => this.#stored.objectionTo(webhook) });
+    this.#peers = new Peers(names.namespace, leader.ownLease, () => void (this.#waitsForPeers && this.#wake()));
+    this.#statuses = new StatusWriter(leader);
   }
 
   /** Runs until the signal aborts. Never rejects. */
   async run(): Promise<void> {
-    const { watch, policies, names, log } = this.#options;
+    const { kube, log, settings } = this.#leader;
     const signal = this.#signal;
-    const mirror = (onChange: () => void): Mirror<string | undefined> =>
-      new Mirror({ project: ({ metadata }) => metadata.resourceVersion, onChange });
-    policies.subscribe(() => this.#wake(), signal);
-    const configurations = Object.values(names.webhookConfigurations).map((name) => ({
-      ...WEBHOOK_CONFIGURATION,
-      name,
-    }));
-    for (const ref of [...configurations, webhookOwnerRef(names)]) {
-      watch(
-        { ...ref, metadataOnly: true },
-        mirror(() => this.#wake()),
-        { signal },
-      );
-    }
-    const definitions = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadataOnly: true };
-    const noticeKinds = (): void => {
-      this.#kindsChanged = true;
-      this.#wake();
-    };
-    watch(
-      definitions,
-      mirror(() => {
-        noticeKinds();
-        void pause(DISCOVERY_LAG_MS, signal).then(noticeKinds);
-      }),
-      { signal },
-    );
-    const resync = setInterval(noticeKinds, RESYNC_MS);
-
+    this.#listen();
+    const resync = setInterval(this.#noticeKinds, RESYNC_MS);
     const onError = (error: unknown): void => {
       this.#due = true;
       log.warn({ problem: messageOf(error) }, 'could not register the webhooks, and will try again');
     };
-    await repeat(() => this.#wakeup.until(() => this.#due, signal).then(() => this.#round()), 0, { signal, onError });
+    await Promise.all([
+      repeat(() => this.#wakeup.until(() => this.#due, signal).then(() => this.#round()), 0, { signal, onError }),
+      repeat(() => this.#peers.removeLapsed(kube, performance.now()), settings.leaseDuration / 10, { signal, onError }),
+    ]);
     clearInterval(resync);
+    clearTimeout(this.#alarm);
   }
 
-  #wake(): void {
+  readonly #wake = (): void => {
     this.#due = true;
     this.#wakeup.notify();
+  };
+
+  readonly #noticeKinds = (): void => {
+    this.#examiner.forget();
+    this.#wake();
+  };
+
+  #listen(): void {
+    const { watch, policies, configuration, certificates, names } = this.#leader;
+    const signal = this.#signal;
+    const versions = (onChange: () => void): Mirror<string | undefined> =>
+      new Mirror({ project: ({ metadata }) => metadata.resourceVersion, onChange });
+    for (const source of [policies, configuration, certificates]) source.subscribe(this.#wake, signal);
+    for (const { query, sink } of [...this.#stored.feeds, this.#peers]) watch(query, sink, { signal });
+    watch({ ...webhookOwnerRef(names), metadataOnly: true }, versions(this.#wake), { signal });
+    const definitions = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadataOnly: true };
+    const onDefinition = (): void => {
+      this.#noticeKinds();
+      void pause(DISCOVERY_LAG_MS, signal).then(this.#noticeKinds);
+    };
+    watch(definitions, versions(onDefinition), { signal });
   }
 
   async #round(): Promise<void> {
-    const { kube, ledger } = this.#options;
-    if (this.#kindsChanged) kube.discovery.forget();
-    this.#due = this.#kindsChanged = false;
-    const policies = this.#options.policies.all();
-    const interests = new Map<CompiledPolicy, Interest[]>();
-    const obstacles = await Promise.all(policies.map((policy) => this.#examine(policy, interests)));
+    this.#due = false;
+    const policies = this.#leader.policies.all();
+    const registration = await this.#registration();
+    const examined = await Promise.all(
+      policies.map(async (policy) => ({ policy, ...(await this.#examiner.examine(policy, registration)) })),
+    );
+    const { wrote, isOff } = await this.#register(examined.flatMap(({ demands }) => demands), registration);
+    const { effectiveAt, revised } = await this.#reviseLedger(policies);
+    if (wrote || revised) await pause(PROPAGATION_MS, this.#signal);
 
-    const configurations = [
-      policyWebhookConfiguration(this.#options),
-      resourceWebhookConfiguration(interests, this.#options),
+    const now = Date.now();
+    const verdicts = examined
+      .filter(({ policy }) => !policy.ref.kind.endsWith('DeletingPolicy') && (effectiveAt.get(policy.key) ?? 0) <= now)
+      .map(({ policy, demands, obstacle }) => ({ policy, obstacle: isOff && demands.length > 0 ? SWITCHED_OFF : obstacle }));
+    const ripe = verdicts.filter(({ policy, obstacle }) => obstacle !== undefined || this.#peers.enforce(policy));
+    this.#waitsForPeers = ripe.length < verdicts.length;
+    const retry = (await this.#statuses.write(ripe)) ? RETRY_MS : RESYNC_MS;
+    const waits = [...effectiveAt.values()].filter((at) => at > now).map((at) => at + 1 - Date.now());
+    clearTimeout(this.#alarm);
+    this.#alarm = setTimeout(this.#wake, Math.max(1, Math.min(retry, ...waits)));
+  }
+
+  async #registration(): Promise<Registration> {
+    const { names, settings, certificates, configuration, log } = this.#leader;
+    const { webhooks: selectors, matchConditions } = configuration.current;
+    const plain = { names, settings, authority: certificates.authority, selectors, conditions: [] };
+    const problem = await this.#examiner.objectionToConditions(matchConditions, plain);
+    if (problem === undefined) return { ...plain, conditions: matchConditions };
+    log.warn({ problem }, "the API server refuses the ConfigMap's matchConditions, so they are left out");
+    return plain;
+  }
+
+  async #register(demands: Demand[], registration: Registration): Promise<{ wrote: boolean; isOff: boolean }> {
+    const of = (mutating: boolean): Webhook[] =>
+      resourceWebhooks(demands.filter(({ family }) => isMutating(family) === mutating), registration);
+    const wanted: [ConfigurationRole, Webhook[]][] = [
+      ['policies', [checkWebhook('policies', registration)]],
+      ['exceptions', [checkWebhook('exceptions', registration)]],
+      ['celExceptions', [checkWebhook('celExceptions', registration)]],
+      ['globalContext', [checkWebhook('globalContext', registration)]],
+      // Reeve has no use for these two, but tools that are written for Kyverno wait for them.
+      ['policyMutations', []],
+      ['verification', []],
+      ['mutations', of(true)],
+      ['resources', of(false)],
     ];
-    let wrote = false;
-    for (const wanted of configurations) wrote = (await this.#register(wanted)) || wrote;
+    const outcome = { wrote: false, isOff: false };
+    for (const [role, webhooks] of wanted) {
+      const { wrote, isOff } = await this.#stored.store(role, webhooks, this.#leader.configuration.current);
+      outcome.wrote ||= wrote;
+      outcome.isOff ||= isOff && (role === 'mutations' || role === 'resources');
+    }
+    return outcome;
+  }
 
+  async #reviseLedger(policies: StoredPolicy[]): Promise<{ effectiveAt: Map<string, number>; revised: boolean }> {
+    const { kube, ledger } = this.#leader;
     const stored = await kube.get(ledger.ref);
     const { data, effectiveAt } = reviseLedger(stored, policies, Date.now());
+    if (stored && jsonEquals(stored.data, data)) return { effectiveAt, revised: false };
     const { apiVersion, kind, ...metadata } = ledger.ref;
-    wrote = (await this.#store(stored, { apiVersion, kind, metadata, data }, 'data')) || wrote;
-    if (wrote) await pause(PROPAGATION_MS, this.#signal);
-
-    const waits = policies.map(({ key }) => (effectiveAt.get(key) ?? 0) - Date.now());
-    const soonest = Math.min(...waits.filter((ms) => ms > 0));
-    if (soonest < Infinity) void pause(Math.min(soonest + 1, RESYNC_MS), this.#signal).then(() => this.#wake());
-    for (const [index, policy] of policies.entries()) {
-      if ((waits[index] ?? 0) <= 0) await writeReadiness(kube, policy, obstacles[index]);
-    }
-  }
-
-  /** Adds the policy's interests, and says what keeps it from being enforced. */
-  async #examine(
-    { compiled, problems, ref }: StoredPolicy,
-    interests: Map<CompiledPolicy, Interest[]>,
-  ): Promise<string | undefined> {
-    if (!compiled) return describeProblems(problems);
-    if (!compiled.admission) return undefined;
-    if (this.#options.names.exemptNamespaces.includes(ref.namespace ?? ''))
-      return `the webhooks do not cover the namespace ${ref.namespace}`;
-    const byRule = await Promise.all(compiled.rules.map((rule) => interestsOf(rule, this.#options.kube.discovery)));
-    interests.set(compiled, byRule.flat());
-    const idle = compiled.rules.find((_, index) => byRule[index]?.length === 0);
-    return idle && `rule ${idle.name} matches no kind that the cluster serves`;
-  }
-
-  /**
-   * Uninstalling deletes the owner and then the configurations. They are read in the opposite order, so a configuration
-   * that it deleted is never put back.
-   */
-  async #register(wanted: KubeObject): Promise<boolean> {
-    const { kube, names } = this.#options;
-    const stored = await kube.get(refOf(wanted));
-    if (stored) return this.#store(stored, wanted, 'webhooks');
-    const ref = webhookOwnerRef(names);
-    const owner = await kube.metadataOf(ref);
-    if (!owner?.uid || owner.deletionTimestamp) {
-      throw new Error(`the ClusterRole ${ref.name} is gone, which means that Reeve is being uninstalled`);
-    }
-    await kube.create({ ...wanted, metadata: { ...wanted.metadata, ownerReferences: [{ ...ref, uid: owner.uid }] } });
-    return true;
-  }
-
-  /** Makes one field of an object as wanted. True if that took a write. */
-  async #store(stored: KubeObject | undefined, wanted: KubeObject, field: string): Promise<boolean> {
-    const { kube } = this.#options;
-    if (stored && jsonEquals(stored[field], wanted[field])) return false;
-    await (stored ? kube.update({ ...stored, [field]: wanted[field] }) : kube.create(wanted));
-    return true;
+    await (stored ? kube.update({ ...stored, data }) : kube.create({ apiVersion, kind, metadata, data }));
+    return { effectiveAt, revised: true };
   }
 }

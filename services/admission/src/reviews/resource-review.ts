@@ -1,61 +1,117 @@
 import type { AdmissionRequest } from '@reeve/api';
-import {
-  admittedInput,
-  changesNothing,
-  Screening,
-  workFor,
-  type AdmittedWork,
-  type TickScope,
-} from '@reeve/background';
-import type { CompiledPolicy, RuleInput } from '@reeve/engine';
-import type { KubeClient } from '@reeve/kube';
-import type { PolicyCache } from '@reeve/policies';
-import type { InstallKey } from '@reeve/requests';
-import type { Logger } from '@reeve/runtime';
-import type { Publisher } from '../publisher.ts';
-import { allow, type Reviewer } from './answer.ts';
+import { admittedInput, changesNothing } from '@reeve/background';
+import type { Configuration } from '@reeve/configuration';
+import { after, type Eventually, type RuleInput } from '@reeve/engine';
+import type { Discovery } from '@reeve/kube';
+import { liveLookups, SecretValues, type LookupSources } from '@reeve/lookups';
+import { isClassic } from '@reeve/policies';
+import { isMutating } from '../families.ts';
+import type { ResultFeed } from '../results/result-feed.ts';
+import type { Route } from '../routes.ts';
+import { allow, deny, type Answer, type Endpoint } from './answer.ts';
+import { publishWork, type BackgroundSources } from './background-work.ts';
+import type { Hearing } from './hearing.ts';
+import { mutate } from './mutation.ts';
+import { PROTECTION_MESSAGE, touchesManaged } from './protection.ts';
+import type { RoleBindings, Roles } from './role-bindings.ts';
+import { NOTHING, Selector, type Selection, type SelectionSources, type Step } from './selection.ts';
+import { validate } from './validation.ts';
 
-export interface ResourceReview extends TickScope {
-  kube: KubeClient;
-  policies: PolicyCache;
-  publisher: Publisher;
-  key: InstallKey;
-  backgroundUser: string;
-  log: Logger;
+export interface ReviewSources extends BackgroundSources, SelectionSources {
+  configuration: { readonly current: Configuration };
+  lookups: LookupSources;
+  roleBindings: RoleBindings;
+  feed: ResultFeed;
+  /** With `--protect-managed-resources`: Reeve's namespace, whose ServiceAccounts alone may write what Reeve manages. */
+  protector: string | undefined;
+}
+
+/** A request, with the rules that may apply to it. */
+interface Case {
+  request: AdmissionRequest;
+  input: RuleInput;
+  withinMs: number;
+  /** Mutations or validations, as the webhook is. */
+  immediate: Selection;
+  background: Selection;
 }
 
 /** A review of a subresource names the kind that is sent to it, such as Eviction. Rules name its parent. */
-async function resourceOf(
-  { kind, resource, subResource = '' }: AdmissionRequest,
-  kube: KubeClient,
-): Promise<RuleInput['resource']> {
-  if (subResource === '') return { ...kind, plural: resource.resource, subresource: '' };
-  const { group, version } = resource;
-  const [parent] = await kube.discovery.select((each) => each.plural === resource.resource && each.group === group);
-  return { group, version, kind: parent?.kind ?? kind.kind, plural: resource.resource, subresource: subResource };
+function resourceOf(request: AdmissionRequest, discovery: Discovery): Eventually<RuleInput['resource']> {
+  const { kind, subResource: subresource = '' } = request;
+  const { group, version, resource: plural } = request.resource;
+  if (subresource === '') return { group: kind.group, version: kind.version, kind: kind.kind, plural, subresource };
+  return discovery
+    .select((each) => each.plural === plural && each.group === group)
+    .then(([parent]) => ({ group, version, kind: parent?.kind ?? kind.kind, plural, subresource }));
 }
 
-/** Publishes the background work that an operation causes under the policies with this `failurePolicy`. */
-export function reviewResources(failurePolicy: CompiledPolicy['failurePolicy'], review: ResourceReview): Reviewer {
-  const { kube, policies, log } = review;
-  return async (request) => {
-    if (request.dryRun) return allow();
-    const input = admittedInput(request, await resourceOf(request, kube));
-    const candidates = policies
-      .candidates('background', input)
-      .filter(({ policy }) => policy.failurePolicy === failurePolicy);
-    if (candidates.length === 0 || changesNothing(request)) return allow();
+/** Classic mutate rules see the workers' writes, as in Kyverno. */
+function hearsWorkers({ policy, rules }: Step): boolean {
+  return isClassic(policy.ref) || !rules.some((rule) => rule.skipBackgroundRequests);
+}
 
-    const screening = new Screening(kube, policies.exceptions, (rule, problem) => {
-      const { kind } = input.resource;
-      log.info(
-        { rule: rule.name, kind, name: input.name, problem: kind === 'Secret' ? undefined : problem },
-        'conditions cannot be evaluated',
-      );
+/** Answers on one route: with a patch, or else with a verdict and then by publishing background work. */
+export class ResourceReview implements Endpoint {
+  readonly label: string;
+  readonly mutating: boolean;
+  readonly #sources: ReviewSources;
+  readonly #selector: Selector;
+
+  constructor(route: Route, sources: ReviewSources) {
+    this.label = route.label;
+    this.mutating = isMutating(route.family);
+    this.#sources = sources;
+    this.#selector = new Selector(route, sources);
+  }
+
+  review(request: AdmissionRequest, withinMs: number): Eventually<Answer> {
+    const { protector, kube } = this.#sources;
+    if (protector !== undefined && touchesManaged(request, protector)) return deny(PROTECTION_MESSAGE);
+    if (this.mutating && request.operation === 'DELETE') return allow();
+    return after(resourceOf(request, kube.discovery), (resource) =>
+      this.#open(request, admittedInput(request, resource), withinMs),
+    );
+  }
+
+  #open(request: AdmissionRequest, input: RuleInput, withinMs: number): Eventually<Answer> {
+    const { configuration, policies, roleBindings } = this.#sources;
+    const immediate = this.#selector.select(this.mutating ? 'mutate' : 'validate', input);
+    const background = request.dryRun ? NOTHING : this.#selector.select('background', input);
+    if (immediate.steps.length + background.steps.length === 0 || configuration.current.isFiltered(input)) return allow();
+    const opened = { request, input, withinMs, immediate, background };
+    const needsRoles =
+      immediate.readsRoles ||
+      background.readsRoles ||
+      configuration.current.readsRoles ||
+      policies.exceptions.some(({ readsRoles }) => readsRoles);
+    if (!needsRoles) return this.#hear(opened);
+    return after(roleBindings.rolesOf(request.userInfo, request.namespace ?? '', withinMs), (roles) => {
+      Object.assign(input.request ?? {}, roles);
+      return this.#hear(opened, roles);
     });
-    const context = { ...review, screening };
-    const works: AdmittedWork[] = [];
-    for (const candidate of candidates) works.push(...(await workFor(candidate, input, context)));
-    return works.length === 0 ? allow() : review.publisher.admit(works);
-  };
+  }
+
+  #hear({ request, input, withinMs, immediate: { steps }, background }: Case, roles?: Roles): Eventually<Answer> {
+    const sources = this.#sources;
+    const { username, groups } = request.userInfo;
+    if (sources.configuration.current.isExcluded({ username, groups, ...roles })) return allow();
+    const secrets = new SecretValues();
+    const hearing: Hearing = {
+      input,
+      dryRun: request.dryRun === true,
+      lookups: liveLookups(sources.lookups, { withinMs, secrets }),
+      exceptions: sources.policies.exceptions,
+      secrets,
+      feed: sources.feed,
+    };
+    if (this.mutating) return mutate(username === sources.backgroundUser ? steps.filter(hearsWorkers) : steps, hearing);
+    const verdict = validate(steps, hearing);
+    if (background.steps.length === 0 || changesNothing(request)) return verdict;
+    return after(verdict, async (first) => {
+      if (!first.allowed) return first;
+      const second = await publishWork(background.steps, input, sources);
+      return second.allowed ? allow([...(first.warnings ?? []), ...(second.warnings ?? [])]) : second;
+    });
+  }
 }

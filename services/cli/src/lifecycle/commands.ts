@@ -1,6 +1,6 @@
 import { installNames, installSettings } from '@reeve/install';
 import { oneOf, readSettings } from '@reeve/runtime';
-import type { Command } from 'commander';
+import { Argument, type Command } from 'commander';
 import { addClusterOptions, clusterSettings, withInstallation } from '../cluster-options.ts';
 import { addSettingOptions } from '../setting-options.ts';
 
@@ -33,6 +33,17 @@ export function addLifecycleCommands(program: Command): void {
     const { removeWebhooks } = await import('./remove-webhooks.ts');
     const { withCluster } = await import('./with-cluster.ts');
     await withCluster(settings, (kube) => removeWebhooks(kube, installNames(settings)));
+  });
+
+  const webhooks = program
+    .command('webhooks')
+    .description('Switch every webhook off in an emergency, or back on')
+    .addArgument(new Argument('<position>').choices(['off', 'on']));
+  addSettingOptions(webhooks, jobSettings).action(async (position: 'off' | 'on') => {
+    const settings = readSettings(jobSettings, webhooks.opts(), process.env);
+    const { switchWebhooks } = await import('./switch-webhooks.ts');
+    const { withCluster } = await import('./with-cluster.ts');
+    await withCluster(settings, (kube) => switchWebhooks(kube, installNames(settings), position));
   });
 
   const reshard = program

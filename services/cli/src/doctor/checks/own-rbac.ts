@@ -1,6 +1,6 @@
 import { consolePermissions, permissionsOf, type Controller, type PolicyRule } from '@reeve/install';
 import { isJsonObject } from '@reeve/json';
-import { AccountAccess, describeAccess, type Access } from '../account-access.ts';
+import { AccountAccess, describeAccess, type Access } from '@reeve/kube';
 import { fault, type Check } from '../check.ts';
 import { readDeployments } from '../deployments.ts';
 

@@ -1,26 +1,12 @@
 import { describeObject } from '@reeve/api';
-import { servedKinds } from '@reeve/lookups';
 import { aggregationLabel } from '@reeve/install';
-import type { Discovery } from '@reeve/kube';
-import { toStoredPolicy } from '@reeve/policies';
-import { AccountAccess, describeAccess, resourceName, type Access } from '../account-access.ts';
+import { AccountAccess, describeAccess, resourceName } from '@reeve/kube';
+import { accessesFor, needsOf, toStoredPolicy, type NeededAccess } from '@reeve/policies';
 import { fault, warning, type Check } from '../check.ts';
-import { needsOf, type Need } from '../policy-needs.ts';
 import { listPolicies } from '../stored-policies.ts';
 
-type Wanted = Access & Pick<Need, 'role'>;
-
-async function accessesFor({ role, kind, verbs, namespace }: Need, discovery: Discovery): Promise<Wanted[]> {
-  return (await servedKinds(discovery, kind)).flatMap(({ group, plural, namespaced, verbs: served }) => {
-    const resource = kind.subresource ? `${plural}/${kind.subresource}` : plural;
-    return verbs
-      .filter((verb) => served.includes(verb))
-      .map((verb) => ({ role, verb, group, resource, namespace: namespaced ? namespace : undefined }));
-  });
-}
-
 /** For one resource, so that following it grants no verb on another. */
-function grantCommand(missing: Wanted[], install: string): string {
+function grantCommand(missing: NeededAccess[], install: string): string {
   const [resource = ''] = missing.map(resourceName);
   const verbs = [...new Set(missing.map(({ verb }) => verb))].sort();
   const role = `${install}:${resource.replace('/', '-')}:${verbs.join('-')}`;

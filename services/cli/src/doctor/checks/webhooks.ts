@@ -1,10 +1,10 @@
+import { SWITCH_ANNOTATION, webhookConfigurationRefs } from '@reeve/install';
 import { hasStatus } from '@reeve/kube';
 import * as z from 'zod';
 import { counted } from '../../output.ts';
 import { fault, type Check, type Finding, type Patient } from '../check.ts';
 import { readCertificate } from '../secret-certificate.ts';
 
-const CONFIGURATION = { apiVersion: 'admissionregistration.k8s.io/v1', kind: 'ValidatingWebhookConfiguration' };
 const LEADER_REPAIRS = "admission's leader puts this right when it runs: see the leaders check, and admission's log";
 
 const webhooksSchema = z
@@ -51,9 +51,13 @@ export const webhooks: Check = {
     const authority = await readCertificate(patient, names.secrets.authority);
     const body = (pem: string): string => pem.replace(/\s/g, '');
     let registered = 0;
-    for (const name of Object.values(names.webhookConfigurations)) {
-      const configuration = await kube.get({ ...CONFIGURATION, name });
-      if (!configuration) yield fault(`the ${CONFIGURATION.kind} ${name} does not exist`, LEADER_REPAIRS);
+    for (const ref of webhookConfigurationRefs(names)) {
+      const configuration = await kube.get(ref);
+      if (!configuration) yield fault(`the ${ref.kind} ${ref.name} does not exist`, LEADER_REPAIRS);
+      if (configuration?.metadata.annotations?.[SWITCH_ANNOTATION] === 'off') {
+        yield fault(`the webhooks are switched off, as the ${ref.kind} ${ref.name} says`, 'reeve webhooks on');
+        return 'not tried';
+      }
       for (const { name: webhook, clientConfig } of webhooksSchema.parse(configuration?.webhooks)) {
         registered++;
         const trusted = body(Buffer.from(clientConfig.caBundle, 'base64').toString());

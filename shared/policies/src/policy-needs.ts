@@ -1,7 +1,9 @@
 import { policySchema, splitApiVersion, type GeneratePattern, type KubeObject, type TargetSpec } from '@reeve/api';
 import { parseKindSelector, type CompiledPolicy, type KindSelector, type Rule } from '@reeve/engine';
-import { isTicked, tracksOutputs } from '@reeve/policies';
+import type { Access, Discovery } from '@reeve/kube';
+import { servedKinds } from '@reeve/lookups';
 import { hasWildcard } from '@reeve/wildcard';
+import { backgroundRules, isClassic, isTicked, tracksOutputs } from './rule-traits.ts';
 
 /** What the workers and the reconciler do with some kind on a policy's behalf. */
 export interface Need {
@@ -10,7 +12,10 @@ export interface Need {
   verbs: string[];
   /** Left out when it may be any. */
   namespace?: string;
+  name?: string;
 }
+
+export type NeededAccess = Access & Pick<Need, 'role'>;
 
 const isFixed = (text: string | undefined): text is string => !!text && !/\{\{|\$\(|[*?]/.test(text);
 const fixed = (text: string | undefined): string | undefined => (isFixed(text) ? text : undefined);
@@ -47,16 +52,17 @@ function needsOfPattern(pattern: GeneratePattern, rule: Rule, policy: CompiledPo
 function needsOfTarget(target: TargetSpec, { ref }: CompiledPolicy): Need[] {
   const namespace = ref.namespace ?? fixed(target.namespace);
   const byName = !!target.name && !target.selector && !hasWildcard(target.name + (target.namespace ?? ''));
+  const name = byName ? fixed(target.name) : undefined;
   return kindsOf(target).flatMap((kind): Need[] => [
-    { role: 'targets', kind: { ...kind, subresource: '' }, verbs: [byName ? 'get' : 'list'], namespace },
-    { role: 'targets', kind, verbs: ['update'], namespace },
+    { role: 'targets', kind: { ...kind, subresource: '' }, verbs: [byName ? 'get' : 'list'], namespace, name },
+    { role: 'targets', kind, verbs: ['update'], namespace, name },
   ]);
 }
 
-/** Leaves out what only a run can tell: kinds that a variable names, and the lookups of `context`. */
+/** Leaves out what only a run can tell: kinds that a variable or a CEL expression names, and the lookups of `context`. */
 export function needsOf(object: KubeObject, policy: CompiledPolicy): Need[] {
-  const specs = policySchema.shape.spec.parse(object.spec).rules ?? [];
-  return policy.rules.flatMap((rule) => {
+  const specs = (isClassic(policy.ref) && policySchema.shape.spec.parse(object.spec).rules) || [];
+  return backgroundRules(policy).flatMap((rule) => {
     const { generate, mutate } = specs.find(({ name }) => name === rule.name) ?? {};
     const { namespace } = policy.ref;
     const triggers = rule.matcher.kinds.flatMap((selector): Need[] => {
@@ -72,3 +78,14 @@ export function needsOf(object: KubeObject, policy: CompiledPolicy): Need[] {
     ];
   });
 }
+
+/** What to ask the API server. A kind that it does not serve needs nothing yet. */
+export async function accessesFor({ role, kind, verbs, namespace, name }: Need, discovery: Discovery): Promise<NeededAccess[]> {
+  return (await servedKinds(discovery, kind)).flatMap(({ group, plural, namespaced, verbs: served }) => {
+    const resource = kind.subresource ? `${plural}/${kind.subresource}` : plural;
+    return verbs
+      .filter((verb) => served.includes(verb))
+      .map((verb) => ({ role, verb, group, resource, name, namespace: namespaced ? namespace : undefined }));
+  });
+}
+

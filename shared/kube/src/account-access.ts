@@ -1,6 +1,6 @@
-import type { KubeClient } from '@reeve/kube';
 import { Slots } from '@reeve/runtime';
 import * as z from 'zod';
+import type { KubeClient } from './client.ts';
 
 /** Without `namespace`, in every namespace. `resource` may name a subresource after a slash. */
 export type Access = { verb: string; group: string; resource: string; namespace?: string; name?: string };

@@ -1,0 +1,46 @@
+import type { KubeObject } from '@reeve/api';
+import { checkPolicyScopes, checkPolicyUpdate, compilePolicy, type CompiledPolicy, type Rule } from '@reeve/engine';
+import type { InstallNames } from '@reeve/install';
+import type { Discovery, KubeClient } from '@reeve/kube';
+import { kindLookups, servedKinds } from '@reeve/lookups';
+import { coversExisting, describeProblems, isClassic, isGenerateRule, runsWithoutRequest } from '@reeve/policies';
+import { allow, deny, type Answer } from '../reviews/answer.ts';
+import { checkPermissions } from './permissions.ts';
+
+export interface PolicyCheckSources {
+  kube: KubeClient;
+  names: InstallNames;
+}
+
+/** What is legal, but will not do what its author probably expects. */
+async function surprisesIn(rule: Rule, discovery: Discovery): Promise<string[]> {
+  const selectors = [...rule.matcher.kinds, ...(isGenerateRule(rule) ? rule.action.outputKinds : [])];
+  const served = await Promise.all(selectors.map((selector) => servedKinds(discovery, selector)));
+  const warnings = selectors
+    .filter((_, index) => served[index]?.length === 0)
+    .map(({ kind, subresource }) => `rule ${rule.name}: the cluster serves no kind ${kind}${subresource && `/${subresource}`}`);
+  if (coversExisting(rule) && !runsWithoutRequest(rule)) {
+    warnings.push(`rule ${rule.name} needs an admission request, so it is not applied to existing resources`);
+  }
+  return warnings;
+}
+
+async function checkClassic(object: KubeObject, old: KubeObject | undefined, policy: CompiledPolicy, { discovery }: KubeClient): Promise<Answer> {
+  const update = old ? checkPolicyUpdate(old, object) : { problems: [], warnings: [] };
+  const problems = [...update.problems, ...(await checkPolicyScopes(object, kindLookups(discovery)))];
+  if (problems.length > 0) return deny(describeProblems(problems));
+  const written = policy.rules.filter(({ madeFrom }) => madeFrom === undefined);
+  const surprises = await Promise.all(written.map((rule) => surprisesIn(rule, discovery)));
+  return allow([...update.warnings, ...surprises.flat()]);
+}
+
+/** Refuses a policy that is wrong, that asks for something that Reeve does not run, or whose writes Reeve may not make. */
+export async function checkPolicy(object: KubeObject, old: KubeObject | undefined, sources: PolicyCheckSources): Promise<Answer> {
+  const compilation = compilePolicy(object);
+  if (!compilation.ok) return deny(describeProblems(compilation.problems));
+  const { policy } = compilation;
+  const answer = isClassic(policy.ref) ? await checkClassic(object, old, policy, sources.kube) : allow();
+  if (!answer.allowed) return answer;
+  const { refusals, warnings } = await checkPermissions(object, policy, sources);
+  return refusals.length > 0 ? deny(refusals.join('; '), warnings) : allow([...(answer.warnings ?? []), ...warnings]);
+}

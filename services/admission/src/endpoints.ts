@@ -1,0 +1,67 @@
+import { connectBus } from '@reeve/bus';
+import type { LiveConfiguration } from '@reeve/configuration';
+import { EventRecorder } from '@reeve/events';
+import type { InstallNames } from '@reeve/install';
+import type { KubeClient } from '@reeve/kube';
+import type { LookupSources } from '@reeve/lookups';
+import type { Watcher } from '@reeve/machines';
+import { exceptionScope, type PolicyCache, type RuleLedger } from '@reeve/policies';
+import { RequestStore, type InstallKey } from '@reeve/requests';
+import { messageOf, type Runtime } from '@reeve/runtime';
+import { checkEndpoints } from './checks/check-endpoints.ts';
+import { Publisher } from './publisher.ts';
+import { recordOutcome } from './results/outcome-events.ts';
+import { PolicyMeters } from './results/policy-meters.ts';
+import { ResultFeed } from './results/result-feed.ts';
+import type { Endpoint } from './reviews/answer.ts';
+import { ResourceReview, type ReviewSources } from './reviews/resource-review.ts';
+import { RoleBindings } from './reviews/role-bindings.ts';
+import { routeOf } from './routes.ts';
+import type { Settings } from './settings.ts';
+
+/** What a replica has loaded by the time that it serves. */
+export interface Replica {
+  settings: Settings;
+  names: InstallNames;
+  kube: KubeClient;
+  watch: Watcher;
+  policies: PolicyCache;
+  configuration: LiveConfiguration;
+  ledger: RuleLedger;
+  key: InstallKey;
+  lookups: LookupSources;
+}
+
+function openFeed({ kube, names, configuration, settings }: Replica, runtime: Runtime): ResultFeed {
+  const feed = new ResultFeed((error) => runtime.log.error({ problem: messageOf(error) }, 'could not pass on a result'));
+  const events = new EventRecorder({ kube: kube.withOwnBudget(), install: names.install, configuration, settings }, runtime);
+  feed.subscribe((outcome) => recordOutcome(events, outcome));
+  return feed;
+}
+
+function openPublisher(settings: Settings, runtime: Runtime): Publisher {
+  const store = new RequestStore(connectBus('admission', settings, runtime), { ...settings, followsStream: true });
+  return new Publisher(store, { timeoutMs: settings.publishTimeout, outboxBytes: settings.outboxMib * 2 ** 20 }, runtime);
+}
+
+/** Gives the function that finds what answers on a path. */
+export function openEndpoints(replica: Replica, runtime: Runtime): (path: string) => Endpoint | undefined {
+  const { settings, names, kube, watch, policies } = replica;
+  const checks = checkEndpoints({ kube, names, exceptionScope: exceptionScope(settings) });
+  const sources: ReviewSources = {
+    ...replica,
+    log: runtime.log,
+    backgroundUser: names.backgroundUser,
+    exemptNamespaces: names.exemptNamespaces,
+    publisher: openPublisher(settings, runtime),
+    feed: openFeed(replica, runtime),
+    meters: new PolicyMeters(policies, runtime),
+    roleBindings: new RoleBindings((query, sink) => watch(query, sink, runtime.lifetime)),
+    forceFailurePolicyIgnore: settings.forceFailurePolicyIgnore,
+    protector: settings.protectManagedResources ? names.namespace : undefined,
+  };
+  return (path) => {
+    const route = routeOf(path);
+    return route ? new ResourceReview(route, sources) : checks.get(path);
+  };
+}

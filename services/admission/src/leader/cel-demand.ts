@@ -1,0 +1,57 @@
+import { celPolicyStatusSchema, joinApiVersion, matchResourcesSchema, type AutogenTarget, type MatchResources } from '@reeve/api';
+import type { CompiledPolicy } from '@reeve/engine';
+import type { JsonObject } from '@reeve/json';
+import { isGenerateRule } from '@reeve/policies';
+import * as z from 'zod';
+import type { Placement } from '../families.ts';
+import { onlyForCreation, type Demand, type MatchCondition } from './demand.ts';
+import type { WebhookRule } from './webhook-rules.ts';
+
+const conditionsSchema = z.array(z.object({ name: z.string(), expression: z.string() })).default([]);
+
+const POD = { version: 'v1', resource: 'pods', kind: 'Pod' };
+const EVERY_OPERATION = ['CREATE', 'UPDATE', 'DELETE', 'CONNECT'];
+
+/** Of a policy that compiles. */
+export function constraintsOf(spec: JsonObject): MatchResources {
+  return matchResourcesSchema.parse(spec.matchConstraints ?? {});
+}
+
+function rulesOf(spec: JsonObject): WebhookRule[] {
+  return (constraintsOf(spec).resourceRules ?? []).map(
+    ({ apiGroups = [], apiVersions = [], resources = [], operations = [], scope = '*' }) => ({ apiGroups, apiVersions, resources, operations, scope }),
+  );
+}
+
+/** One webhook serves Pods and their controllers, so each variant's conditions hold for the kinds of the others. */
+function confinedTo(targets: readonly AutogenTarget[], prefix: string, spec: JsonObject): MatchCondition[] {
+  const kinds = targets
+    .map(({ group = '', version, kind }) => `(object.apiVersion == '${joinApiVersion(group, version)}' && object.kind =='${kind}')`)
+    .sort();
+  return conditionsSchema.parse(spec.matchConditions).map(({ name, expression }) => ({
+    name: `${prefix}-${name}`,
+    expression: `!(${kinds.join(' || ')}) || (${expression})`,
+  }));
+}
+
+export function celDemand(policy: CompiledPolicy, spec: JsonObject): Omit<Demand, keyof Placement | 'policy' | 'family'> {
+  const configs = celPolicyStatusSchema.shape.autogen.parse(policy.autogen)?.configs ?? {};
+  const variants = Object.entries(configs).sort(([a], [b]) => (a < b ? -1 : 1));
+  let rules = [spec, ...variants.map(([, variant]) => variant.spec)].flatMap(rulesOf);
+  let conditions = conditionsSchema.parse(spec.matchConditions);
+  if (variants.length > 0) {
+    // A DELETE has no `object` by which to tell the variants apart.
+    const seesDeletion = rules.some(({ operations }) => operations.includes('DELETE') || operations.includes('*'));
+    const ofVariants = variants.flatMap(([name, each]) => confinedTo(each.targets, `autogen-${name}`, each.spec));
+    conditions = seesDeletion ? [] : [...confinedTo([POD], 'autogen', spec), ...ofVariants];
+  }
+  if (policy.rules.some(isGenerateRule)) {
+    rules = rules.map((rule) => ({ ...rule, operations: EVERY_OPERATION }));
+    // The API server gives a DELETE no `object`, and the engine gives it the old one.
+    conditions = conditions.map(onlyForCreation);
+  }
+  const { objectSelector, matchPolicy, ...constraints } = constraintsOf(spec);
+  const { namespace } = policy.ref;
+  const home = namespace && { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In' as const, values: [namespace] }] };
+  return { interests: [], rules, conditions, namespaceSelector: home || constraints.namespaceSelector, objectSelector, matchPolicy };
+}

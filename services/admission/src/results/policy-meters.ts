@@ -1,0 +1,103 @@
+import type { CompiledPolicy, Rule, RuleInput, Verdict } from '@reeve/engine';
+import { isJsonObject, type Json } from '@reeve/json';
+import { isNewVersion, isReady, type PolicyCache, type StoredPolicy } from '@reeve/policies';
+import type { BoundMetric, Runtime, Series } from '@reeve/runtime';
+import { boundedSeries } from './bounded-series.ts';
+
+/** Counts and times one rule on one kind, operation and namespace. */
+export type RuleMeter = (status: Verdict['status'], seconds: number, dryRun: boolean) => void;
+
+type PolicyLabels = Record<`policy_${'validation_mode' | 'type' | 'background_mode' | 'namespace' | 'name'}`, string>;
+type ResultLabel =
+  | keyof PolicyLabels
+  | `resource_${'kind' | 'namespace' | 'request_operation'}`
+  | `rule_${'name' | 'result' | 'type' | 'execution_cause'}`
+  | 'dry_run';
+
+const isEnforce = (action: Json | undefined): boolean => action === 'Enforce' || action === 'enforce';
+
+function enforces({ spec, compiled }: StoredPolicy): boolean {
+  const { rules, validationActions, validationFailureAction } = spec;
+  if (!compiled?.rules.some(({ action }) => action.type === 'validate')) return false;
+  if (!Array.isArray(rules)) return !Array.isArray(validationActions) || validationActions.includes('Deny');
+  const validations = rules.map((rule) => isJsonObject(rule) && rule.validate).filter(isJsonObject);
+  return validations.some(({ failureAction }) => isEnforce(failureAction ?? validationFailureAction));
+}
+
+function labelsOf(policy: StoredPolicy): PolicyLabels {
+  return {
+    policy_validation_mode: enforces(policy) ? 'enforce' : 'audit',
+    policy_type: policy.ref.namespace ? 'namespaced' : 'cluster',
+    policy_background_mode: String(policy.compiled?.background ?? false),
+    policy_namespace: policy.ref.namespace ?? '-',
+    policy_name: policy.ref.name,
+  };
+}
+
+const typeOf = ({ action }: Rule): string => (action.type === 'mutateExisting' ? 'mutate' : action.type);
+const rulesOf = (policy: CompiledPolicy | undefined): readonly Rule[] => policy?.rules ?? [];
+
+/** Kyverno's four metrics about policies. */
+export class PolicyMeters {
+  readonly #results: BoundMetric<ResultLabel>[];
+
+  constructor(policies: PolicyCache, { metrics, lifetime }: Pick<Runtime, 'metrics' | 'lifetime'>) {
+    this.#results = [
+      metrics.boundCounter('policy_results_total', 'Results of validate and mutate rules', [
+        'policy_validation_mode', 'policy_type', 'policy_background_mode', 'policy_namespace', 'policy_name',
+        'resource_kind', 'resource_namespace', 'resource_request_operation', 'rule_name', 'rule_result', 'rule_type', 'rule_execution_cause', 'dry_run',
+      ]),
+      metrics.boundHistogram('policy_execution_duration_seconds', 'How long those rules took', [
+        'policy_validation_mode', 'policy_type', 'policy_background_mode', 'policy_namespace', 'policy_name',
+        'resource_kind', 'resource_namespace', 'resource_request_operation', 'rule_name', 'rule_result', 'rule_type', 'rule_execution_cause', 'dry_run',
+      ]),
+    ];
+    metrics.gauge(
+      'policy_rule_info_total',
+      'One for each rule that is loaded',
+      ['policy_validation_mode', 'policy_type', 'policy_background_mode', 'policy_namespace', 'policy_name', 'rule_name', 'rule_type', 'status_ready'],
+      (gauge) => {
+        for (const policy of policies.all()) {
+          const labels = { ...labelsOf(policy), status_ready: String(isReady(policy)) };
+          for (const rule of rulesOf(policy.compiled)) gauge.set({ ...labels, rule_name: rule.name, rule_type: typeOf(rule) }, 1);
+        }
+      },
+    );
+    const changes = metrics.counter('policy_changes_total', 'Policies `created`, `updated` and `deleted` since this replica started', [
+      'policy_validation_mode', 'policy_type', 'policy_background_mode', 'policy_namespace', 'policy_name', 'policy_change_type',
+    ]);
+    policies.subscribe((current, previous) => {
+      const policy = current ?? previous;
+      if (!policy || !isNewVersion(current, previous)) return;
+      changes.inc({ ...labelsOf(policy), policy_change_type: !current ? 'deleted' : previous ? 'updated' : 'created' });
+      if (!current) this.#forget(labelsOf(policy));
+    }, lifetime.signal);
+  }
+
+  /** Each result's series are bound the first time that it occurs. */
+  of(policy: StoredPolicy, rule: Rule, { resource: { kind }, namespace, request }: RuleInput): RuleMeter {
+    const operation = request?.operation.toLowerCase() ?? '';
+    const bind = (status: string, dryRun: boolean): Series[] => {
+      const labels = {
+        ...labelsOf(policy),
+        resource_kind: kind,
+        resource_namespace: namespace,
+        resource_request_operation: operation,
+        rule_name: rule.name,
+        rule_result: status,
+        rule_type: typeOf(rule),
+        rule_execution_cause: 'admission_request',
+        dry_run: String(dryRun),
+      };
+      return this.#results.map((metric) => boundedSeries(metric, labels));
+    };
+    const bound: Record<string, Series[]> = {};
+    return (status, seconds, dryRun) => {
+      for (const series of (bound[dryRun ? `dry ${status}` : status] ??= bind(status, dryRun))) series.observe(seconds);
+    };
+  }
+
+  #forget({ policy_name: name, policy_namespace: namespace }: PolicyLabels): void {
+    for (const metric of this.#results) metric.forget((each) => each.policy_name === name && each.policy_namespace === namespace);
+  }
+}

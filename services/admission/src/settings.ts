@@ -1,0 +1,36 @@
+import { busSettings } from '@reeve/bus';
+import { eventSettings } from '@reeve/events';
+import { installSettings } from '@reeve/install';
+import { kubeSettings } from '@reeve/kube';
+import { outboundSettings } from '@reeve/outbound';
+import { exceptionSettings } from '@reeve/policies';
+import { storeSettings } from '@reeve/requests';
+import { duration, integer, runtimeSettings, toggle, type SettingsOf } from '@reeve/runtime';
+import { certificateSettings } from './certificates/webhook-certificates.ts';
+
+export const settings = {
+  ...runtimeSettings,
+  ...installSettings,
+  ...kubeSettings,
+  ...busSettings,
+  ...storeSettings,
+  ...exceptionSettings,
+  ...eventSettings,
+  ...outboundSettings,
+  ...certificateSettings,
+  webhookPort: integer(9443, [1, 65_535], 'Port on which the webhooks listen'),
+  webhookTimeout: integer(10, [1, 30], 'Seconds that the API server waits for a webhook, unless a policy says otherwise'),
+  forceFailurePolicyIgnore: {
+    ...toggle(false, 'Treat every policy as if its failurePolicy were Ignore'),
+    alias: 'FLAG_FORCE_FAILURE_POLICY_IGNORE',
+  },
+  excludeBootstrapResources: toggle(false, 'Keep Nodes and CertificateSigningRequests from the webhooks that fail closed'),
+  protectManagedResources: {
+    ...toggle(false, "Let only Reeve's ServiceAccounts write the objects that it generates"),
+    alias: 'FLAG_PROTECT_MANAGED_RESOURCES',
+  },
+  publishTimeout: duration('2s', 'How long a webhook waits for NATS to store a request'),
+  outboxMib: integer(32, [0, 4_096], 'Memory for admitted requests that wait for NATS'),
+};
+
+export type Settings = SettingsOf<typeof settings>;

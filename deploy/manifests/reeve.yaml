@@ -22,6 +22,7 @@ rules:
       - clusterpolicies.kyverno.io
       - policies.kyverno.io
       - updaterequests.kyverno.io
+      - policyexceptions.kyverno.io
       - globalcontextentries.kyverno.io
       - validatingpolicies.policies.kyverno.io
       - namespacedvalidatingpolicies.policies.kyverno.io
@@ -601,8 +602,9 @@ rules:
     resources:
       - clusterpolicies/status
       - policies/status
+      - globalcontextentries/status
     verbs:
-      - patch
+      - update
   - apiGroups:
       - policies.kyverno.io
     resources:
@@ -615,11 +617,12 @@ rules:
       - deletingpolicies/status
       - namespaceddeletingpolicies/status
     verbs:
-      - patch
+      - update
   - apiGroups:
       - admissionregistration.k8s.io
     resources:
       - validatingwebhookconfigurations
+      - mutatingwebhookconfigurations
     verbs:
       - get
       - list
@@ -630,20 +633,40 @@ rules:
     resourceNames:
       - reeve-policy-validating-webhook-cfg
       - reeve-resource-validating-webhook-cfg
+      - reeve-exception-validating-webhook-cfg
+      - reeve-cel-exception-validating-webhook-cfg
+      - reeve-global-context-validating-webhook-cfg
+      - reeve-resource-mutating-webhook-cfg
+      - reeve-policy-mutating-webhook-cfg
+      - reeve-verify-mutating-webhook-cfg
     resources:
       - validatingwebhookconfigurations
+      - mutatingwebhookconfigurations
     verbs:
       - update
   - apiGroups:
       - rbac.authorization.k8s.io
-    resourceNames:
-      - reeve:webhooks
     resources:
+      - roles
       - clusterroles
+      - rolebindings
+      - clusterrolebindings
     verbs:
       - get
       - list
       - watch
+  - apiGroups:
+      - authorization.k8s.io
+    resources:
+      - subjectaccessreviews
+    verbs:
+      - create
+  - apiGroups:
+      - events.k8s.io
+    resources:
+      - events
+    verbs:
+      - create
 ---
 aggregationRule:
   clusterRoleSelectors:

@@ -41,7 +41,23 @@ services:
       - streamMaxMib
       - enablePolicyException
       - exceptionNamespace
+      - omitEvents
+      - eventsPerSecond
+      - maxQueuedEvents
+      - httpBlocklist
+      - httpAllowlist
+      - allowHttpInNamespacedPolicies
+      - apiCallTimeout
+      - maxApiCallResponseLength
+      - apiCallTokenFile
+      - certificates
+      - caLifetime
+      - certificateLifetime
       - webhookPort
+      - webhookTimeout
+      - forceFailurePolicyIgnore
+      - excludeBootstrapResources
+      - protectManagedResources
       - publishTimeout
       - outboxMib
   worker:
@@ -70,6 +86,12 @@ services:
       - natsReplicas
       - shards
       - streamMaxMib
+      - httpBlocklist
+      - httpAllowlist
+      - allowHttpInNamespacedPolicies
+      - apiCallTimeout
+      - maxApiCallResponseLength
+      - apiCallTokenFile
       - enablePolicyException
       - exceptionNamespace
       - liveConcurrency
@@ -473,8 +495,9 @@ rbac:
         resources:
           - clusterpolicies/status
           - policies/status
+          - globalcontextentries/status
         verbs:
-          - patch
+          - update
       - apiGroups:
           - policies.kyverno.io
         resources:
@@ -487,11 +510,12 @@ rbac:
           - deletingpolicies/status
           - namespaceddeletingpolicies/status
         verbs:
-          - patch
+          - update
       - apiGroups:
           - admissionregistration.k8s.io
         resources:
           - validatingwebhookconfigurations
+          - mutatingwebhookconfigurations
         verbs:
           - get
           - list
@@ -501,21 +525,41 @@ rbac:
           - admissionregistration.k8s.io
         resources:
           - validatingwebhookconfigurations
+          - mutatingwebhookconfigurations
         verbs:
           - update
         resourceNames:
           - __WEBHOOK_PREFIX__-policy-validating-webhook-cfg
           - __WEBHOOK_PREFIX__-resource-validating-webhook-cfg
+          - __WEBHOOK_PREFIX__-exception-validating-webhook-cfg
+          - __WEBHOOK_PREFIX__-cel-exception-validating-webhook-cfg
+          - __WEBHOOK_PREFIX__-global-context-validating-webhook-cfg
+          - __WEBHOOK_PREFIX__-resource-mutating-webhook-cfg
+          - __WEBHOOK_PREFIX__-policy-mutating-webhook-cfg
+          - __WEBHOOK_PREFIX__-verify-mutating-webhook-cfg
       - apiGroups:
           - rbac.authorization.k8s.io
         resources:
+          - roles
           - clusterroles
+          - rolebindings
+          - clusterrolebindings
         verbs:
           - get
           - list
           - watch
-        resourceNames:
-          - __INSTALL__:webhooks
+      - apiGroups:
+          - authorization.k8s.io
+        resources:
+          - subjectaccessreviews
+        verbs:
+          - create
+      - apiGroups:
+          - events.k8s.io
+        resources:
+          - events
+        verbs:
+          - create
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRoleBinding
     metadata:
@@ -1011,6 +1055,7 @@ jobs:
               - clusterpolicies.kyverno.io
               - policies.kyverno.io
               - updaterequests.kyverno.io
+              - policyexceptions.kyverno.io
               - globalcontextentries.kyverno.io
               - validatingpolicies.policies.kyverno.io
               - namespacedvalidatingpolicies.policies.kyverno.io
@@ -1102,12 +1147,19 @@ jobs:
               - admissionregistration.k8s.io
             resources:
               - validatingwebhookconfigurations
+              - mutatingwebhookconfigurations
             verbs:
               - get
               - delete
             resourceNames:
               - __WEBHOOK_PREFIX__-policy-validating-webhook-cfg
               - __WEBHOOK_PREFIX__-resource-validating-webhook-cfg
+              - __WEBHOOK_PREFIX__-exception-validating-webhook-cfg
+              - __WEBHOOK_PREFIX__-cel-exception-validating-webhook-cfg
+              - __WEBHOOK_PREFIX__-global-context-validating-webhook-cfg
+              - __WEBHOOK_PREFIX__-resource-mutating-webhook-cfg
+              - __WEBHOOK_PREFIX__-policy-mutating-webhook-cfg
+              - __WEBHOOK_PREFIX__-verify-mutating-webhook-cfg
       - apiVersion: rbac.authorization.k8s.io/v1
         kind: ClusterRoleBinding
         metadata:

@@ -95,4 +95,4 @@ groups:
           severity: warning
         annotations:
           summary: A webhook certificate expires within 30 days
-          description: reeve doctor says how to renew it.
+          description: Admission renews its own certificates sooner than this, so read its log, or renew those that you supply.

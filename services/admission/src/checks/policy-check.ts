@@ -1,5 +1,5 @@
 import type { KubeObject } from '@reeve/api';
-import { checkPolicyScopes, checkPolicyUpdate, compilePolicy, type CompiledPolicy, type Rule } from '@reeve/engine';
+import { checkPolicyScopes, checkPolicyUpdate, compilePolicy, policyWarnings, type CompiledPolicy, type Rule } from '@reeve/engine';
 import type { InstallNames } from '@reeve/install';
 import type { Discovery, KubeClient } from '@reeve/kube';
 import { kindLookups, servedKinds } from '@reeve/lookups';
@@ -14,11 +14,11 @@ export interface PolicyCheckSources {
 
 /** What is legal, but will not do what its author probably expects. */
 async function surprisesIn(rule: Rule, discovery: Discovery): Promise<string[]> {
-  const selectors = [...rule.matcher.kinds, ...(isGenerateRule(rule) ? rule.action.outputKinds : [])];
+  const selectors = isGenerateRule(rule) ? rule.action.outputKinds : [];
   const served = await Promise.all(selectors.map((selector) => servedKinds(discovery, selector)));
   const warnings = selectors
     .filter((_, index) => served[index]?.length === 0)
-    .map(({ kind, subresource }) => `rule ${rule.name}: the cluster serves no kind ${kind}${subresource && `/${subresource}`}`);
+    .map(({ kind }) => `rule ${rule.name}: the cluster serves no kind ${kind}`);
   if (coversExisting(rule) && !runsWithoutRequest(rule)) {
     warnings.push(`rule ${rule.name} needs an admission request, so it is not applied to existing resources`);
   }
@@ -29,9 +29,8 @@ async function checkClassic(object: KubeObject, old: KubeObject | undefined, pol
   const update = old ? checkPolicyUpdate(old, object) : { problems: [], warnings: [] };
   const problems = [...update.problems, ...(await checkPolicyScopes(object, kindLookups(discovery)))];
   if (problems.length > 0) return deny(describeProblems(problems));
-  const written = policy.rules.filter(({ madeFrom }) => madeFrom === undefined);
-  const surprises = await Promise.all(written.map((rule) => surprisesIn(rule, discovery)));
-  return allow([...update.warnings, ...surprises.flat()]);
+  const surprises = await Promise.all(policy.rules.map((rule) => surprisesIn(rule, discovery)));
+  return allow([...update.warnings, ...(await policyWarnings(object, kindLookups(discovery))), ...surprises.flat()]);
 }
 
 /** Refuses a policy that is wrong, that asks for something that Reeve does not run, or whose writes Reeve may not make. */

@@ -1,4 +1,4 @@
-import type { Action } from '@reeve/engine';
+import { ruleCount } from '@reeve/engine';
 import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
 import type { Access, AccountAccess } from '@reeve/kube';
 import type { StoredPolicy } from '@reeve/policies';
@@ -15,11 +15,9 @@ function classicStatus(policy: StoredPolicy, obstacle: string | undefined): Json
   const ready = { type: 'Ready', holds: obstacle === undefined, message: obstacle ?? 'Ready' };
   const conditions = withFindings(stored.conditions, [ready], policy.generation);
   if (jsonEquals(conditions, stored.conditions)) return undefined;
-  const written = policy.compiled?.rules.filter(({ madeFrom }) => madeFrom === undefined) ?? [];
-  const count = (...types: Action['type'][]): number => written.filter(({ action }) => types.includes(action.type)).length;
   return {
     conditions,
-    rulecount: { validate: count('validate'), mutate: count('mutate', 'mutateExisting'), generate: count('generate'), verifyimages: 0 },
+    rulecount: policy.compiled && ruleCount(policy.compiled),
     autogen: policy.compiled?.autogen ?? {},
     validatingadmissionpolicy: { generated: false, message: '' },
   };

@@ -49,10 +49,10 @@ function conclude(mutation: Mutation, runs: ReadonlyMap<Rule, Run>, hearing: Hea
   for (const result of results) {
     const run = runs.get(result.rule);
     if (!run) continue;
-    const { meters, failurePolicy, emitWarning } = run.step;
+    const { meters, failurePolicy, policy } = run.step;
     meters[run.index]?.(result.status, run.seconds, dryRun);
     if (result.status === 'error' && failurePolicy === 'Fail') errors.push(result);
-    else if (result.status === 'error' || (emitWarning && result.status !== 'skip')) warnings.push(warningOf(result));
+    else if (result.status === 'error' || (policy.emitWarning && result.status !== 'skip')) warnings.push(warningOf(result));
   }
   const blocked = errors.length > 0;
   feed.publish({ input, results: blocked ? errors : results, blocked });

@@ -9,7 +9,6 @@ import type { Route } from '../routes.ts';
 export interface Step extends Candidate {
   /** After `--force-failure-policy-ignore`. */
   failurePolicy: CompiledPolicy['failurePolicy'];
-  emitWarning: boolean;
   /** One for each of `rules`. */
   meters: readonly RuleMeter[];
 }
@@ -68,7 +67,6 @@ export class Selector {
       policy,
       rules,
       failurePolicy: placement.failurePolicy,
-      emitWarning: stored.spec.emitWarning === true,
       meters: rules.map((rule) => meters.of(stored, rule, input)),
     }));
   }

@@ -32,7 +32,8 @@ function declarationsIn(root: string, file: string): Declaration[] {
   };
   const visit = (node: ts.Node): void => {
     if (ts.isCallExpression(node)) {
-      const [, type] = /\bmetrics\s*\.(?:bound)?(counter|gauge|histogram)$/.exec(node.expression.getText().toLowerCase()) ?? [];
+      const [, type] =
+        /\bmetrics\s*\.(?:bound)?(counter|gauge|histogram)$/.exec(node.expression.getText().toLowerCase()) ?? [];
       const [name, help, list] = node.arguments;
       if (type) {
         const labels = (list && ts.isArrayLiteralExpression(list) ? list.elements : list ? [list] : []).map(literal);

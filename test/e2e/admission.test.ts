@@ -12,7 +12,11 @@ const test = testOnStack({ env: { REEVE_HTTP_BLOCKLIST: '' } });
 const enforce = (validate, rule?) => ({ ...rule, validate: { failureAction: 'Enforce', ...validate } });
 const needsValue = (value, message = `value must be ${value}`) => enforce({ message, pattern: { data: { value } } });
 const sets = (data) => ({ mutate: { patchStrategicMerge: { data } } });
-const refusalOf = (attempt) => attempt.then(() => 'admitted', ({ message }) => message);
+const refusalOf = (attempt) =>
+  attempt.then(
+    () => 'admitted',
+    ({ message }) => message,
+  );
 
 function celPolicy(kind, name, spec, label = name) {
   const resourceRules = [{ apiGroups: [''], apiVersions: ['v1'], resources: ['configmaps'], operations: ['CREATE'] }];
@@ -28,7 +32,9 @@ async function setUp(stack, name, ...policies) {
 describe.concurrent('validation', () => {
   test('one answer lists every violation, each with its rule and path', async ({ stack }) => {
     const policies = ['c', 'a', 'b'].map((key) =>
-      clusterPolicy(`three-${key}`, [enforce({ message: `set ${key}`, pattern: { data: { [key]: '?*' } } }, { match: labelledFor('three') })]),
+      clusterPolicy(`three-${key}`, [
+        enforce({ message: `set ${key}`, pattern: { data: { [key]: '?*' } } }, { match: labelledFor('three') }),
+      ]),
     );
     await setUp(stack, 'three', ...policies);
     const listing = ['a', 'b', 'c'].map(
@@ -56,12 +62,29 @@ describe.concurrent('validation', () => {
 
   test('CEL policies deny together, warn or only audit', async ({ stack }) => {
     const failing = (name, action, value) =>
-      celPolicy('ValidatingPolicy', name, { validationActions: [action], validations: [{ expression: `object.data.value != '${value}'`, message: `says ${name}` }] }, 'actions');
-    await setUp(stack, 'actions', failing('deny-a', 'Deny', 'bad'), failing('deny-b', 'Deny', 'bad'), failing('warn', 'Warn', 'odd'), failing('audit', 'Audit', 'odd'));
+      celPolicy(
+        'ValidatingPolicy',
+        name,
+        {
+          validationActions: [action],
+          validations: [{ expression: `object.data.value != '${value}'`, message: `says ${name}` }],
+        },
+        'actions',
+      );
+    await setUp(
+      stack,
+      'actions',
+      failing('deny-a', 'Deny', 'bad'),
+      failing('deny-b', 'Deny', 'bad'),
+      failing('warn', 'Warn', 'odd'),
+      failing('audit', 'Audit', 'odd'),
+    );
     expect(await refusalOf(stack.kube.create(trigger('actions', 'bad', 'bad')))).toContain(
       'Policy deny-a failed: says deny-a; Policy deny-b failed: says deny-b',
     );
-    expect(await createForWarnings(stack, trigger('actions', 'odd', 'odd'))).toEqual(['299 - "Policy warn failed: says warn"']);
+    expect(await createForWarnings(stack, trigger('actions', 'odd', 'odd'))).toEqual([
+      '299 - "Policy warn failed: says warn"',
+    ]);
   });
 
   test('a refused object causes no background work', async ({ stack }) => {
@@ -74,26 +97,46 @@ describe.concurrent('validation', () => {
 
   test('DELETE, CONNECT and subresources are reviewed', async ({ stack }) => {
     const forbid = (kind, operation) =>
-      enforce({ message: `no ${operation} of ${kind}`, deny: {} }, { match: { any: [{ resources: { kinds: [kind], namespaces: ['verbs'], operations: [operation] } }] } });
+      enforce(
+        { message: `no ${operation} of ${kind}`, deny: {} },
+        { match: { any: [{ resources: { kinds: [kind], namespaces: ['verbs'], operations: [operation] } }] } },
+      );
     const rules = [forbid('ConfigMap', 'DELETE'), forbid('Pod/exec', 'CONNECT'), forbid('Pod/eviction', 'CREATE')];
     await setUpPolicy(stack, 'verbs', rules, { background: false });
     const { kube } = stack;
     await expect(remove(stack, await kube.create(trigger('verbs', 'kept')))).rejects.toThrow('no DELETE of ConfigMap');
     const metadata = { namespace: 'verbs', name: 'pod' };
-    await eventually(() => kube.create({ apiVersion: 'v1', kind: 'Pod', metadata, spec: { containers: [{ name: 'a', image: 'a' }] } }));
-    const post = (subresource, body?) => kube.send({ method: 'POST', path: `/api/v1/namespaces/verbs/pods/pod/${subresource}`, body });
+    await eventually(() =>
+      kube.create({ apiVersion: 'v1', kind: 'Pod', metadata, spec: { containers: [{ name: 'a', image: 'a' }] } }),
+    );
+    const post = (subresource, body?) =>
+      kube.send({ method: 'POST', path: `/api/v1/namespaces/verbs/pods/pod/${subresource}`, body });
     await expect(post('exec?command=ls&stdout=true')).rejects.toThrow('no CONNECT of Pod/exec');
-    await expect(post('eviction', { apiVersion: 'policy/v1', kind: 'Eviction', metadata })).rejects.toThrow('no CREATE of Pod/eviction');
+    await expect(post('eviction', { apiVersion: 'policy/v1', kind: 'Eviction', metadata })).rejects.toThrow(
+      'no CREATE of Pod/eviction',
+    );
   });
 
   test("a rule sees the user's roles, and an exception lifts it", async ({ stack }) => {
     const match = { any: [{ ...labelledFor('roles').any[0], clusterRoles: ['cluster-admin'] }] };
-    await setUpPolicy(stack, 'roles', [enforce({ message: 'not as {{ request.clusterRoles }}', deny: {} }, { match })], { background: false });
+    await setUpPolicy(
+      stack,
+      'roles',
+      [enforce({ message: 'not as {{ request.clusterRoles }}', deny: {} }, { match })],
+      { background: false },
+    );
     await expect(stack.kube.create(trigger('roles', 'one'))).rejects.toThrow(/not as \[.*cluster-admin/);
-    const exception = (spec) => ({ apiVersion: 'kyverno.io/v2', kind: 'PolicyException', metadata: { namespace: 'roles', name: 'lift' }, spec });
+    const exception = (spec) => ({
+      apiVersion: 'kyverno.io/v2',
+      kind: 'PolicyException',
+      metadata: { namespace: 'roles', name: 'lift' },
+      spec,
+    });
     const exceptions = [{ policyName: 'roles', ruleNames: ['rule-0'] }];
     const both = { ...labelledFor('roles'), all: labelledFor('roles').any };
-    await expect(stack.kube.create(exception({ exceptions, match: both }))).rejects.toThrow('validate-exception.reeve.svc');
+    await expect(stack.kube.create(exception({ exceptions, match: both }))).rejects.toThrow(
+      'validate-exception.reeve.svc',
+    );
     await stack.kube.create(exception({ exceptions, match: labelledFor('roles') }));
     await eventually(() => stack.kube.create(trigger('roles', 'one')));
   });
@@ -102,17 +145,41 @@ describe.concurrent('validation', () => {
 describe.concurrent('mutation', () => {
   test('CEL policies run before classic ones, and each family by name', async ({ stack }) => {
     const appends = (name) =>
-      clusterPolicy(name, [{ match: labelledFor('order'), preconditions: { all: [{ key: `{{ contains(request.object.data.value, '${name}') }}`, operator: 'Equals', value: false }] }, ...sets({ value: `{{ request.object.data.value }} ${name}` }) }]);
+      clusterPolicy(name, [
+        {
+          match: labelledFor('order'),
+          preconditions: {
+            all: [{ key: `{{ contains(request.object.data.value, '${name}') }}`, operator: 'Equals', value: false }],
+          },
+          ...sets({ value: `{{ request.object.data.value }} ${name}` }),
+        },
+      ]);
     const expression = "Object{data: {'value': object.data.value + ' order-z'}}";
-    const cel = celPolicy('MutatingPolicy', 'order-z', { mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression } }] }, 'order');
+    const cel = celPolicy(
+      'MutatingPolicy',
+      'order-z',
+      { mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression } }] },
+      'order',
+    );
     await setUp(stack, 'order', appends('order-b'), appends('order-a'), cel);
     expect((await stack.kube.create(trigger('order', 'one'))).data).toEqual({ value: 'first order-z order-a order-b' });
   });
 
   test('braces in an object pass through a patch and a message unchanged', async ({ stack }) => {
     const value = '{{ word }} and {{ request.userInfo }}';
-    const refusing = enforce({ message: 'saw {{ request.object.data.copy }}', deny: {} }, { match: labelledFor('braces', 'ConfigMap', ['UPDATE']) });
-    await setUpPolicy(stack, 'braces', [sets({ copy: '{{ request.object.data.value }}' }), { ...refusing, validate: { ...refusing.validate, allowExistingViolations: false } }], { background: false });
+    const refusing = enforce(
+      { message: 'saw {{ request.object.data.copy }}', deny: {} },
+      { match: labelledFor('braces', 'ConfigMap', ['UPDATE']) },
+    );
+    await setUpPolicy(
+      stack,
+      'braces',
+      [
+        sets({ copy: '{{ request.object.data.value }}' }),
+        { ...refusing, validate: { ...refusing.validate, allowExistingViolations: false } },
+      ],
+      { background: false },
+    );
     const stored = await stack.kube.create(trigger('braces', 'one', value));
     expect(stored.data).toEqual({ value, copy: value });
     await expect(patch(stack, stored, { data: { more: '1' } })).rejects.toThrow(`saw ${value}`);
@@ -120,7 +187,10 @@ describe.concurrent('mutation', () => {
 });
 
 describe.concurrent('lookups', () => {
-  test('a service that never answers fails its own rules by their failurePolicy, and delays no other request', async ({ stack, onTestFinished }) => {
+  test('a service that never answers fails its own rules by their failurePolicy, and delays no other request', async ({
+    stack,
+    onTestFinished,
+  }) => {
     const { server, port } = await silentServer();
     const sockets = [];
     server.on('connection', (socket) => sockets.push(socket));
@@ -128,7 +198,9 @@ describe.concurrent('lookups', () => {
     const context = [{ name: 'answer', apiCall: { service: { url: `http://127.0.0.1:${port}/` } } }];
     const waiting = { context, ...needsValue('{{ answer }}', 'no') };
     // Conditions give each a webhook of its own, and so its own timeout.
-    const spec = (failurePolicy) => ({ webhookConfiguration: { failurePolicy, matchConditions: [{ name: 'all', expression: 'true' }] } });
+    const spec = (failurePolicy) => ({
+      webhookConfiguration: { failurePolicy, matchConditions: [{ name: 'all', expression: 'true' }] },
+    });
     await Promise.all([
       setUpPolicy(stack, 'slow-fail', [waiting, needsValue('other')], spec('Fail')),
       setUpPolicy(stack, 'slow-ignore', [waiting], spec('Ignore')),
@@ -152,12 +224,21 @@ describe.concurrent('lookups', () => {
     ['polled', { apiCall: { urlPath: '/api/v1/namespaces/polled/configmaps', refreshInterval: '200ms' } }, 'items'],
   ])('a %s GlobalContextEntry follows the cluster', async ([name, source, list], { stack }) => {
     const projections = [{ name: 'values', jmesPath: `${list}[].data.value` }];
-    const entry = { apiVersion: 'kyverno.io/v2', kind: 'GlobalContextEntry', metadata: { name }, spec: { ...source, projections } };
-    await expect(stack.kube.create({ ...entry, spec: { ...source, projections: [{ name: 'x', jmesPath: '[' }] } })).rejects.toThrow('spec.projections[0].jmesPath');
+    const entry = {
+      apiVersion: 'kyverno.io/v2',
+      kind: 'GlobalContextEntry',
+      metadata: { name },
+      spec: { ...source, projections },
+    };
+    await expect(
+      stack.kube.create({ ...entry, spec: { ...source, projections: [{ name: 'x', jmesPath: '[' }] } }),
+    ).rejects.toThrow('spec.projections[0].jmesPath');
     await stack.kube.create(entry);
     const context = [{ name: 'taken', globalReference: { name: `${name}.values` } }];
     const conditions = [{ key: '{{ request.object.data.value }}', operator: 'AnyIn', value: '{{ taken }}' }];
-    await setUpPolicy(stack, name, [enforce({ message: 'taken', deny: { conditions: { all: conditions } } }, { context })]);
+    await setUpPolicy(stack, name, [
+      enforce({ message: 'taken', deny: { conditions: { all: conditions } } }, { context }),
+    ]);
     await untilPresent(stack, refOf(entry), { status: { conditions: [{ type: 'Ready', status: 'True' }] } });
     await stack.kube.create(trigger(name, 'one'));
     const dryRun = () => createForWarnings(stack, trigger(name, 'two'), '?dryRun=All');
@@ -165,8 +246,14 @@ describe.concurrent('lookups', () => {
   });
 
   test('a namespaced policy sees, reads and changes its own namespace only', async ({ stack }) => {
-    await createAll(stack, ['home', 'away'].map((name) => namespace(name)));
-    await createAll(stack, ['home', 'away'].map((name) => configMap(name, 'data', { value: `kept-${name}` })));
+    await createAll(
+      stack,
+      ['home', 'away'].map((name) => namespace(name)),
+    );
+    await createAll(
+      stack,
+      ['home', 'away'].map((name) => configMap(name, 'data', { value: `kept-${name}` })),
+    );
     const from = '{{ request.object.data.value }}';
     const sources = {
       configmap: { configMap: { namespace: from, name: 'data' } },
@@ -175,9 +262,15 @@ describe.concurrent('lookups', () => {
     const classic = Object.entries(sources).map(([name, source]) =>
       clusterPolicy(name, [{ context: [{ name: 'found', ...source }], ...sets({ copy: '{{ found.data.value }}' }) }]),
     );
-    const expression = "Object{data: {'copy': string(resource.Get('v1', 'configmaps', object.data.value, 'data').data.value)}}";
-    const cel = celPolicy('NamespacedMutatingPolicy', 'cel', { mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression } }] });
-    const policies = [...classic.map((policy) => confinedTo('home', policy)), { ...cel, metadata: { namespace: 'home', name: 'cel' } }];
+    const expression =
+      "Object{data: {'copy': string(resource.Get('v1', 'configmaps', object.data.value, 'data').data.value)}}";
+    const cel = celPolicy('NamespacedMutatingPolicy', 'cel', {
+      mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression } }],
+    });
+    const policies = [
+      ...classic.map((policy) => confinedTo('home', policy)),
+      { ...cel, metadata: { namespace: 'home', name: 'cel' } },
+    ];
     for (const policy of policies) {
       await applyPolicy(stack, policy);
       const { name } = policy.metadata;
@@ -200,7 +293,9 @@ test("the ConfigMap's filters apply without a restart", async ({ stack }) => {
 });
 
 test('a policy whose writes the workers may not make is refused', async ({ stack }) => {
-  const policy = clusterPolicy('unpermitted', [copyValue({ apiVersion: 'apps/v1', kind: 'Deployment', namespace: 'default' })]);
+  const policy = clusterPolicy('unpermitted', [
+    copyValue({ apiVersion: 'apps/v1', kind: 'Deployment', namespace: 'default' }),
+  ]);
   await expect(stack.kube.create(policy)).rejects.toThrow(
     'reeve-background-controller requires permissions create for resource apps/v1/Deployment in namespace default',
   );

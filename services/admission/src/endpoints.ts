@@ -33,15 +33,24 @@ export interface Replica {
 }
 
 function openFeed({ kube, names, configuration, settings }: Replica, runtime: Runtime): ResultFeed {
-  const feed = new ResultFeed((error) => runtime.log.error({ problem: messageOf(error) }, 'could not pass on a result'));
-  const events = new EventRecorder({ kube: kube.withOwnBudget(), install: names.install, configuration, settings }, runtime);
+  const feed = new ResultFeed((error) =>
+    runtime.log.error({ problem: messageOf(error) }, 'could not pass on a result'),
+  );
+  const events = new EventRecorder(
+    { kube: kube.withOwnBudget(), install: names.install, configuration, settings },
+    runtime,
+  );
   feed.subscribe((outcome) => recordOutcome(events, outcome));
   return feed;
 }
 
 function openPublisher(settings: Settings, runtime: Runtime): Publisher {
   const store = new RequestStore(connectBus('admission', settings, runtime), { ...settings, followsStream: true });
-  return new Publisher(store, { timeoutMs: settings.publishTimeout, outboxBytes: settings.outboxMib * 2 ** 20 }, runtime);
+  return new Publisher(
+    store,
+    { timeoutMs: settings.publishTimeout, outboxBytes: settings.outboxMib * 2 ** 20 },
+    runtime,
+  );
 }
 
 /** Gives the function that finds what answers on a path. */

@@ -15,7 +15,10 @@ export interface Family {
 
 export const CLASSIC_KINDS: readonly PolicyKind[] = ['ClusterPolicy', 'Policy'];
 
-function inBothScopes(kind: 'ValidatingPolicy' | 'MutatingPolicy' | 'GeneratingPolicy', family: Omit<Family, 'kinds'>): Family[] {
+function inBothScopes(
+  kind: 'ValidatingPolicy' | 'MutatingPolicy' | 'GeneratingPolicy',
+  family: Omit<Family, 'kinds'>,
+): Family[] {
   return [
     { ...family, kinds: [kind] },
     { ...family, kinds: [`Namespaced${kind}`], prefix: `n${family.prefix}`, stem: `n${family.stem}` },

@@ -1,6 +1,12 @@
 import { installNames } from '@reeve/install';
 import { connectKube } from '@reeve/kube';
-import { createWatcher, standForElection, watchConfiguration, watchLookupSources, watchPolicies } from '@reeve/machines';
+import {
+  createWatcher,
+  standForElection,
+  watchConfiguration,
+  watchLookupSources,
+  watchPolicies,
+} from '@reeve/machines';
 import { OutboundClient } from '@reeve/outbound';
 import { RuleLedger } from '@reeve/policies';
 import { InstallKey } from '@reeve/requests';
@@ -28,7 +34,11 @@ export const service: Service<typeof specs> = {
     const [policies, configuration, key, certificates] = await Promise.all([
       watchPolicies(watch, runtime, settings),
       watchConfiguration(watch, names, runtime),
-      prerequisite('the encryption key', () => InstallKey.load(kube, names.namespace, names.secrets.requestKey), runtime),
+      prerequisite(
+        'the encryption key',
+        () => InstallKey.load(kube, names.namespace, names.secrets.requestKey),
+        runtime,
+      ),
       WebhookCertificates.start({ kube, watch, names, settings }, runtime),
     ]);
     const { http } = new OutboundClient(settings);
@@ -46,9 +56,15 @@ export const service: Service<typeof specs> = {
     function lead(term: Lifetime): void {
       const { signal } = term;
       const leader = { ...replica, kube: kube.within({ signal }), certificates, ownLease, log };
-      const running = Promise.all([new Registrar(leader, signal).run(), keepEntryStatus(lookups.globalEntries, leader, signal)]);
+      const running = Promise.all([
+        new Registrar(leader, signal).run(),
+        keepEntryStatus(lookups.globalEntries, leader, signal),
+      ]);
       term.onEnd(() => running);
     }
-    standForElection({ kube, namespace: names.namespace, lease: () => names.leases.admission, durationMs, lead }, runtime);
+    standForElection(
+      { kube, namespace: names.namespace, lease: () => names.leases.admission, durationMs, lead },
+      runtime,
+    );
   },
 };

@@ -23,7 +23,10 @@ const REST_MS = 20;
  * Keeps a Lease that tells the leader which policies this replica enforces, and resolves with its name. The replica is
  * not ready before the Lease exists, and keeps it until the steps that were added to the lifetime later have ended.
  */
-export async function announcePresence({ kube, policies, names, durationMs }: PresenceOptions, runtime: Runtime): Promise<string> {
+export async function announcePresence(
+  { kube, policies, names, durationMs }: PresenceOptions,
+  runtime: Runtime,
+): Promise<string> {
   const { lifetime, log } = runtime;
   const holder = newIdentity();
   const ref = leaseRef(names.namespace, names.leases.admissionReplica(holder));
@@ -33,8 +36,15 @@ export async function announcePresence({ kube, policies, names, durationMs }: Pr
   async function write(): Promise<void> {
     due = false;
     const feeds = policies.sources.filter(({ query }) => query.kind !== 'PolicyException');
-    const loaded = JSON.stringify(Object.fromEntries(feeds.map(({ query, sink }) => [query.kind, sink.resourceVersion])));
-    const terms = { holder, durationMs, labels: { [REPLICA_LABEL]: 'true' }, annotations: { [LOADED_ANNOTATION]: loaded } };
+    const loaded = JSON.stringify(
+      Object.fromEntries(feeds.map(({ query, sink }) => [query.kind, sink.resourceVersion])),
+    );
+    const terms = {
+      holder,
+      durationMs,
+      labels: { [REPLICA_LABEL]: 'true' },
+      annotations: { [LOADED_ANNOTATION]: loaded },
+    };
     // The leader deletes a Lease that has lapsed.
     lease = (await swapLease(kube, ref, lease, terms)) ?? (await swapLease(kube, ref, await kube.get(ref), terms));
   }

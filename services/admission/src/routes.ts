@@ -53,5 +53,9 @@ export function routeOf(path: string): Route | undefined {
   const names = new Set(rest);
   const inGroup: Route['serves'] = (_, { alone, failurePolicy, audience }) =>
     !alone && failurePolicy.toLowerCase() === rest[0] && audience === rest[1];
-  return { family, label: `/${family.prefix}`, serves: first === family.prefix ? ({ name }) => names.has(name) : inGroup };
+  return {
+    family,
+    label: `/${family.prefix}`,
+    serves: first === family.prefix ? ({ name }) => names.has(name) : inGroup,
+  };
 }

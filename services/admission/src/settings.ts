@@ -19,12 +19,19 @@ export const settings = {
   ...outboundSettings,
   ...certificateSettings,
   webhookPort: integer(9443, [1, 65_535], 'Port on which the webhooks listen'),
-  webhookTimeout: integer(10, [1, 30], 'Seconds that the API server waits for a webhook, unless a policy says otherwise'),
+  webhookTimeout: integer(
+    10,
+    [1, 30],
+    'Seconds that the API server waits for a webhook, unless a policy says otherwise',
+  ),
   forceFailurePolicyIgnore: {
     ...toggle(false, 'Treat every policy as if its failurePolicy were Ignore'),
     alias: 'FLAG_FORCE_FAILURE_POLICY_IGNORE',
   },
-  excludeBootstrapResources: toggle(false, 'Keep Nodes and CertificateSigningRequests from the webhooks that fail closed'),
+  excludeBootstrapResources: toggle(
+    false,
+    'Keep Nodes and CertificateSigningRequests from the webhooks that fail closed',
+  ),
   protectManagedResources: {
     ...toggle(false, "Let only Reeve's ServiceAccounts write the objects that it generates"),
     alias: 'FLAG_PROTECT_MANAGED_RESOURCES',

@@ -72,9 +72,15 @@ function answerReview(text: string, target: Target, response: ServerResponse, fa
     const request = parseReview(text);
     const startedAt = performance.now();
     const send = (answer: Answer): void => {
-      const review = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response: { uid: request.uid, ...answer } };
+      const review = {
+        apiVersion: 'admission.k8s.io/v1',
+        kind: 'AdmissionReview',
+        response: { uid: request.uid, ...answer },
+      };
       const body = JSON.stringify(review);
-      response.writeHead(200, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) }).end(body);
+      response
+        .writeHead(200, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) })
+        .end(body);
       target.meter(request, answer.allowed, (performance.now() - startedAt) / 1000);
     };
     const answer = target.endpoint.review(request, target.withinMs);

@@ -81,6 +81,7 @@ export function recordResults(recorder: Recorder, judgement: Judgement): void {
       drafts.push(...exceptionEvents(result, judgement));
     }
   }
-  if (recorder.wants('PolicyApplied')) drafts.push(...successesIn(results).map((each) => successEvent(each, judgement)));
+  if (recorder.wants('PolicyApplied'))
+    drafts.push(...successesIn(results).map((each) => successEvent(each, judgement)));
   for (const draft of drafts) recorder.record({ source, ...draft });
 }

@@ -6,4 +6,9 @@ export { parseEndpoint, type Endpoint, type EndpointName } from './endpoints.ts'
 export { NATS_USERS, natsPermissions, type NatsUser, type SubjectPermissions } from './nats-users.ts';
 export { webhookOwner, webhookOwnerRef } from './webhook-owner.ts';
 export { installJobs, type InstallJob } from './job-rbac.ts';
-export { SWITCH_ANNOTATION, webhookConfigurationRef, webhookConfigurationRefs, type ConfigurationRole } from './webhook-configurations.ts';
+export {
+  SWITCH_ANNOTATION,
+  webhookConfigurationRef,
+  webhookConfigurationRefs,
+  type ConfigurationRole,
+} from './webhook-configurations.ts';

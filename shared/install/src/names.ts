@@ -39,7 +39,17 @@ export interface InstallNames {
   console: { serviceAccount: string; viewerRole: string; operatorRole: string };
   /** As it appears in an AdmissionReview. */
   backgroundUser: string;
-  webhookConfigurations: Record<'policies' | 'exceptions' | 'celExceptions' | 'globalContext' | 'resources' | 'mutations' | 'policyMutations' | 'verification', string>;
+  webhookConfigurations: Record<
+    | 'policies'
+    | 'exceptions'
+    | 'celExceptions'
+    | 'globalContext'
+    | 'resources'
+    | 'mutations'
+    | 'policyMutations'
+    | 'verification',
+    string
+  >;
   /** The ClusterRole that owns the webhook configurations. They exist only for as long as it does. */
   webhookOwner: string;
   secrets: { authority: string; certificate: string; requestKey: string };

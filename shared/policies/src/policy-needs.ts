@@ -80,7 +80,10 @@ export function needsOf(object: KubeObject, policy: CompiledPolicy): Need[] {
 }
 
 /** What to ask the API server. A kind that it does not serve needs nothing yet. */
-export async function accessesFor({ role, kind, verbs, namespace, name }: Need, discovery: Discovery): Promise<NeededAccess[]> {
+export async function accessesFor(
+  { role, kind, verbs, namespace, name }: Need,
+  discovery: Discovery,
+): Promise<NeededAccess[]> {
   return (await servedKinds(discovery, kind)).flatMap(({ group, plural, namespaced, verbs: served }) => {
     const resource = kind.subresource ? `${plural}/${kind.subresource}` : plural;
     return verbs
@@ -88,4 +91,3 @@ export async function accessesFor({ role, kind, verbs, namespace, name }: Need, 
       .map((verb) => ({ role, verb, group, resource, name, namespace: namespaced ? namespace : undefined }));
   });
 }
-

@@ -36,7 +36,9 @@ export class Metrics {
   }
 
   boundHistogram<L extends string>(name: string, help: string, labelNames: L[]): BoundMetric<L> {
-    return this.#once(name, (common) => this.#register(new BoundMetric({ ...common, help }, labelNames, DURATION_BUCKETS)));
+    return this.#once(name, (common) =>
+      this.#register(new BoundMetric({ ...common, help }, labelNames, DURATION_BUCKETS)),
+    );
   }
 
   /** `read` runs at each scrape and sets every series: those that it leaves out disappear. */

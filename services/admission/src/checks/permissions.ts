@@ -10,7 +10,8 @@ export interface PermissionFindings {
   warnings: string[];
 }
 
-const writes = ({ role, verbs }: Need): boolean => role === 'targets' || (role === 'outputs' && verbs.includes('create'));
+const writes = ({ role, verbs }: Need): boolean =>
+  role === 'targets' || (role === 'outputs' && verbs.includes('create'));
 
 function describe({ kind: { group, version, kind, subresource }, namespace }: Need): string {
   const parts = [group, version, kind, subresource].filter((part) => part !== '' && part !== '*');
@@ -36,10 +37,16 @@ export async function checkPermissions(
   const refusals = lacking
     .filter(({ need }) => writes(need))
     .map(({ need, missing }) => {
-      const preface = need.role === 'targets' ? `auth check fails, additional privileges are required for the service account '${user}': ` : '';
+      const preface =
+        need.role === 'targets'
+          ? `auth check fails, additional privileges are required for the service account '${user}': `
+          : '';
       return `${preface}${user} requires permissions ${missing.map(({ verb }) => verb).join()} for ${describe(need)}`;
     });
   const advice = `grant that with a ClusterRole labelled ${aggregationLabel('background')}=true`;
   const all = describeAccess(lacking.flatMap(({ missing }) => missing));
-  return { refusals: [...new Set(refusals)], warnings: [`${names.serviceAccounts.background} may not ${all}: ${advice}`] };
+  return {
+    refusals: [...new Set(refusals)],
+    warnings: [`${names.serviceAccounts.background} may not ${all}: ${advice}`],
+  };
 }

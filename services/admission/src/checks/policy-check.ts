@@ -1,5 +1,12 @@
 import type { KubeObject } from '@reeve/api';
-import { checkPolicyScopes, checkPolicyUpdate, compilePolicy, policyWarnings, type CompiledPolicy, type Rule } from '@reeve/engine';
+import {
+  checkPolicyScopes,
+  checkPolicyUpdate,
+  compilePolicy,
+  policyWarnings,
+  type CompiledPolicy,
+  type Rule,
+} from '@reeve/engine';
 import type { InstallNames } from '@reeve/install';
 import type { Discovery, KubeClient } from '@reeve/kube';
 import { kindLookups, servedKinds } from '@reeve/lookups';
@@ -25,7 +32,12 @@ async function surprisesIn(rule: Rule, discovery: Discovery): Promise<string[]> 
   return warnings;
 }
 
-async function checkClassic(object: KubeObject, old: KubeObject | undefined, policy: CompiledPolicy, { discovery }: KubeClient): Promise<Answer> {
+async function checkClassic(
+  object: KubeObject,
+  old: KubeObject | undefined,
+  policy: CompiledPolicy,
+  { discovery }: KubeClient,
+): Promise<Answer> {
   const update = old ? checkPolicyUpdate(old, object) : { problems: [], warnings: [] };
   const problems = [...update.problems, ...(await checkPolicyScopes(object, kindLookups(discovery)))];
   if (problems.length > 0) return deny(describeProblems(problems));
@@ -34,7 +46,11 @@ async function checkClassic(object: KubeObject, old: KubeObject | undefined, pol
 }
 
 /** Refuses a policy that is wrong, that asks for something that Reeve does not run, or whose writes Reeve may not make. */
-export async function checkPolicy(object: KubeObject, old: KubeObject | undefined, sources: PolicyCheckSources): Promise<Answer> {
+export async function checkPolicy(
+  object: KubeObject,
+  old: KubeObject | undefined,
+  sources: PolicyCheckSources,
+): Promise<Answer> {
   const compilation = compilePolicy(object);
   if (!compilation.ok) return deny(describeProblems(compilation.problems));
   const { policy } = compilation;

@@ -1,4 +1,10 @@
-import { celPolicyStatusSchema, joinApiVersion, matchResourcesSchema, type AutogenTarget, type MatchResources } from '@reeve/api';
+import {
+  celPolicyStatusSchema,
+  joinApiVersion,
+  matchResourcesSchema,
+  type AutogenTarget,
+  type MatchResources,
+} from '@reeve/api';
 import type { CompiledPolicy } from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
 import { isGenerateRule } from '@reeve/policies';
@@ -19,14 +25,23 @@ export function constraintsOf(spec: JsonObject): MatchResources {
 
 function rulesOf(spec: JsonObject): WebhookRule[] {
   return (constraintsOf(spec).resourceRules ?? []).map(
-    ({ apiGroups = [], apiVersions = [], resources = [], operations = [], scope = '*' }) => ({ apiGroups, apiVersions, resources, operations, scope }),
+    ({ apiGroups = [], apiVersions = [], resources = [], operations = [], scope = '*' }) => ({
+      apiGroups,
+      apiVersions,
+      resources,
+      operations,
+      scope,
+    }),
   );
 }
 
 /** One webhook serves Pods and their controllers, so each variant's conditions hold for the kinds of the others. */
 function confinedTo(targets: readonly AutogenTarget[], prefix: string, spec: JsonObject): MatchCondition[] {
   const kinds = targets
-    .map(({ group = '', version, kind }) => `(object.apiVersion == '${joinApiVersion(group, version)}' && object.kind =='${kind}')`)
+    .map(
+      ({ group = '', version, kind }) =>
+        `(object.apiVersion == '${joinApiVersion(group, version)}' && object.kind =='${kind}')`,
+    )
     .sort();
   return conditionsSchema.parse(spec.matchConditions).map(({ name, expression }) => ({
     name: `${prefix}-${name}`,
@@ -34,7 +49,10 @@ function confinedTo(targets: readonly AutogenTarget[], prefix: string, spec: Jso
   }));
 }
 
-export function celDemand(policy: CompiledPolicy, spec: JsonObject): Omit<Demand, keyof Placement | 'policy' | 'family'> {
+export function celDemand(
+  policy: CompiledPolicy,
+  spec: JsonObject,
+): Omit<Demand, keyof Placement | 'policy' | 'family'> {
   const configs = celPolicyStatusSchema.shape.autogen.parse(policy.autogen)?.configs ?? {};
   const variants = Object.entries(configs).sort(([a], [b]) => (a < b ? -1 : 1));
   let rules = [spec, ...variants.map(([, variant]) => variant.spec)].flatMap(rulesOf);
@@ -52,6 +70,15 @@ export function celDemand(policy: CompiledPolicy, spec: JsonObject): Omit<Demand
   }
   const { objectSelector, matchPolicy, ...constraints } = constraintsOf(spec);
   const { namespace } = policy.ref;
-  const home = namespace && { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In' as const, values: [namespace] }] };
-  return { interests: [], rules, conditions, namespaceSelector: home || constraints.namespaceSelector, objectSelector, matchPolicy };
+  const home = namespace && {
+    matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In' as const, values: [namespace] }],
+  };
+  return {
+    interests: [],
+    rules,
+    conditions,
+    namespaceSelector: home || constraints.namespaceSelector,
+    objectSelector,
+    matchPolicy,
+  };
 }

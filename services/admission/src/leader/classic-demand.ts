@@ -25,6 +25,11 @@ export async function classicDemand(
     ...rules.map((rule) => interestsOf(rule, confined, discovery)),
     interestsIn(outputs, { operations: ['CREATE', 'UPDATE', 'DELETE'], confined }, discovery),
   ]);
-  const conditions = policySchema.shape.spec.shape.webhookConfiguration.parse(spec.webhookConfiguration)?.matchConditions ?? [];
-  return { interests: interests.flat(), rules: [], conditions: rules.some(isSynchronised) ? conditions.map(onlyForCreation) : conditions };
+  const conditions =
+    policySchema.shape.spec.shape.webhookConfiguration.parse(spec.webhookConfiguration)?.matchConditions ?? [];
+  return {
+    interests: interests.flat(),
+    rules: [],
+    conditions: rules.some(isSynchronised) ? conditions.map(onlyForCreation) : conditions,
+  };
 }

@@ -13,7 +13,11 @@ export interface Finding {
 export const timestamp = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+/, '');
 
 /** The findings come first. Conditions of other types, which others write, are kept. */
-export function withFindings(stored: Json | undefined, findings: readonly Finding[], observedGeneration: number): JsonObject[] {
+export function withFindings(
+  stored: Json | undefined,
+  findings: readonly Finding[],
+  observedGeneration: number,
+): JsonObject[] {
   const conditions = Array.isArray(stored) ? stored.filter(isJsonObject) : [];
   const own = findings.map(({ type, holds, message }) => {
     const status = holds ? 'True' : 'False';
@@ -31,10 +35,18 @@ export function withFindings(stored: Json | undefined, findings: readonly Findin
 }
 
 /** Replaces the whole status, unless the object has changed or gone: its watch then brings another round. */
-export async function replaceStatus(kube: KubeClient, ref: ObjectRef, resourceVersion: string | undefined, status: JsonObject): Promise<void> {
+export async function replaceStatus(
+  kube: KubeClient,
+  ref: ObjectRef,
+  resourceVersion: string | undefined,
+  status: JsonObject,
+): Promise<void> {
   const { apiVersion, kind, ...metadata } = ref;
   try {
-    await kube.update({ apiVersion, kind, metadata: { ...metadata, resourceVersion }, status }, { ref, subresource: 'status' });
+    await kube.update(
+      { apiVersion, kind, metadata: { ...metadata, resourceVersion }, status },
+      { ref, subresource: 'status' },
+    );
   } catch (error) {
     if (!hasStatus(error, 404, 409)) throw error;
   }

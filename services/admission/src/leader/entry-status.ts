@@ -21,7 +21,11 @@ function newStatusOf({ object, data, refreshedAt }: KeptEntry): JsonObject | und
 }
 
 /** Says on each GlobalContextEntry whether the leader has its data, until the signal aborts. Never rejects. */
-export function keepEntryStatus(entries: GlobalEntries, { kube, log }: { kube: KubeClient; log: Logger }, signal: AbortSignal): Promise<void> {
+export function keepEntryStatus(
+  entries: GlobalEntries,
+  { kube, log }: { kube: KubeClient; log: Logger },
+  signal: AbortSignal,
+): Promise<void> {
   async function round(): Promise<void> {
     await entries.changed.until(() => entries.all().some(newStatusOf), signal);
     for (const entry of entries.all()) {
@@ -29,6 +33,7 @@ export function keepEntryStatus(entries: GlobalEntries, { kube, log }: { kube: K
       if (status) await replaceStatus(kube, refOf(entry.object), entry.object.metadata.resourceVersion, status);
     }
   }
-  const onError = (error: unknown): void => log.warn({ problem: messageOf(error) }, "could not write a GlobalContextEntry's status");
+  const onError = (error: unknown): void =>
+    log.warn({ problem: messageOf(error) }, "could not write a GlobalContextEntry's status");
   return repeat(round, REST_MS, { signal, onError });
 }

@@ -17,7 +17,11 @@ function toPeer(lease: KubeObject, previous: Peer | undefined): Peer {
   if (previous && previous.lease.metadata.resourceVersion === lease.metadata.resourceVersion) return previous;
   const lapsesAt = performance.now() + durationMsOf(lease);
   try {
-    return { lease, lapsesAt, loaded: loadedSchema.parse(JSON.parse(lease.metadata.annotations?.[LOADED_ANNOTATION] ?? '')) };
+    return {
+      lease,
+      lapsesAt,
+      loaded: loadedSchema.parse(JSON.parse(lease.metadata.annotations?.[LOADED_ANNOTATION] ?? '')),
+    };
   } catch {
     return { lease, lapsesAt, loaded: {} };
   }

@@ -24,23 +24,35 @@ function classicStatus(policy: StoredPolicy, obstacle: string | undefined): Json
 }
 
 /** Whether `reader` may read what the policy matches, as a background scan has to. */
-async function reportingFinding({ compiled, spec, ref }: StoredPolicy, reader: Pick<AccountAccess, 'missing'>): Promise<Finding> {
+async function reportingFinding(
+  { compiled, spec, ref }: StoredPolicy,
+  reader: Pick<AccountAccess, 'missing'>,
+): Promise<Finding> {
   const type = 'RBACPermissionsGranted';
   if (compiled?.background === false && !ref.kind.endsWith('GeneratingPolicy')) {
     return { type, holds: true, message: 'Background scanning disabled; reporting permissions not required.' };
   }
-  const wanted = (compiled ? (constraintsOf(spec).resourceRules ?? []) : []).flatMap(({ apiGroups = [], apiVersions = [], resources = [] }) =>
-    apiGroups.flatMap((group) =>
-      apiVersions.flatMap((version) =>
-        resources
-          .filter((resource) => !resource.includes('/'))
-          .flatMap((resource) => READ.map((verb): Access & { version: string } => ({ verb, group, version, resource }))),
+  const wanted = (compiled ? (constraintsOf(spec).resourceRules ?? []) : []).flatMap(
+    ({ apiGroups = [], apiVersions = [], resources = [] }) =>
+      apiGroups.flatMap((group) =>
+        apiVersions.flatMap((version) =>
+          resources
+            .filter((resource) => !resource.includes('/'))
+            .flatMap((resource) =>
+              READ.map((verb): Access & { version: string } => ({ verb, group, version, resource })),
+            ),
+        ),
       ),
-    ),
   );
-  const missing = (await reader.missing(wanted)).map(({ verb, group, version, resource }) => `${verb} ${group}/${version}, Resource=${resource}: `);
+  const missing = (await reader.missing(wanted)).map(
+    ({ verb, group, version, resource }) => `${verb} ${group}/${version}, Resource=${resource}: `,
+  );
   if (missing.length === 0) return { type, holds: true, message: 'Policy is ready for reporting.' };
-  return { type, holds: false, message: `Policy is not ready for reporting, missing permissions: ${missing.join('; ')}.` };
+  return {
+    type,
+    holds: false,
+    message: `Policy is not ready for reporting, missing permissions: ${missing.join('; ')}.`,
+  };
 }
 
 function celStatus(policy: StoredPolicy, findings: Finding[]): JsonObject | undefined {
@@ -64,7 +76,11 @@ export async function newStatusOf(
   reader: Pick<AccountAccess, 'missing'>,
 ): Promise<JsonObject | undefined> {
   if (CLASSIC_KINDS.includes(policy.ref.kind)) return classicStatus(policy, obstacle);
-  const webhook = { type: 'WebhookConfigured', holds: obstacle === undefined, message: obstacle ?? 'Webhook configured.' };
+  const webhook = {
+    type: 'WebhookConfigured',
+    holds: obstacle === undefined,
+    message: obstacle ?? 'Webhook configured.',
+  };
   const reporting = await reportingFinding(policy, reader);
   return celStatus(policy, policy.compiled?.admission === false ? [reporting] : [webhook, reporting]);
 }

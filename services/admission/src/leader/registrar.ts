@@ -45,7 +45,11 @@ export class Registrar {
     this.#leader = leader;
     this.#signal = signal;
     this.#stored = new StoredConfigurations(kube, names, this.#wake);
-    this.#examiner = new Examiner({ discovery: kube.discovery, settings, objectionTo: (webhook) => this.#stored.objectionTo(webhook) });
+    this.#examiner = new Examiner({
+      discovery: kube.discovery,
+      settings,
+      objectionTo: (webhook) => this.#stored.objectionTo(webhook),
+    });
     this.#peers = new Peers(names.namespace, leader.ownLease, () => void (this.#waitsForPeers && this.#wake()));
     this.#statuses = new StatusWriter(leader);
   }
@@ -101,14 +105,20 @@ export class Registrar {
     const examined = await Promise.all(
       policies.map(async (policy) => ({ policy, ...(await this.#examiner.examine(policy, registration)) })),
     );
-    const { wrote, isOff } = await this.#register(examined.flatMap(({ demands }) => demands), registration);
+    const { wrote, isOff } = await this.#register(
+      examined.flatMap(({ demands }) => demands),
+      registration,
+    );
     const { effectiveAt, revised } = await this.#reviseLedger(policies);
     if (wrote || revised) await pause(PROPAGATION_MS, this.#signal);
 
     const now = Date.now();
     const verdicts = examined
       .filter(({ policy }) => !policy.ref.kind.endsWith('DeletingPolicy') && (effectiveAt.get(policy.key) ?? 0) <= now)
-      .map(({ policy, demands, obstacle }) => ({ policy, obstacle: isOff && demands.length > 0 ? SWITCHED_OFF : obstacle }));
+      .map(({ policy, demands, obstacle }) => ({
+        policy,
+        obstacle: isOff && demands.length > 0 ? SWITCHED_OFF : obstacle,
+      }));
     const ripe = verdicts.filter(({ policy, obstacle }) => obstacle !== undefined || this.#peers.enforce(policy));
     this.#waitsForPeers = ripe.length < verdicts.length;
     const retry = (await this.#statuses.write(ripe)) ? RETRY_MS : RESYNC_MS;
@@ -129,7 +139,10 @@ export class Registrar {
 
   async #register(demands: Demand[], registration: Registration): Promise<{ wrote: boolean; isOff: boolean }> {
     const of = (mutating: boolean): Webhook[] =>
-      resourceWebhooks(demands.filter(({ family }) => isMutating(family) === mutating), registration);
+      resourceWebhooks(
+        demands.filter(({ family }) => isMutating(family) === mutating),
+        registration,
+      );
     const wanted: [ConfigurationRole, Webhook[]][] = [
       ['policies', [checkWebhook('policies', registration)]],
       ['exceptions', [checkWebhook('exceptions', registration)]],

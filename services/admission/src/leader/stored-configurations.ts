@@ -33,13 +33,21 @@ export class StoredConfigurations {
     this.#kube = kube;
     this.#names = names;
     this.feeds = ['Validating', 'Mutating'].map((phase) => ({
-      query: { apiVersion: API_VERSION, kind: `${phase}WebhookConfiguration`, selector: { matchLabels: { [MANAGED_BY]: names.install } } },
+      query: {
+        apiVersion: API_VERSION,
+        kind: `${phase}WebhookConfiguration`,
+        selector: { matchLabels: { [MANAGED_BY]: names.install } },
+      },
       sink: new Mirror({ project: newer, onChange }),
     }));
   }
 
   /** Makes one configuration hold these webhooks, or none while it is switched off. */
-  async store(role: ConfigurationRole, webhooks: Webhook[], decoration: Decoration): Promise<{ wrote: boolean; isOff: boolean }> {
+  async store(
+    role: ConfigurationRole,
+    webhooks: Webhook[],
+    decoration: Decoration,
+  ): Promise<{ wrote: boolean; isOff: boolean }> {
     const { install } = this.#names;
     const ref = webhookConfigurationRef(this.#names, role);
     const mirror = this.feeds.find(({ query }) => query.kind === ref.kind)?.sink;
@@ -50,7 +58,11 @@ export class StoredConfigurations {
     const base = stored ?? (await this.#blank(ref));
     const wanted = {
       ...base,
-      metadata: { ...base.metadata, labels, annotations: Object.keys(annotations).length > 0 ? annotations : undefined },
+      metadata: {
+        ...base.metadata,
+        labels,
+        annotations: Object.keys(annotations).length > 0 ? annotations : undefined,
+      },
       webhooks: isOff || webhooks.length === 0 ? undefined : webhooks,
     };
     if (jsonEquals(wanted, stored)) return { wrote: false, isOff };
@@ -65,7 +77,11 @@ export class StoredConfigurations {
     const webhooks = [{ ...webhook, reinvocationPolicy: undefined }];
     const body = { apiVersion: API_VERSION, kind: 'ValidatingWebhookConfiguration', metadata, webhooks };
     try {
-      await this.#kube.send({ method: 'POST', path: `/apis/${API_VERSION}/validatingwebhookconfigurations?dryRun=All`, body });
+      await this.#kube.send({
+        method: 'POST',
+        path: `/apis/${API_VERSION}/validatingwebhookconfigurations?dryRun=All`,
+        body,
+      });
       return undefined;
     } catch (error) {
       if (!hasStatus(error, 400, 422)) throw error;

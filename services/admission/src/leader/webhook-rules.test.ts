@@ -3,7 +3,14 @@ import { expect, test } from 'vitest';
 import { interestsOf, toWebhookRules } from './webhook-rules.ts';
 
 const SERVED = [
-  { group: '', version: 'v1', kind: 'Pod', plural: 'pods', namespaced: true, subresources: ['exec', 'ephemeralcontainers'] },
+  {
+    group: '',
+    version: 'v1',
+    kind: 'Pod',
+    plural: 'pods',
+    namespaced: true,
+    subresources: ['exec', 'ephemeralcontainers'],
+  },
   { group: 'a.io', version: 'v2', kind: 'Widget', plural: 'widgets', subresources: [] },
   { group: 'a.io', version: 'v1', kind: 'Widget', plural: 'widgets', subresources: [] },
 ];
@@ -17,7 +24,8 @@ const ACTIONS = {
   mutate: { mutate: { patchStrategicMerge: { metadata: { labels: { a: 'b' } } } } },
 };
 
-const describe = (rules) => rules.map((each) => `${each.apiGroups}/${each.apiVersions} ${each.resources} ${each.operations} ${each.scope}`);
+const describe = (rules) =>
+  rules.map((each) => `${each.apiGroups}/${each.apiVersions} ${each.resources} ${each.operations} ${each.scope}`);
 
 test.each([
   ['generate', { kinds: ['Pod'] }, ['/v1 pods CREATE,UPDATE Namespaced']],
@@ -33,7 +41,12 @@ test.each([
   ['validate', { kinds: ['*/scale'], operations: ['UPDATE'] }, ['*/* */scale UPDATE *']],
 ])('a %s rule for %j needs calls for %j', async (action, resources, expected) => {
   const spec = { background: false, rules: [{ name: 'rule', match: { any: [{ resources }] }, ...ACTIONS[action] }] };
-  const { policy } = compilePolicy({ apiVersion: 'kyverno.io/v1', kind: 'ClusterPolicy', metadata: { name: 'p' }, spec });
+  const { policy } = compilePolicy({
+    apiVersion: 'kyverno.io/v1',
+    kind: 'ClusterPolicy',
+    metadata: { name: 'p' },
+    spec,
+  });
   expect(describe(toWebhookRules(await interestsOf(policy.rules[0], false, discovery)))).toEqual(expected);
 });
 

@@ -28,7 +28,11 @@ const EPHEMERAL = 'pods/ephemeralcontainers';
 const isPlain = (part: string): boolean => part === '*' || !hasWildcard(part);
 const pathOf = (plural: string, subresource: string): string => (subresource ? `${plural}/${subresource}` : plural);
 
-async function placesOf(selector: KindSelector, confined: boolean, discovery: Pick<Discovery, 'select'>): Promise<Place[]> {
+async function placesOf(
+  selector: KindSelector,
+  confined: boolean,
+  discovery: Pick<Discovery, 'select'>,
+): Promise<Place[]> {
   const { group, version, kind, subresource } = selector;
   if (kind === '*' && [group, version, subresource].every(isPlain)) {
     return [{ group, version, resource: pathOf('*', subresource), scope: confined ? 'Namespaced' : '*' }];
@@ -63,7 +67,11 @@ export async function interestsIn(
 }
 
 /** Of a classic rule. Empty when the cluster serves none of its kinds. `confined` is for a namespaced policy. */
-export async function interestsOf(rule: Rule, confined: boolean, discovery: Pick<Discovery, 'select'>): Promise<Interest[]> {
+export async function interestsOf(
+  rule: Rule,
+  confined: boolean,
+  discovery: Pick<Discovery, 'select'>,
+): Promise<Interest[]> {
   const interests = await interestsIn(rule.matcher.kinds, { operations: operationsOf(rule), confined }, discovery);
   const coversPods = ({ group, version, resource }: Interest): boolean =>
     resource === '*' && ['', '*'].includes(group) && ['v1', '*'].includes(version);
@@ -74,7 +82,13 @@ function covers(wide: Place, narrow: Place): boolean {
   const fits = (pattern: string, value: string): boolean => pattern === '*' || pattern === value;
   const [plural = '', subresource = ''] = wide.resource.split('/');
   const [ownPlural = '', ownSubresource = ''] = narrow.resource.split('/');
-  const parts = [[wide.group, narrow.group], [wide.version, narrow.version], [wide.scope, narrow.scope], [plural, ownPlural], [subresource, ownSubresource]] as const;
+  const parts = [
+    [wide.group, narrow.group],
+    [wide.version, narrow.version],
+    [wide.scope, narrow.scope],
+    [plural, ownPlural],
+    [subresource, ownSubresource],
+  ] as const;
   return parts.every(([pattern, value]) => fits(pattern, value));
 }
 
@@ -86,7 +100,10 @@ function compareLists(a: string[], b: string[]): number {
 /** Without repeats and in Kyverno's order, so that equal rules give an equal configuration. */
 export function inOrder(rules: readonly WebhookRule[]): WebhookRule[] {
   const lists = ['apiGroups', 'apiVersions', 'resources', 'operations'] as const;
-  const sorted = rules.map((rule) => ({ ...rule, ...Object.fromEntries(lists.map((list) => [list, rule[list].toSorted()])) }));
+  const sorted = rules.map((rule) => ({
+    ...rule,
+    ...Object.fromEntries(lists.map((list) => [list, rule[list].toSorted()])),
+  }));
   return [...new Map(sorted.map((rule) => [canonicalJson(rule), rule])).values()].sort(
     (a, b) => lists.map((list) => compareLists(a[list], b[list])).find(Boolean) ?? compareLists([a.scope], [b.scope]),
   );
@@ -100,11 +117,13 @@ export function toWebhookRules(interests: readonly Interest[]): WebhookRule[] {
     const operations = [...new Set([...(merged.get(key)?.operations ?? []), ...interest.operations])].sort();
     merged.set(key, { ...interest, operations });
   }
-  const wildcards = [...merged.values()].filter(({ resource }) => resource.includes('*'));
+  const wildcards = [...merged.values()].filter(({ group, resource }) => group === '*' || resource.includes('*'));
   const rules = new Map<string, WebhookRule>();
   for (const interest of merged.values()) {
     const { group, version, scope, resource } = interest;
-    const covered = wildcards.filter((wide) => wide !== interest && covers(wide, interest)).flatMap((wide) => wide.operations);
+    const covered = wildcards
+      .filter((wide) => wide !== interest && covers(wide, interest))
+      .flatMap((wide) => wide.operations);
     const operations = interest.operations.filter((operation) => !covered.includes(operation));
     if (operations.length === 0) continue;
     const key = `${group} ${version} ${scope} ${operations.join()}`;

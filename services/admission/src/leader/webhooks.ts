@@ -28,7 +28,10 @@ const MAX_TIMEOUT_SECONDS = 30;
 /** A node cannot join without these, and Reeve cannot start without a node. */
 const BOOTSTRAP_CONDITION: MatchCondition = {
   name: 'kyverno-exclude-bootstrap-resources',
-  expression: [['', 'nodes'], ['certificates.k8s.io', 'certificatesigningrequests']]
+  expression: [
+    ['', 'nodes'],
+    ['certificates.k8s.io', 'certificatesigningrequests'],
+  ]
     .map(([group, resource]) => `!(request.resource.group == "${group}" && request.resource.resource == "${resource}")`)
     .join(' && '),
 };
@@ -58,7 +61,10 @@ function outsideExempt({ exemptNamespaces }: InstallNames): LabelSelector {
 /** Every default is written out, here and below, so that what is stored equals what was sent. */
 function callingAt(path: string, { names, authority }: Registration): JsonObject {
   const service = { namespace: names.namespace, name: names.service, path, port: 443 };
-  return { admissionReviewVersions: ['v1'], clientConfig: { service, caBundle: Buffer.from(authority).toString('base64') } };
+  return {
+    admissionReviewVersions: ['v1'],
+    clientConfig: { service, caBundle: Buffer.from(authority).toString('base64') },
+  };
 }
 
 /** The one webhook that meets these demands, which are placed alike. */
@@ -72,11 +78,23 @@ export function webhookFor(demands: readonly [Demand, ...Demand[]], name: string
     ...(isClassic && !first.alone ? registration.conditions : first.conditions),
     ...(settings.excludeBootstrapResources && first.failurePolicy === 'Fail' ? [BOOTSTRAP_CONDITION] : []),
   ];
-  const reinvokes = isClassic || demands.every(({ policy }) => policy.rules.some(({ action }) => action.type === 'mutate' && action.reinvoke));
+  const reinvokes =
+    isClassic ||
+    demands.every(({ policy }) => policy.rules.some(({ action }) => action.type === 'mutate' && action.reinvoke));
   return {
     name,
-    ...callingAt(pathOf(first.family, demands.map(({ policy }) => policy.ref), first), registration),
-    rules: inOrder([...toWebhookRules(demands.flatMap(({ interests }) => interests)), ...demands.flatMap(({ rules }) => rules)]),
+    ...callingAt(
+      pathOf(
+        first.family,
+        demands.map(({ policy }) => policy.ref),
+        first,
+      ),
+      registration,
+    ),
+    rules: inOrder([
+      ...toWebhookRules(demands.flatMap(({ interests }) => interests)),
+      ...demands.flatMap(({ rules }) => rules),
+    ]),
     failurePolicy: first.failurePolicy,
     matchPolicy: first.matchPolicy ?? 'Equivalent',
     matchConditions: unlessEmpty(conditions),
@@ -89,7 +107,13 @@ export function webhookFor(demands: readonly [Demand, ...Demand[]], name: string
 }
 
 function nameOf(demand: Demand, all: readonly Demand[], { install }: InstallNames): string {
-  const { family, failurePolicy, alone, audience, policy: { ref } } = demand;
+  const {
+    family,
+    failurePolicy,
+    alone,
+    audience,
+    policy: { ref },
+  } = demand;
   const shared = `${family.stem}.${install}.svc-${failurePolicy.toLowerCase()}`;
   if (alone) return [shared, 'finegrained', ref.namespace, ref.name].filter(Boolean).join('-');
   const hasRivals = all.some((other) => other.family === family && !other.alone && other.audience !== audience);
@@ -100,7 +124,13 @@ function nameOf(demand: Demand, all: readonly Demand[], { install }: InstallName
 export function resourceWebhooks(demands: readonly Demand[], registration: Registration): Webhook[] {
   const groups = new Map<string, [Demand, ...Demand[]]>();
   for (const demand of demands) {
-    const { family, failurePolicy, alone, audience, policy: { ref } } = demand;
+    const {
+      family,
+      failurePolicy,
+      alone,
+      audience,
+      policy: { ref },
+    } = demand;
     const key = `${family.prefix} ${failurePolicy} ${alone ? `${ref.namespace}/${ref.name}` : audience}`;
     if (!groups.get(key)?.push(demand)) groups.set(key, [demand]);
   }
@@ -119,8 +149,14 @@ export function resourceWebhooks(demands: readonly Demand[], registration: Regis
 
 const CHECKED: Record<keyof typeof CHECK_PATHS, { stem: string; selects(kind: KnownKind): boolean }> = {
   policies: { stem: 'validate-policy', selects: ({ role, family }) => role === 'policy' && family !== 'native' },
-  exceptions: { stem: 'validate-exception', selects: ({ role, family }) => role === 'exception' && family === 'classic' },
-  celExceptions: { stem: 'validate-cel-exception', selects: ({ role, family }) => role === 'exception' && family === 'cel' },
+  exceptions: {
+    stem: 'validate-exception',
+    selects: ({ role, family }) => role === 'exception' && family === 'classic',
+  },
+  celExceptions: {
+    stem: 'validate-cel-exception',
+    selects: ({ role, family }) => role === 'exception' && family === 'cel',
+  },
   globalContext: { stem: 'validate-global-context', selects: ({ role }) => role === 'context' },
 };
 
@@ -132,7 +168,9 @@ export function checkWebhook(what: keyof typeof CHECK_PATHS, registration: Regis
   return {
     name: `${CHECKED[what].stem}.${names.install}.svc`,
     ...callingAt(CHECK_PATHS[what], registration),
-    rules: toWebhookRules(kinds.map(({ group, plural }) => ({ group, version: '*', resource: plural, scope: '*', operations }))),
+    rules: toWebhookRules(
+      kinds.map(({ group, plural }) => ({ group, version: '*', resource: plural, scope: '*', operations })),
+    ),
     failurePolicy: 'Fail',
     matchPolicy: 'Equivalent',
     namespaceSelector: allOf(outsideExempt(names)),

@@ -44,28 +44,69 @@ export class PolicyMeters {
   constructor(policies: PolicyCache, { metrics, lifetime }: Pick<Runtime, 'metrics' | 'lifetime'>) {
     this.#results = [
       metrics.boundCounter('policy_results_total', 'Results of validate and mutate rules', [
-        'policy_validation_mode', 'policy_type', 'policy_background_mode', 'policy_namespace', 'policy_name',
-        'resource_kind', 'resource_namespace', 'resource_request_operation', 'rule_name', 'rule_result', 'rule_type', 'rule_execution_cause', 'dry_run',
+        'policy_validation_mode',
+        'policy_type',
+        'policy_background_mode',
+        'policy_namespace',
+        'policy_name',
+        'resource_kind',
+        'resource_namespace',
+        'resource_request_operation',
+        'rule_name',
+        'rule_result',
+        'rule_type',
+        'rule_execution_cause',
+        'dry_run',
       ]),
       metrics.boundHistogram('policy_execution_duration_seconds', 'How long those rules took', [
-        'policy_validation_mode', 'policy_type', 'policy_background_mode', 'policy_namespace', 'policy_name',
-        'resource_kind', 'resource_namespace', 'resource_request_operation', 'rule_name', 'rule_result', 'rule_type', 'rule_execution_cause', 'dry_run',
+        'policy_validation_mode',
+        'policy_type',
+        'policy_background_mode',
+        'policy_namespace',
+        'policy_name',
+        'resource_kind',
+        'resource_namespace',
+        'resource_request_operation',
+        'rule_name',
+        'rule_result',
+        'rule_type',
+        'rule_execution_cause',
+        'dry_run',
       ]),
     ];
     metrics.gauge(
       'policy_rule_info_total',
       'One for each rule that is loaded',
-      ['policy_validation_mode', 'policy_type', 'policy_background_mode', 'policy_namespace', 'policy_name', 'rule_name', 'rule_type', 'status_ready'],
+      [
+        'policy_validation_mode',
+        'policy_type',
+        'policy_background_mode',
+        'policy_namespace',
+        'policy_name',
+        'rule_name',
+        'rule_type',
+        'status_ready',
+      ],
       (gauge) => {
         for (const policy of policies.all()) {
           const labels = { ...labelsOf(policy), status_ready: String(isReady(policy)) };
-          for (const rule of rulesOf(policy.compiled)) gauge.set({ ...labels, rule_name: rule.name, rule_type: typeOf(rule) }, 1);
+          for (const rule of rulesOf(policy.compiled))
+            gauge.set({ ...labels, rule_name: rule.name, rule_type: typeOf(rule) }, 1);
         }
       },
     );
-    const changes = metrics.counter('policy_changes_total', 'Policies `created`, `updated` and `deleted` since this replica started', [
-      'policy_validation_mode', 'policy_type', 'policy_background_mode', 'policy_namespace', 'policy_name', 'policy_change_type',
-    ]);
+    const changes = metrics.counter(
+      'policy_changes_total',
+      'Policies `created`, `updated` and `deleted` since this replica started',
+      [
+        'policy_validation_mode',
+        'policy_type',
+        'policy_background_mode',
+        'policy_namespace',
+        'policy_name',
+        'policy_change_type',
+      ],
+    );
     policies.subscribe((current, previous) => {
       const policy = current ?? previous;
       if (!policy || !isNewVersion(current, previous)) return;
@@ -98,6 +139,7 @@ export class PolicyMeters {
   }
 
   #forget({ policy_name: name, policy_namespace: namespace }: PolicyLabels): void {
-    for (const metric of this.#results) metric.forget((each) => each.policy_name === name && each.policy_namespace === namespace);
+    for (const metric of this.#results)
+      metric.forget((each) => each.policy_name === name && each.policy_namespace === namespace);
   }
 }

@@ -5,7 +5,8 @@ import { boundedSeries } from './bounded-series.ts';
 
 export type ReviewMeter = (request: AdmissionRequest, allowed: boolean, seconds: number) => void;
 
-type RequestLabel = 'resource_kind' | 'resource_namespace' | 'resource_request_operation' | 'request_allowed' | 'request_webhook';
+type RequestLabel =
+  'resource_kind' | 'resource_namespace' | 'resource_request_operation' | 'request_allowed' | 'request_webhook';
 
 const MAX_REMEMBERED = 20_000;
 
@@ -17,14 +18,25 @@ export class ReviewMeters {
   readonly #remembered = new Map<string, Series[]>();
 
   constructor(metrics: Metrics) {
-    this.#answers = metrics.boundCounter('webhook_reviews_total', 'AdmissionReviews, by path and answer', ['path', 'answer']);
+    this.#answers = metrics.boundCounter('webhook_reviews_total', 'AdmissionReviews, by path and answer', [
+      'path',
+      'answer',
+    ]);
     this.#seconds = metrics.boundHistogram('webhook_review_seconds', 'How long a review took to answer', ['path']);
     this.#byResource = [
       metrics.boundCounter('admission_requests_total', 'AdmissionReviews that were answered', [
-        'resource_kind', 'resource_namespace', 'resource_request_operation', 'request_allowed', 'request_webhook',
+        'resource_kind',
+        'resource_namespace',
+        'resource_request_operation',
+        'request_allowed',
+        'request_webhook',
       ]),
       metrics.boundHistogram('admission_review_duration_seconds', 'How long those took', [
-        'resource_kind', 'resource_namespace', 'resource_request_operation', 'request_allowed', 'request_webhook',
+        'resource_kind',
+        'resource_namespace',
+        'resource_request_operation',
+        'request_allowed',
+        'request_webhook',
       ]),
     ];
   }
@@ -32,7 +44,8 @@ export class ReviewMeters {
   of(endpoint: Endpoint): ReviewMeter {
     return (request, allowed, seconds) => {
       const key = `${endpoint.label} ${allowed} ${request.operation} ${request.kind.kind} ${request.namespace}`;
-      for (const series of this.#remembered.get(key) ?? this.#bind(key, endpoint, request, allowed)) series.observe(seconds);
+      for (const series of this.#remembered.get(key) ?? this.#bind(key, endpoint, request, allowed))
+        series.observe(seconds);
     };
   }
 

@@ -18,7 +18,11 @@ export interface BackgroundSources extends TickScope {
 }
 
 /** Publishes the work that an operation causes under generate and mutateExisting rules. */
-export async function publishWork(steps: readonly Step[], input: RuleInput, sources: BackgroundSources): Promise<Answer> {
+export async function publishWork(
+  steps: readonly Step[],
+  input: RuleInput,
+  sources: BackgroundSources,
+): Promise<Answer> {
   const { kube, policies, log } = sources;
   const screening = new Screening(kube, policies.exceptions, (rule, problem) => {
     const { kind } = input.resource;
@@ -31,7 +35,8 @@ export async function publishWork(steps: readonly Step[], input: RuleInput, sour
   const works: AdmittedWork[] = [];
   for (const step of steps) {
     const { failurePolicy } = step;
-    for (const work of await workFor(step, input, context)) works.push({ ...work, policy: { ...work.policy, failurePolicy } });
+    for (const work of await workFor(step, input, context))
+      works.push({ ...work, policy: { ...work.policy, failurePolicy } });
   }
   return works.length === 0 ? allow() : sources.publisher.admit(works);
 }

@@ -4,7 +4,8 @@ import { formatYaml } from '@reeve/yaml';
 
 // People's tests match on these, so they are Kyverno's to the letter. A webhook serves one family of policies.
 
-const isClassicFamily = (results: readonly RuleResult[]): boolean => results.some(({ policy }) => isClassic(policy.ref));
+const isClassicFamily = (results: readonly RuleResult[]): boolean =>
+  results.some(({ policy }) => isClassic(policy.ref));
 
 function groupByPolicy(results: readonly RuleResult[]): [string, RuleResult[]][] {
   const names = [...new Set(results.map(({ policy }) => policy.ref.name))].sort();
@@ -17,11 +18,18 @@ export function warningOf({ policy, rule, status, message }: RuleResult): string
   return `Policy ${name} ${status === 'error' ? 'error' : 'failed'}: ${message}`;
 }
 
-export function validationDenial(violations: readonly RuleResult[], { resource, namespace, name, object }: RuleInput): string {
+export function validationDenial(
+  violations: readonly RuleResult[],
+  { resource, namespace, name, object }: RuleInput,
+): string {
   if (!isClassicFamily(violations)) return violations.map(warningOf).join('; ');
   const byRule = (results: RuleResult[]): Record<string, string> =>
-    Object.fromEntries(results.map(({ rule, message }): [string, string] => [rule.name, message]).sort(([a], [b]) => (a < b ? -1 : 1)));
-  const listing = formatYaml(Object.fromEntries(groupByPolicy(violations).map(([policy, own]) => [policy, byRule(own)])));
+    Object.fromEntries(
+      results.map(({ rule, message }): [string, string] => [rule.name, message]).sort(([a], [b]) => (a < b ? -1 : 1)),
+    );
+  const listing = formatYaml(
+    Object.fromEntries(groupByPolicy(violations).map(([policy, own]) => [policy, byRule(own)])),
+  );
   const kind = typeof object.kind === 'string' ? object.kind : resource.kind;
   return `\n\nresource ${kind}/${namespace}/${name} was blocked due to the following policies \n\n${listing}`;
 }

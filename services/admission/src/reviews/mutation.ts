@@ -25,7 +25,10 @@ interface Run {
 function supervised(rule: Rule, run: Run): Rule {
   const { action } = rule;
   if (action.type !== 'mutate') return rule;
-  const failed = (error: unknown): { status: 'error'; message: string } => ({ status: 'error', message: messageOf(error) });
+  const failed = (error: unknown): { status: 'error'; message: string } => ({
+    status: 'error',
+    message: messageOf(error),
+  });
   const evaluate: MutateAction['evaluate'] = (input, lookups, waivers) => {
     const startedAt = performance.now();
     const stop = (): void => void (run.seconds += (performance.now() - startedAt) / 1000);
@@ -52,7 +55,8 @@ function conclude(mutation: Mutation, runs: ReadonlyMap<Rule, Run>, hearing: Hea
     const { meters, failurePolicy, policy } = run.step;
     meters[run.index]?.(result.status, run.seconds, dryRun);
     if (result.status === 'error' && failurePolicy === 'Fail') errors.push(result);
-    else if (result.status === 'error' || (policy.emitWarning && result.status !== 'skip')) warnings.push(warningOf(result));
+    else if (result.status === 'error' || (policy.emitWarning && result.status !== 'skip'))
+      warnings.push(warningOf(result));
   }
   const blocked = errors.length > 0;
   feed.publish({ input, results: blocked ? errors : results, blocked });

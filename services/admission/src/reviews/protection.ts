@@ -11,7 +11,10 @@ function isManaged(object: Json | undefined): boolean {
 }
 
 /** Whether someone outside Reeve's namespace is writing an object that Reeve manages. A namespace can still be deleted. */
-export function touchesManaged({ object, oldObject, operation, userInfo }: AdmissionRequest, ownNamespace: string): boolean {
+export function touchesManaged(
+  { object, oldObject, operation, userInfo }: AdmissionRequest,
+  ownNamespace: string,
+): boolean {
   const { username = '' } = userInfo;
   if (username.startsWith(`system:serviceaccount:${ownNamespace}:`)) return false;
   if (operation === 'DELETE' && username === NAMESPACE_CONTROLLER) return false;

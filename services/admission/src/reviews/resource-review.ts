@@ -78,7 +78,8 @@ export class ResourceReview implements Endpoint {
     const { configuration, policies, roleBindings } = this.#sources;
     const immediate = this.#selector.select(this.mutating ? 'mutate' : 'validate', input);
     const background = request.dryRun ? NOTHING : this.#selector.select('background', input);
-    if (immediate.steps.length + background.steps.length === 0 || configuration.current.isFiltered(input)) return allow();
+    if (immediate.steps.length + background.steps.length === 0 || configuration.current.isFiltered(input))
+      return allow();
     const opened = { request, input, withinMs, immediate, background };
     const needsRoles =
       immediate.readsRoles ||

@@ -28,7 +28,8 @@ export interface SelectionSources {
 export const NOTHING: Selection = { steps: [], readsRoles: false };
 
 function readsRoles({ matcher, reads }: Rule): boolean {
-  const isRoles = ([field]: readonly string[]): boolean => field === undefined || field === 'roles' || field === 'clusterRoles';
+  const isRoles = ([field]: readonly string[]): boolean =>
+    field === undefined || field === 'roles' || field === 'clusterRoles';
   return matcher.readsRoles === true || reads.request.some(isRoles);
 }
 
@@ -54,7 +55,10 @@ export class Selector {
         const groups = stage === 'validate' && policy.applyRules === 'All' ? rules.map((rule) => [rule]) : [rules];
         return stored ? this.#stepsOf(stored, policy, groups, input) : [];
       });
-      this.#known.set(candidates, (selection = { steps, readsRoles: steps.some(({ rules }) => rules.some(readsRoles)) }));
+      this.#known.set(
+        candidates,
+        (selection = { steps, readsRoles: steps.some(({ rules }) => rules.some(readsRoles)) }),
+      );
     }
     return selection;
   }

@@ -45,7 +45,12 @@ function start(step: Step, hearing: Hearing): Eventually<RuleResult[]> {
   }
 }
 
-function finish(step: Step, waiting: Promise<RuleResult[]>, startedAt: number, hearing: Hearing): Promise<RuleResult[]> {
+function finish(
+  step: Step,
+  waiting: Promise<RuleResult[]>,
+  startedAt: number,
+  hearing: Hearing,
+): Promise<RuleResult[]> {
   return waiting
     .catch((error: unknown) => unanswered(step, error, hearing))
     .then((results) => settle(step, results, (performance.now() - startedAt) / 1000, hearing));
@@ -63,7 +68,9 @@ function conclude(all: readonly RuleResult[], hearing: Hearing): Answer {
   }
   const blocked = violations.length > 0;
   feed.publish({ input, results: blocked ? violations : results, blocked });
-  return blocked ? deny(validationDenial(violations, input), warnings.length > 0 ? warnings : undefined) : allow(warnings);
+  return blocked
+    ? deny(validationDenial(violations, input), warnings.length > 0 ? warnings : undefined)
+    : allow(warnings);
 }
 
 /** Runs every step, with their lookups side by side. The answer does not wait for a rule that only audits. */

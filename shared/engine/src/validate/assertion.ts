@@ -5,11 +5,8 @@ import type { Site } from '../evaluation/site.ts';
 import type { Eventually } from '../lookups.ts';
 import type { Verdict } from '../rule.ts';
 
-/** What an assertion looks at. */
-export interface Subject {
-  /** What patterns describe: the object, or a loop's element. An object that is being deleted is not described. */
-  described: JsonObject | undefined;
-}
+/** What patterns describe: the object, or a loop's element. An object that is being deleted is not described. */
+export type Subject = JsonObject | undefined;
 
 /** A `pattern`, `anyPattern`, `deny` or `foreach`. `undefined` means that it has nothing to say. */
 export type Assertion = (frame: Frame, subject: Subject) => Eventually<Verdict | undefined>;

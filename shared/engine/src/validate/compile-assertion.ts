@@ -69,7 +69,7 @@ function compileLoop(spec: ValidateForEach, position: number, outer: Standing): 
       if (tally.failure || element === null) return undefined;
       const isScope = isJsonObject(element) && spec.elementScope !== false;
       if (spec.elementScope && !isScope) return void (tally.failure = notAnObject(element));
-      const own = isScope ? { described: element } : subject;
+      const own = isScope ? element : subject;
       return after(judge(block.enter(withElement(frame, element, index)), own), (verdict) => record(tally, verdict));
     };
     return after(list, (elements) => inTurn(Array.isArray(elements) ? elements : [elements], visit));

@@ -20,7 +20,7 @@ function compileCheck(spec: ValidateSpec, setting: RuleSetting): Check {
   const assertion = compileAssertion(spec, standing);
   return (frame, { object, request }) => {
     const isDeletion = request?.operation === 'DELETE';
-    return assertion(frame, { described: isDeletion ? undefined : object });
+    return assertion(frame, isDeletion ? undefined : object);
   };
 }
 

@@ -35,7 +35,7 @@ export function compileOnePattern(pattern: Json, standing: Standing): Assertion 
     const message = complain(frame, `rule ${ruleName} ${finding}`, () => misfit.reason());
     return { status: path === undefined ? 'error' : 'fail', message };
   };
-  return (outer, { described }) =>
+  return (outer, described) =>
     outer.step('pattern', (frame) => {
       try {
         const compare = comparisonIn(frame);
@@ -76,7 +76,7 @@ export function compileAnyPattern(patterns: Json[], standing: Standing): Asserti
       .join(' ');
     return { status, message: status === 'skip' ? findings : complain(frame, findings, () => findings) };
   };
-  return (outer, { described }) =>
+  return (outer, described) =>
     outer.step('anyPattern', (frame) => {
       try {
         const comparisons = alternatives.map((comparisonIn) => comparisonIn(frame));

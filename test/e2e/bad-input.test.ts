@@ -43,7 +43,7 @@ describe.concurrent('a policy is refused', () => {
     ['a value of the wrong type', [copyValue({ synchronize: 'yes' })], /rules\[0\]\.generate\.synchronize.*boolean/],
     ['a misspelt field', [copyValue({ synchronise: true })], /synchronise/],
     [
-      'an unsupported field',
+      'a field of another type of rule',
       [{ ...copyValue(), celPreconditions: [{ name: 'always', expression: 'true' }] }],
       /rules\[0\]\.celPreconditions: celPrecondition can only be used with validate\.cel/,
     ],

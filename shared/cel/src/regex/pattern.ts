@@ -1,0 +1,85 @@
+import { RE2JS, RE2JSException, type Matcher } from 're2js';
+import { charge, chargeLength } from '../cost.ts';
+import { CelError } from '../errors.ts';
+import { MAX_PATTERN_LENGTH } from '../limits.ts';
+import { namedType } from '../static-type.ts';
+import { CelObject } from '../values/value.ts';
+import { nativeEquivalent } from './native.ts';
+
+/** A parameter of this type takes a string, and the function gets it as a `Pattern`. */
+export const PATTERN_TYPE = namedType('regex');
+
+const MAX_REMEMBERED = 256;
+const UNBOUNDED_REPETITION = /[*+]|,\}/;
+/** Matching is priced at text times program, its worst case, and discounted since that case is rare. */
+const MATCHING_DISCOUNT = 8;
+
+const recent = new Map<string, Pattern>();
+
+/** An RE2 regular expression. */
+export class Pattern extends CelObject {
+  readonly typeName = PATTERN_TYPE.name;
+  readonly #regex: RE2JS;
+  readonly #tester: { test(text: string): boolean };
+  readonly #weight: number;
+
+  constructor(regex: RE2JS) {
+    super();
+    this.#regex = regex;
+    this.#tester = nativeEquivalent(regex.pattern()) ?? regex;
+    this.#weight = Math.max(1, regex.programSize() / MATCHING_DISCOUNT);
+  }
+
+  get groupCount(): number {
+    return this.#regex.groupCount();
+  }
+
+  test(text: string): boolean {
+    chargeLength(text.length * this.#weight);
+    return this.#tester.test(text);
+  }
+
+  /** Yields the matcher at each match, up to `limit` if that is not negative. */
+  *matches(text: string, limit = -1): Generator<Matcher> {
+    const matcher = this.#regex.matcher(text);
+    // One search is linear, but with `a*b|a` each of them reads to the end of the text before it settles on one `a`.
+    const mayReadToEnd = UNBOUNDED_REPETITION.test(this.#regex.pattern());
+    chargeLength(text.length * this.#weight);
+    let previousEnd: number | undefined;
+    for (let count = 0; count !== limit && matcher.find();) {
+      charge(1);
+      if (mayReadToEnd) chargeLength((text.length - matcher.end()) / MATCHING_DISCOUNT);
+      // Go does not count an empty match that touches the match before it.
+      if (matcher.end() === previousEnd) continue;
+      previousEnd = matcher.end();
+      count++;
+      yield matcher;
+    }
+  }
+}
+
+/** Recent patterns are remembered, for those that are known only during an evaluation. */
+export function compilePattern(text: string): Pattern {
+  if (text.length > MAX_PATTERN_LENGTH) {
+    throw new CelError(`a regular expression exceeds the limit of ${MAX_PATTERN_LENGTH} characters`);
+  }
+  chargeLength(text.length);
+  let pattern = recent.get(text);
+  if (pattern === undefined) {
+    pattern = new Pattern(compileRe2(text));
+    if (recent.size === MAX_REMEMBERED) recent.clear();
+    recent.set(text, pattern);
+  }
+  return pattern;
+}
+
+function compileRe2(text: string): RE2JS {
+  charge(text.length);
+  try {
+    const regex = RE2JS.compile(text);
+    charge(regex.programSize());
+    return regex;
+  } catch (error) {
+    throw error instanceof RE2JSException ? new CelError(error.message) : error;
+  }
+}

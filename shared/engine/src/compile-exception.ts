@@ -1,9 +1,11 @@
-import type { KubeObject } from '@reeve/api';
+import { celExceptionSchema, findKind, parseFields, type KubeObject } from '@reeve/api';
+import { compileCelException } from './cel/exception.ts';
 import { compileClassicException } from './exceptions/classic-exception.ts';
 import type { ExceptionCompilation } from './rule.ts';
 
+/** Checks a PolicyException of either family and compiles it. Bad input gives problems, never an exception. */
 export function compileException(raw: KubeObject): ExceptionCompilation {
-  const { apiVersion, kind } = raw;
-  if (apiVersion.startsWith('kyverno.io/')) return compileClassicException(raw);
-  return { ok: false, problems: [{ path: 'kind', message: `${kind} of ${apiVersion} is not supported` }] };
+  if (findKind(raw)?.family !== 'cel') return compileClassicException(raw);
+  const parsed = parseFields(celExceptionSchema, raw);
+  return parsed.ok ? compileCelException(parsed.value) : parsed;
 }

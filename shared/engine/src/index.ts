@@ -2,7 +2,7 @@ export { checkPolicyScopes } from './checks/scopes.ts';
 export { checkPolicyUpdate } from './checks/update.ts';
 export { policyWarnings } from './checks/warnings.ts';
 export { ruleCount } from './classic/rule-count.ts';
-export { compilePolicy } from './classic/compile-policy.ts';
+export { compilePolicy, type CompileOptions } from './compile-policy.ts';
 export { after } from './evaluation/eventually.ts';
 export type * from './lookups.ts';
 export { parseKindSelector, selectsKind } from './match/kind-selector.ts';

@@ -1,4 +1,5 @@
 import type { KubeObject } from '@reeve/api';
+import { behindWebhookConditions } from '../cel/webhook-conditions.ts';
 import { checkPolicy } from '../checks/policy.ts';
 import { Site } from '../evaluation/site.ts';
 import type { Compilation, PolicyProblem } from '../rule.ts';
@@ -12,7 +13,7 @@ function distinct(problems: PolicyProblem[]): PolicyProblem[] {
 }
 
 /** Checks a ClusterPolicy or Policy and compiles it. Bad input gives problems, never an exception. */
-export function compilePolicy(raw: KubeObject): Compilation {
+export function compileClassicPolicy(raw: KubeObject): Compilation {
   const read = readPolicy(raw);
   if (!read.ok) return read;
   const policy = read.value;
@@ -28,13 +29,14 @@ export function compilePolicy(raw: KubeObject): Compilation {
   );
   const made = problems.length > 0 ? [] : controllerRules(policy);
   // Older versions of Kyverno wrote these rules into the policy itself, and fresh ones take their place.
-  const rules = [
+  const unconditional = [
     ...written.filter(({ name }) => made.length === 0 || !isAutogenName(name)),
     ...made.map(({ rule, source }) => ({
       ...compileRule(rule, spec, home, site.at(source)),
       madeFrom: written[source]?.name,
     })),
   ];
+  const rules = behindWebhookConditions(unconditional, spec.webhookConfiguration?.matchConditions, { problems, home });
   if (problems.length > 0) return { ok: false, problems: distinct(problems) };
   return {
     ok: true,

@@ -49,7 +49,7 @@ export function compileRule(written: RuleSpec, policy: PolicySpec, home: string 
   const block = compileBlock(rule, site.collectingInto(reads));
   const matcher = compileMatcher(written, home);
   const variables: RuleSetting['variables'] = (input, lookups) => block.enter(Frame.root(identity, input, lookups));
-  const setting = { rule, policy, matcher, block, variables };
+  const setting = { rule, policy, home, matcher, block, variables };
   const action = compileAction(setting);
   return {
     name: written.name,

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { Scope, type Environment } from '@reeve/jmespath';
 import { isJsonObject, ownValue, setOwn, type Json, type JsonObject } from '@reeve/json';
 import type { EngineSettings, Eventually, Lookups } from '../lookups.ts';
@@ -8,6 +7,7 @@ import { layered, presetsFor } from '../variables/presets.ts';
 import { ClusterView } from './cluster-view.ts';
 import { EvaluationError } from './evaluation-error.ts';
 import { replay } from './eventually.ts';
+import { seededDraw } from './seeded-draw.ts';
 
 /** A compiled part of a policy. It is synchronous, and may be suspended by a lookup and replayed. */
 export type Evaluator<T = Json> = (frame: Frame) => T;
@@ -158,8 +158,7 @@ export class Frame extends Scope implements Environment {
   }
 
   random(): number {
-    const source = JSON.stringify([this.#run.lookups.seed(), this.#labels(), this.#draws++]);
-    return createHash('sha256').update(source).digest().readUIntBE(0, 6) / 2 ** 48;
+    return seededDraw([this.#run.lookups.seed(), this.#labels(), this.#draws++]);
   }
 
   #builtIn(name: string): Json | undefined {

@@ -1,4 +1,5 @@
 import type { ValidateSpec } from '@reeve/api';
+import { compileClassicCel } from '../cel/classic-validation.ts';
 import { describeUnmet, type RuleSetting } from '../classic/rule-setting.ts';
 import { after } from '../evaluation/eventually.ts';
 import { compilePodSecurity } from '../pod-security/compile-pod-security.ts';
@@ -12,6 +13,7 @@ import { allowingExistingViolations } from './existing-violations.ts';
 const NO_WAIVERS: readonly Waiver[] = [];
 
 function compileCheck(spec: ValidateSpec, setting: RuleSetting): Check {
+  if (spec.cel) return compileClassicCel(spec.cel, setting);
   const site = setting.block.site.at('validate');
   const ruleName = setting.rule.name;
   site.noteRead(['request', 'object']);

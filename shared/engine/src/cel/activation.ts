@@ -1,0 +1,128 @@
+import { LazyFields, requestResourceCheck, type Value } from '@reeve/cel';
+import type { Json, JsonObject } from '@reeve/json';
+import { ClusterView } from '../evaluation/cluster-view.ts';
+import { seededDraw } from '../evaluation/seeded-draw.ts';
+import type { Lookups } from '../lookups.ts';
+import type { RuleInput, Waiver } from '../rule.ts';
+import { authorizerFor } from './authorizer.ts';
+import { requestVariable } from './request-variable.ts';
+
+export type Expression<T = Value> = (activation: Activation) => T;
+
+/** What is fixed when a policy is compiled. */
+export interface Declarations {
+  /** The namespace of a namespaced policy. */
+  home: string | undefined;
+  variables: ReadonlyMap<string, Expression>;
+}
+
+export interface Extras {
+  waivers?: readonly Waiver[];
+  params?: Json;
+  /** Stands in for the input's object. */
+  object?: JsonObject;
+}
+
+/** The policy's own lookups are confined to its namespace. Those that Reeve makes on its behalf are not. */
+type Views = { confined: ClusterView; unconfined: ClusterView };
+
+const NO_EXTRAS: Extras = {};
+
+/**
+ * One attempt at one evaluation. Expressions read their variables from it, each made when first used, and library
+ * functions get it as their host.
+ */
+export class Activation {
+  readonly input: RuleInput;
+  readonly lookups: Lookups;
+  readonly object: JsonObject | null;
+  readonly #declarations: Declarations;
+  readonly #extras: Extras;
+  #views: Views | undefined;
+  #draws = 0;
+  #request: JsonObject | undefined;
+  #variables: LazyFields | undefined;
+
+  constructor(declarations: Declarations, input: RuleInput, lookups: Lookups, extras = NO_EXTRAS) {
+    this.input = input;
+    this.lookups = lookups;
+    this.object = extras.object ?? (input.request?.operation === 'DELETE' ? null : input.object);
+    this.#declarations = declarations;
+    this.#extras = extras;
+  }
+
+  get cluster(): ClusterView {
+    return this.#sharedViews().confined;
+  }
+
+  get oldObject(): Json {
+    const { request, object } = this.input;
+    return request?.operation === 'DELETE' ? object : (request?.oldObject ?? null);
+  }
+
+  get request(): JsonObject {
+    return (this.#request ??= requestVariable(this.input, this.oldObject));
+  }
+
+  /** Null for a cluster-scoped object. A Namespace that cannot be found still has its name. */
+  get namespaceObject(): Json {
+    const name = this.input.namespace;
+    if (name === '') return null;
+    const kind = { apiVersion: 'v1', kind: 'Namespace' };
+    return this.#sharedViews().unconfined.get({ ...kind, name }) ?? { ...kind, metadata: { name } };
+  }
+
+  get variables(): LazyFields {
+    return (this.#variables ??= new LazyFields('variables', (name) => this.#declarations.variables.get(name)?.(this)));
+  }
+
+  get params(): Json {
+    return this.#extras.params ?? null;
+  }
+
+  get exceptions(): JsonObject {
+    const { waivers = [] } = this.#extras;
+    return {
+      allowedImages: waivers.flatMap(({ images = [] }) => images),
+      allowedValues: waivers.flatMap(({ allowedValues = [] }) => allowedValues),
+    };
+  }
+
+  get authorizer(): Value {
+    return authorizerFor(this.input, this.#sharedViews().unconfined, this.#declarations.home);
+  }
+
+  get ['authorizer.requestResource'](): Value {
+    const { resource, namespace, name } = this.input;
+    const { group, plural, subresource } = resource;
+    return requestResourceCheck(this.authorizer, { group, resource: plural, subresource, namespace, name });
+  }
+
+  now(): number {
+    return this.lookups.now();
+  }
+
+  /** The same series in each attempt. */
+  random(): number {
+    return seededDraw([this.lookups.seed(), this.#draws++]);
+  }
+
+  /** A fresh start, with no variable evaluated, that keeps the answers to the lookups made so far. */
+  with(extras: Extras): Activation {
+    const next = new Activation(this.#declarations, this.input, this.lookups, { ...this.#extras, ...extras });
+    next.#views = this.#sharedViews();
+    return next;
+  }
+
+  withObject(object: JsonObject): Activation {
+    return this.with({ object });
+  }
+
+  #sharedViews(): Views {
+    if (this.#views) return this.#views;
+    const { home } = this.#declarations;
+    const unconfined = new ClusterView(this.lookups, undefined);
+    const confined = home === undefined ? unconfined : new ClusterView(this.lookups, home);
+    return (this.#views = { confined, unconfined });
+  }
+}

@@ -1,0 +1,57 @@
+import {
+  deletingPolicySchema,
+  parseFields,
+  policyBindingSchema,
+  validatingAdmissionPolicySchema,
+  validatingPolicySchema,
+  type KubeObject,
+  type Parsed,
+  type PolicyBinding,
+} from '@reeve/api';
+import { isJsonObject } from '@reeve/json';
+import type { Compilation } from '../rule.ts';
+import { compileDeletingPolicy } from './deleting-policy.ts';
+import { compileValidatingAdmissionPolicy } from './validating-admission-policy.ts';
+import { compileValidatingPolicy } from './validating-policy.ts';
+
+type Compiler = (raw: KubeObject, bindings: readonly PolicyBinding[]) => Compilation;
+
+function compilerOf<TPolicy>(
+  schema: Parameters<typeof parseFields<TPolicy>>[0],
+  compile: (policy: TPolicy, bindings: readonly PolicyBinding[]) => Compilation,
+): Compiler {
+  return (raw, bindings) => {
+    const parsed = parseFields(schema, raw);
+    return parsed.ok ? compile(parsed.value, bindings) : parsed;
+  };
+}
+
+/** A `Namespaced` kind shares the entry of its cluster-wide one. */
+const COMPILERS: Record<string, Compiler> = {
+  ValidatingPolicy: compilerOf(validatingPolicySchema, compileValidatingPolicy),
+  DeletingPolicy: compilerOf(deletingPolicySchema, compileDeletingPolicy),
+  ValidatingAdmissionPolicy: compilerOf(validatingAdmissionPolicySchema, compileValidatingAdmissionPolicy),
+};
+
+/** Those of `candidates` that name the policy. */
+function readBindings({ kind, metadata }: KubeObject, candidates: readonly KubeObject[]): Parsed<PolicyBinding[]> {
+  const bindings: PolicyBinding[] = [];
+  for (const raw of candidates) {
+    if (raw.kind !== `${kind}Binding` || !isJsonObject(raw.spec) || raw.spec.policyName !== metadata.name) continue;
+    const parsed = parseFields(policyBindingSchema, raw);
+    if (!parsed.ok) {
+      const place = `in the binding ${raw.metadata.name}`;
+      return { ok: false, problems: parsed.problems.map(({ path, message }) => ({ path, message: `${place}: ${message}` })) };
+    }
+    bindings.push(parsed.value);
+  }
+  return { ok: true, value: bindings };
+}
+
+/** A policy of `policies.kyverno.io`, or one of Kubernetes' own. */
+export function compileCelPolicy(raw: KubeObject, candidates: readonly KubeObject[]): Compilation {
+  const compile = COMPILERS[raw.kind.replace(/^Namespaced/, '')];
+  if (!compile) return { ok: false, problems: [{ path: 'kind', message: `${raw.kind} is not supported by Reeve yet` }] };
+  const bindings = readBindings(raw, candidates);
+  return bindings.ok ? compile(raw, bindings.value) : bindings;
+}

@@ -1,0 +1,42 @@
+import type { DeletingPolicy } from '@reeve/api';
+import { Cron } from 'croner';
+import { after } from '../evaluation/eventually.ts';
+import type { Compilation, DeleteAction, PolicyProblem } from '../rule.ts';
+import { compileConditions } from './conditions.ts';
+import { policyEnvironment } from './environments.ts';
+import { assemblePolicy, homeOf, requireResourceRules } from './policy.ts';
+import { compileSetting } from './rule-setting.ts';
+import { Scope } from './scope.ts';
+
+function checkSchedule(schedule: string, scope: Scope): void {
+  if (schedule === '') return scope.refuse('Required value: schedule is required');
+  try {
+    // Without a function to call, it only parses.
+    new Cron(schedule);
+  } catch (error) {
+    const reason = `schedule spec in the deletingPolicy is not in proper cron format: ${(error as Error).message}`;
+    scope.refuse(`Invalid value: ${JSON.stringify(schedule)}: ${reason}`);
+  }
+}
+
+export function compileDeletingPolicy(policy: DeletingPolicy): Compilation {
+  const { spec } = policy;
+  const problems: PolicyProblem[] = [];
+  const home = homeOf(policy);
+  const setting = compileSetting(spec, Scope.root(policyEnvironment(home), problems, home), { anyOperation: true });
+  const { scope } = setting;
+  requireResourceRules(spec, scope);
+  checkSchedule(spec.schedule, scope.at('schedule'));
+  const selects = setting.guarded(compileConditions(spec.conditions, scope.at('conditions')));
+  const action: DeleteAction = {
+    type: 'delete',
+    schedule: spec.schedule,
+    propagation: spec.deletionPropagationPolicy,
+    evaluate: (input, lookups) =>
+      after(selects(input, lookups), (outcome) => {
+        if (outcome.status !== 'pass') return outcome;
+        return outcome.value ? { status: 'pass', value: true } : { status: 'skip', message: 'conditions not met' };
+      }),
+  };
+  return assemblePolicy(policy, [setting.rule(action)], problems, { admission: false });
+}

@@ -1,0 +1,22 @@
+import { findKind, splitApiVersion, type KnownKind, type KubeObject } from '@reeve/api';
+import { compileCelPolicy } from './cel/compile-cel-policy.ts';
+import { compileClassicPolicy } from './classic/compile-policy.ts';
+import type { Compilation, PolicyProblem } from './rule.ts';
+
+export interface CompileOptions {
+  /** For a native admission policy. Those that name another policy are passed over. */
+  bindings?: readonly KubeObject[];
+}
+
+function versionProblem({ apiVersion }: KubeObject, { kind, group, versions }: KnownKind): PolicyProblem | undefined {
+  if (versions.includes(splitApiVersion(apiVersion).version)) return undefined;
+  return { path: 'apiVersion', message: `${kind} is not served as ${apiVersion}: use ${group}/${versions[0]}` };
+}
+
+/** Checks a policy of any kind and compiles it. Bad input gives problems, never an exception. */
+export function compilePolicy(raw: KubeObject, { bindings = [] }: CompileOptions = {}): Compilation {
+  const known = typeof raw.apiVersion === 'string' ? findKind(raw) : undefined;
+  if (known?.role !== 'policy' || known.family === 'classic') return compileClassicPolicy(raw);
+  const problem = versionProblem(raw, known);
+  return problem ? { ok: false, problems: [problem] } : compileCelPolicy(raw, bindings);
+}

@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { matchConditionsSchema } from './cel/admission-schema.ts';
 import { freeObject } from './free-json.ts';
 import { labelSelectorSchema } from './label-selector.ts';
-import { celExpressionsSchema, ruleSchema } from './rule-schema.ts';
+import { ruleSchema } from './rule-schema.ts';
 
 const flag = z.boolean().optional();
 const failurePolicy = z.enum(['Ignore', 'Fail']).optional();
@@ -33,7 +34,7 @@ export const policySpecSchema = z.strictObject({
     .strictObject({
       failurePolicy,
       timeoutSeconds: z.int32().optional(),
-      matchConditions: celExpressionsSchema.optional(),
+      matchConditions: matchConditionsSchema.optional(),
     })
     .optional(),
   webhookTimeoutSeconds: z.int32().optional(),

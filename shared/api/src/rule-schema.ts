@@ -1,5 +1,6 @@
 import type { Json } from '@reeve/json';
 import * as z from 'zod';
+import { matchConditionsSchema } from './cel/admission-schema.ts';
 import { conditionsSchema, type Conditions } from './condition-schema.ts';
 import { contextSchema, type ContextEntry } from './context-schema.ts';
 import { freeInCrd, freeJson, freeObject } from './free-json.ts';
@@ -61,14 +62,12 @@ const mutateSchema = z.strictObject({
   mutateExistingOnPolicyUpdate: flag.describe('Also run when the policy changes, and at each tick.'),
 });
 
-export const celExpressionsSchema = z.array(z.strictObject({ name: z.string(), expression: z.string() }));
-
 export const ruleSchema = z.strictObject({
   name: z.string().max(63),
   match: matchSchema.describe('The resources that trigger the rule.'),
   exclude: matchSchema.optional().describe('The matching resources that do not.'),
   ...scopeFields,
-  celPreconditions: celExpressionsSchema.optional(),
+  celPreconditions: matchConditionsSchema.optional(),
   generate: generateSchema.optional(),
   mutate: mutateSchema.optional(),
   validate: validateSchema.optional(),

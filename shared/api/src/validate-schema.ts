@@ -1,5 +1,6 @@
 import type { Json } from '@reeve/json';
 import * as z from 'zod';
+import { auditAnnotationsSchema, paramKindSchema, paramRefSchema, validationsSchema, variablesSchema } from './cel/admission-schema.ts';
 import { conditionsSchema, type Conditions } from './condition-schema.ts';
 import { contextSchema, type ContextEntry } from './context-schema.ts';
 import { freeInCrd, freeJson, freeObject } from './free-json.ts';
@@ -40,20 +41,11 @@ const forEachSchema: z.ZodType<ValidateForEach> = z.strictObject({
 
 const celSchema = z.strictObject({
   generate: z.boolean().optional(),
-  expressions: z
-    .array(z.strictObject({ expression: z.string(), message: text, messageExpression: text, reason: text }))
-    .optional(),
-  paramKind: z.strictObject({ apiVersion: text, kind: text }).optional(),
-  paramRef: z
-    .strictObject({
-      name: text,
-      namespace: text,
-      selector: labelSelectorSchema.optional(),
-      parameterNotFoundAction: text,
-    })
-    .optional(),
-  auditAnnotations: z.array(z.strictObject({ key: z.string(), valueExpression: z.string() })).optional(),
-  variables: z.array(z.strictObject({ name: z.string(), expression: z.string() })).optional(),
+  expressions: validationsSchema.optional(),
+  paramKind: paramKindSchema.optional(),
+  paramRef: paramRefSchema.optional(),
+  auditAnnotations: auditAnnotationsSchema.optional(),
+  variables: variablesSchema.optional(),
 });
 
 const overrideSchema = z.strictObject({

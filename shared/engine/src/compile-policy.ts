@@ -16,7 +16,11 @@ function versionProblem({ apiVersion }: KubeObject, { kind, group, versions }: K
 /** Checks a policy of any kind and compiles it. Bad input gives problems, never an exception. */
 export function compilePolicy(raw: KubeObject, { bindings = [] }: CompileOptions = {}): Compilation {
   const known = typeof raw.apiVersion === 'string' ? findKind(raw) : undefined;
-  if (known?.role !== 'policy' || known.family === 'classic') return compileClassicPolicy(raw);
+  if (known?.role !== 'policy') {
+    const message = `${raw.kind} of ${raw.apiVersion} is not a kind of policy that Reeve supports`;
+    return { ok: false, problems: [{ path: 'kind', message }] };
+  }
+  if (known.family === 'classic') return compileClassicPolicy(raw);
   const problem = versionProblem(raw, known);
   return problem ? { ok: false, problems: [problem] } : compileCelPolicy(raw, bindings);
 }

@@ -17,9 +17,7 @@ export interface Binding {
   params: Expression<Json[]>;
 }
 
-type Reference = Omit<ParamRef, 'parameterNotFoundAction'> & { parameterNotFoundAction?: string };
-
-export function compileParams(paramKind: ParamKind | undefined, paramRef: Reference | undefined): Expression<Json[]> {
+export function compileParams(paramKind: ParamKind | undefined, paramRef: ParamRef | undefined): Expression<Json[]> {
   if (!paramKind || !paramRef) return () => [null];
   const kind = { apiVersion: paramKind.apiVersion ?? '', kind: paramKind.kind ?? '' };
   const { name, selector } = paramRef;

@@ -25,6 +25,11 @@ function excused(policy: CompiledPolicy, rule: Rule, exceptions: CompiledExcepti
   return { policy, rule, status, message, exceptions: exceptions.map(({ ref }) => ref) };
 }
 
+/** For a CEL policy, an exception that cannot be evaluated follows `failurePolicy`, and undoes no other's exemption. */
+function overlooksFailure(policy: CompiledPolicy, applying: readonly CompiledException[]): boolean {
+  return !isClassic(policy) && (policy.failurePolicy === 'Ignore' || applying.some(({ waiver }) => !waiver));
+}
+
 /** Finds what the exceptions do to a rule that matches the input. */
 export function screenExceptions(
   policy: CompiledPolicy,
@@ -45,12 +50,13 @@ export function screenExceptions(
     }),
   );
   return after(checked, (): Eventually<Screening> => {
-    if (failure !== undefined) return { result: { policy, rule, status: 'error', message: failure } };
-    // A classic rule that has no use for a waiver is skipped by the exception that carries it.
-    const takesWaivers = !isClassic(policy) || (rule.action.type === 'validate' && rule.action.takesWaivers);
+    if (failure !== undefined && !overlooksFailure(policy, applying)) return { result: { policy, rule, status: 'error', message: failure } };
+    // A rule that has no use for a waiver is skipped by the exception that carries it.
+    const { action } = rule;
+    const takesWaivers = isClassic(policy) ? action.type === 'validate' && action.takesWaivers : action.type !== 'delete';
     const excusing = takesWaivers ? applying.filter(({ waiver }) => !waiver) : applying;
     if (excusing.length === 0) return { waivers: applying.flatMap(({ waiver }) => waiver ?? []), granting: applying };
-    if (!isClassic(policy)) return { result: excused(policy, rule, excusing) };
+    if (!isClassic(policy)) return { result: excused(policy, rule, applying) };
     return after(rule.conditions(input, lookups), (outcome) => ({
       result: outcome.status === 'pass' ? excused(policy, rule, excusing) : { policy, rule, ...outcome },
     }));

@@ -88,7 +88,7 @@ export class Activation {
     };
   }
 
-  get authorizer(): Value {
+  get authorizer(): ReturnType<typeof authorizerFor> {
     return authorizerFor(this.input, this.#sharedViews().unconfined, this.#declarations.home);
   }
 

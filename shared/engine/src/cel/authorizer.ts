@@ -1,4 +1,4 @@
-import { createAuthorizer, type AccessCheck, type AccessDecision, type Value } from '@reeve/cel';
+import { createAuthorizer, type AccessCheck, type AccessDecision } from '@reeve/cel';
 import { isJsonObject, type JsonObject } from '@reeve/json';
 import type { ClusterView } from '../evaluation/cluster-view.ts';
 import { EvaluationError } from '../evaluation/evaluation-error.ts';
@@ -27,7 +27,7 @@ function attributesOf(check: AccessCheck): JsonObject {
 }
 
 /** CEL's `authorizer`. Each check is a SubjectAccessReview; a namespaced policy can ask about its `home` only. */
-export function authorizerFor(input: RuleInput, cluster: ClusterView, home: string | undefined): Value {
+export function authorizerFor(input: RuleInput, cluster: ClusterView, home: string | undefined): ReturnType<typeof createAuthorizer> {
   return createAuthorizer((check): AccessDecision => {
     if (home !== undefined && ('path' in check || check.namespace !== home)) {
       throw new EvaluationError(`a namespaced policy can check access only in its namespace "${home}"`);

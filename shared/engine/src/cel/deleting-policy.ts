@@ -1,5 +1,5 @@
 import type { DeletingPolicy } from '@reeve/api';
-import { Cron } from 'croner';
+import { CronPattern } from 'croner';
 import { after } from '../evaluation/eventually.ts';
 import type { Compilation, DeleteAction, PolicyProblem } from '../rule.ts';
 import { compileConditions } from './conditions.ts';
@@ -11,8 +11,7 @@ import { Scope } from './scope.ts';
 function checkSchedule(schedule: string, scope: Scope): void {
   if (schedule === '') return scope.refuse('Required value: schedule is required');
   try {
-    // Without a function to call, it only parses.
-    new Cron(schedule);
+    new CronPattern(schedule);
   } catch (error) {
     const reason = `schedule spec in the deletingPolicy is not in proper cron format: ${(error as Error).message}`;
     scope.refuse(`Invalid value: ${JSON.stringify(schedule)}: ${reason}`);

@@ -16,6 +16,7 @@ const INERT = [
   'autogen.validatingAdmissionPolicy',
   'autogen.mutatingAdmissionPolicy',
   'spec.properties',
+  'imageRegistryCredentials',
   'reason',
 ];
 
@@ -33,6 +34,7 @@ const ours = new Map(customResourceDefinitions().map(({ metadata, spec }) => [me
 const words = new Set(
   ['shared', 'services']
     .flatMap((layer) => readdirSync(path.join(ROOT, layer)).map((name) => path.join(ROOT, layer, name, 'src')))
+    .concat(path.join(ROOT, 'machines/src'))
     .filter((folder) => folder !== path.join(ROOT, 'shared/api/src'))
     .flatMap((folder) => filesUnder(folder, '.ts').filter((file) => !file.includes('.test')))
     .flatMap((file) => readFileSync(file, 'utf8').replaceAll(/\/\*\*[^]*?\*\/|^\s*\/\/.*/gm, '').match(/\w+/g) ?? []),
@@ -111,7 +113,7 @@ describe.each(theirs.map(({ metadata, spec }) => [metadata.name, spec]))('%s', (
       const [rule] = holding(field.type ? sampleOf(field, true) : { a: 1 }).rules;
       const rules = [{ name: 'rule', match: { any: [{ resources: { kinds: ['Pod'] } }] }, ...rule }];
       expect(problemsOf(`${group}/${served[0].name}`, names.kind, { rules })).toContainEqual(
-        expect.objectContaining({ message: expect.stringMatching(new RegExp(`${fieldName}.* not supported`)) }),
+        expect.objectContaining({ message: expect.stringMatching(new RegExp(`${fieldName}.* (not supported|no effect)`)) }),
       );
     });
   }

@@ -44,6 +44,14 @@ function narrowed(matcher: Matcher, resources: MatchResources | undefined): Matc
   };
 }
 
+/** The API server runs a policy once for each selected object. Kyverno's CLI gives it all of them, as a List. */
+function asOneList(params: Expression<Json[]>): Expression<Json[]> {
+  return (activation) => {
+    const items = params(activation);
+    return items.length === 0 ? [] : [{ items }];
+  };
+}
+
 /** A policy without bindings is taken as bound to everything, so that it can be tried by itself. */
 export function compileBindings(
   spec: { matchConstraints?: MatchResources; paramKind?: ParamKind },
@@ -51,10 +59,14 @@ export function compileBindings(
 ): Binding[] {
   const matcher = compileMatchResources(spec.matchConstraints);
   if (bindings.length === 0) return [{ name: '', matcher, actions: [], params: compileParams(undefined, undefined) }];
-  return bindings.map(({ metadata, spec: { matchResources, validationActions = [], paramRef } }) => ({
-    name: metadata.name,
-    matcher: narrowed(matcher, matchResources),
-    actions: validationActions,
-    params: compileParams(spec.paramKind, paramRef),
-  }));
+  const expectsList = /\bparams\.\??items\b/.test(JSON.stringify(spec));
+  return bindings.map(({ metadata, spec: { matchResources, validationActions = [], paramRef } }) => {
+    const params = compileParams(spec.paramKind, paramRef);
+    return {
+      name: metadata.name,
+      matcher: narrowed(matcher, matchResources),
+      actions: validationActions,
+      params: expectsList && paramRef?.selector ? asOneList(params) : params,
+    };
+  });
 }

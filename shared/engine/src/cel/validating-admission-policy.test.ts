@@ -46,3 +46,13 @@ test.each([
   const lookups = cluster([limit('high', '9'), limit('low', '1')]);
   expect(resultsOf(policy, { lookups, bindings: [bindingOf('b', { paramRef })] })).toMatchObject([{ status }]);
 });
+
+test('a policy that reads params.items gets all that the selector finds, at once', () => {
+  const policy = policyOf({
+    paramKind: { apiVersion: 'v1', kind: 'ConfigMap' },
+    validations: [{ expression: 'params.items.map(one, one.metadata.name) == ["a", "b"]' }],
+  });
+  const lookups = cluster([object('ConfigMap', 'team/a'), object('ConfigMap', 'team/b')]);
+  const bindings = [bindingOf('b', { paramRef: { selector: {} } })];
+  expect(resultsOf(policy, { lookups, bindings })).toMatchObject([{ status: 'pass' }]);
+});

@@ -14,3 +14,4 @@ export type { Candidate, ReviewContext, RuleResult } from './review/review.ts';
 export { screenExceptions, type Screening } from './review/screen-exceptions.ts';
 export { validateObject } from './review/validate-object.ts';
 export { compileException } from './compile-exception.ts';
+export { undefinedFields } from './cel/undefined-fields.ts';

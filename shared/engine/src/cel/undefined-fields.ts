@@ -1,0 +1,92 @@
+import { nearestName, splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
+import { isJsonObject, ownValue, type Json, type JsonObject } from '@reeve/json';
+import type { Lookups } from '../lookups.ts';
+import { isClassic } from '../review/review.ts';
+import type { CompiledPolicy, FieldPath, Rule } from '../rule.ts';
+
+type Sources = Pick<Lookups, 'resolveKinds' | 'call'>;
+
+/** A kind's OpenAPI schema, and those that it refers to. */
+type KindSchema = { root: JsonObject; named: JsonObject };
+
+/** Where a path leaves a schema, and the fields that are there instead. */
+type Departure = { depth: number; known: string[] };
+
+/** Past this many kinds a rule is about objects in general, and each would cost a download. */
+const MAX_KINDS = 8;
+
+function member(value: Json | undefined, key: string): Json | undefined {
+  return isJsonObject(value) ? ownValue(value, key) : undefined;
+}
+
+function schemaIn(document: Json | undefined, { apiVersion, kind }: KindRef): KindSchema | undefined {
+  const named = member(member(document, 'components'), 'schemas');
+  if (!isJsonObject(named)) return undefined;
+  const { version } = splitApiVersion(apiVersion);
+  const root = Object.values(named).find((schema) => {
+    const kinds = member(schema, 'x-kubernetes-group-version-kind');
+    return Array.isArray(kinds) && kinds.some((one) => member(one, 'kind') === kind && member(one, 'version') === version);
+  });
+  return isJsonObject(root) ? { root, named } : undefined;
+}
+
+/** The API server wraps a reference in `allOf` to put a description beside it. */
+function resolved(schema: Json, named: JsonObject): Json | undefined {
+  const parts = member(schema, 'allOf');
+  const reference = member(Array.isArray(parts) ? parts[0] : schema, '$ref');
+  return typeof reference === 'string' ? member(named, reference.slice(reference.lastIndexOf('/') + 1)) : schema;
+}
+
+function departureOf(path: FieldPath, { root, named }: KindSchema): Departure | undefined {
+  let schema: Json | undefined = root;
+  for (const [depth, name] of path.entries()) {
+    const properties = member(schema, 'properties');
+    if (!isJsonObject(properties) || member(schema, 'x-kubernetes-preserve-unknown-fields')) return undefined;
+    const field = member(properties, name);
+    if (field === undefined) return { depth, known: Object.keys(properties) };
+    schema = resolved(field, named);
+  }
+  return undefined;
+}
+
+/** A field that one of the rule's kinds has is no mistake. */
+function describeUndefined(path: FieldPath, schemas: readonly KindSchema[]): string[] {
+  const departures = schemas.flatMap((schema) => departureOf(path, schema) ?? []);
+  const [deepest] = departures.sort((left, right) => right.depth - left.depth);
+  if (!deepest || departures.length < schemas.length) return [];
+  const name = path[deepest.depth] ?? '';
+  const nearest = nearestName(name, deepest.known);
+  const holder = ['object', ...path.slice(0, deepest.depth)].join('.');
+  return [`undefined field '${name}'; ${holder} has no such field${nearest ? `: did you mean "${nearest}"?` : ''}`];
+}
+
+function validatesWithCel(rule: Rule, policy: CompiledPolicy, { spec }: KubeObject): boolean {
+  if (rule.action.type !== 'validate' || rule.madeFrom !== undefined || policy.mode === 'JSON') return false;
+  if (!isClassic(policy)) return true;
+  const written = [member(spec, 'rules')].flat().find((one) => member(one, 'name') === rule.name);
+  return member(member(written, 'validate'), 'cel') !== undefined;
+}
+
+/** Warns of the fields that a policy's CEL reads of `object`, and that no kind which it matches has. */
+export async function undefinedFields(policy: CompiledPolicy, raw: KubeObject, sources: Sources): Promise<string[]> {
+  const warnings = new Set<string>();
+  for (const rule of policy.rules.filter((candidate) => validatesWithCel(candidate, policy, raw))) {
+    // The object of a subresource is of another kind than its parent, and that of a Pod's containers is the Pod.
+    const selectors = rule.matcher.kinds.filter(({ subresource }) => subresource !== 'ephemeralcontainers');
+    if (rule.reads.object.length === 0 || selectors.some(({ subresource }) => subresource !== '')) continue;
+    const kinds = (await Promise.all(selectors.map(async (selector) => sources.resolveKinds(selector)))).flat();
+    if (kinds.length > MAX_KINDS) continue;
+    const found = await Promise.all(
+      kinds.map(async (kind) => {
+        const path = `/openapi/v3/${kind.apiVersion.includes('/') ? 'apis' : 'api'}/${kind.apiVersion}`;
+        return schemaIn(await sources.call({ method: 'GET', path }), kind);
+      }),
+    );
+    const schemas = found.filter((schema) => schema !== undefined);
+    if (schemas.length < kinds.length) continue;
+    for (const text of rule.reads.object.flatMap((path) => describeUndefined(path, schemas))) {
+      warnings.add(rule.name === '' ? text : `rule ${rule.name}: ${text}`);
+    }
+  }
+  return [...warnings];
+}

@@ -5,6 +5,7 @@ import { seededDraw } from '../evaluation/seeded-draw.ts';
 import type { Lookups } from '../lookups.ts';
 import type { RuleInput, Waiver } from '../rule.ts';
 import { authorizerFor } from './authorizer.ts';
+import { isNamespace } from './match-resources.ts';
 import { requestVariable } from './request-variable.ts';
 
 export type Expression<T = Value> = (activation: Activation) => T;
@@ -64,10 +65,10 @@ export class Activation {
     return (this.#request ??= requestVariable(this.input, this.oldObject));
   }
 
-  /** Null for a cluster-scoped object. A Namespace that cannot be found still has its name. */
+  /** A Namespace is its own, and any other cluster-scoped object has none. A Namespace that cannot be found still has its name. */
   get namespaceObject(): Json {
     const name = this.input.namespace;
-    if (name === '') return null;
+    if (name === '') return isNamespace(this.input) ? this.input.object : null;
     const kind = { apiVersion: 'v1', kind: 'Namespace' };
     return this.#sharedViews().unconfined.get({ ...kind, name }) ?? { ...kind, metadata: { name } };
   }

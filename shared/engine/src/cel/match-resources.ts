@@ -82,11 +82,16 @@ function compileObjectSelector(selector: LabelSelector | undefined): Test {
     [labelsOf(object), labelsOf(request?.oldObject)].some((labels) => labels !== undefined && selects(labels));
 }
 
+export function isNamespace({ resource }: RuleInput): boolean {
+  return resource.kind === 'Namespace' && resource.group === '';
+}
+
 function compileNamespaceSelector(selector: LabelSelector | undefined): Matcher['matches'] {
   if (!selector || isEmptySelector(selector)) return () => true;
   const selects = compileSelector(selector);
-  return ({ resource, namespace: name, object }, lookups) => {
-    if (name === '') return resource.kind !== 'Namespace' || resource.group !== '' || selects(labelsOf(object));
+  return (input, lookups) => {
+    const name = input.namespace;
+    if (name === '') return !isNamespace(input) || selects(labelsOf(input.object));
     return after(lookups.get({ apiVersion: 'v1', kind: 'Namespace', name }), (namespace) =>
       selects({ 'kubernetes.io/metadata.name': name, ...namespace?.metadata.labels }),
     );

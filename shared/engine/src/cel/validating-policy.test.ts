@@ -87,6 +87,12 @@ describe('what expressions see', () => {
     expect([result.status, lookups.asked]).toEqual(['pass', ['get Namespace team']]);
   });
 
+  test('a Namespace is its own namespaceObject, and a Node has none', () => {
+    const policy = checking('namespaceObject == object', { matchConstraints: rulesFor(['*']) });
+    const statusOf = (kind) => resultOf(policy, { object: object(kind, 'one') }).status;
+    expect([statusOf('Namespace'), statusOf('Node')]).toEqual(['pass', 'fail']);
+  });
+
   test('a failed lookup is no verdict, even where CEL would absorb an error', async () => {
     const lookups = { ...cluster(), get: () => Promise.reject(new Error('unreachable')) };
     await expect(resultsOf(checking('has(namespaceObject.spec) || true'), { lookups })).rejects.toThrow('unreachable');

@@ -37,7 +37,12 @@ const words = new Set(
     .concat(path.join(ROOT, 'machines/src'))
     .filter((folder) => folder !== path.join(ROOT, 'shared/api/src'))
     .flatMap((folder) => filesUnder(folder, '.ts').filter((file) => !file.includes('.test')))
-    .flatMap((file) => readFileSync(file, 'utf8').replaceAll(/\/\*\*[^]*?\*\/|^\s*\/\/.*/gm, '').match(/\w+/g) ?? []),
+    .flatMap(
+      (file) =>
+        readFileSync(file, 'utf8')
+          .replaceAll(/\/\*\*[^]*?\*\/|^\s*\/\/.*/gm, '')
+          .match(/\w+/g) ?? [],
+    ),
 );
 /** Label selectors are evaluated beside their schema. */
 words.add('matchLabels').add('matchExpressions');
@@ -74,50 +79,63 @@ const within = (fieldPath, ends) => ends.some((end) => `.${fieldPath}.`.includes
 const REFUSED = ['verifyImages', 'validate.manifests', 'validate.assert'];
 const REFUSED_KINDS = /(ImageValidating|Cleanup)Policy$/;
 
-describe.each(theirs.map(({ metadata, spec }) => [metadata.name, spec]))('%s', (name, { group, names, scope, versions }) => {
-  const served = versions.filter((version) => version.served);
+describe.each(theirs.map(({ metadata, spec }) => [metadata.name, spec]))(
+  '%s',
+  (name, { group, names, scope, versions }) => {
+    const served = versions.filter((version) => version.served);
 
-  if (ours.has(name)) {
-    test('is named, versioned and printed as in Kyverno', () => {
-      const outline = (list) =>
-        list
-          .map((one) => [one.name, one.storage, one.storage && one.additionalPrinterColumns?.map((column) => column.name)])
-          .sort();
-      expect(ours.get(name)).toMatchObject({ names, scope });
-      expect(outline(ours.get(name).versions)).toEqual(outline(served));
-    });
-  }
+    if (ours.has(name)) {
+      test('is named, versioned and printed as in Kyverno', () => {
+        const outline = (list) =>
+          list
+            .map((one) => [
+              one.name,
+              one.storage,
+              one.storage && one.additionalPrinterColumns?.map((column) => column.name),
+            ])
+            .sort();
+        expect(ours.get(name)).toMatchObject({ names, scope });
+        expect(outline(ours.get(name).versions)).toEqual(outline(served));
+      });
+    }
 
-  if (REFUSED_KINDS.test(names.kind)) {
-    test.each(served.map((version) => version.name))('%s is refused by name', (version) => {
-      expect(problemsOf(`${group}/${version}`, names.kind, {})).toEqual([
-        { path: 'kind', message: expect.stringContaining(names.kind) },
-      ]);
-    });
-    return;
-  }
+    if (REFUSED_KINDS.test(names.kind)) {
+      test.each(served.map((version) => version.name))('%s is refused by name', (version) => {
+        expect(problemsOf(`${group}/${version}`, names.kind, {})).toEqual([
+          { path: 'kind', message: expect.stringContaining(names.kind) },
+        ]);
+      });
+      return;
+    }
 
-  test.each(served.map((version) => [version.name, version]))('%s has no field that is dropped or unread', (_, version) => {
-    const own = fieldsIn(ours.get(name).versions.find((candidate) => candidate.name === version.name));
-    const free = own.filter(({ field }) => (field.items ?? field)['x-kubernetes-preserve-unknown-fields']);
-    const live = fieldsIn(version).filter((field) => !within(field.path, REFUSED));
-    const isKept = (field) => own.some((one) => one.path === field.path) || free.some((one) => field.path.startsWith(`${one.path}.`));
-    expect(live.filter((field) => !isKept(field)).map((field) => field.path)).toEqual([]);
-    const unread = live.filter((field) => !words.has(field.name) && !within(field.path, INERT));
-    expect(unread.map((field) => field.path)).toEqual([]);
-  });
+    test.each(served.map((version) => [version.name, version]))(
+      '%s has no field that is dropped or unread',
+      (_, version) => {
+        const own = fieldsIn(ours.get(name).versions.find((candidate) => candidate.name === version.name));
+        const free = own.filter(({ field }) => (field.items ?? field)['x-kubernetes-preserve-unknown-fields']);
+        const live = fieldsIn(version).filter((field) => !within(field.path, REFUSED));
+        const isKept = (field) =>
+          own.some((one) => one.path === field.path) || free.some((one) => field.path.startsWith(`${one.path}.`));
+        expect(live.filter((field) => !isKept(field)).map((field) => field.path)).toEqual([]);
+        const unread = live.filter((field) => !words.has(field.name) && !within(field.path, INERT));
+        expect(unread.map((field) => field.path)).toEqual([]);
+      },
+    );
 
-  for (const { path: fieldPath, name: fieldName, field, holding } of fieldsIn(served[0])) {
-    if (!REFUSED.some((end) => fieldPath.endsWith(`.${end}`))) continue;
-    test(`${fieldPath} is refused by name`, () => {
-      const [rule] = holding(field.type ? sampleOf(field, true) : { a: 1 }).rules;
-      const rules = [{ name: 'rule', match: { any: [{ resources: { kinds: ['Pod'] } }] }, ...rule }];
-      expect(problemsOf(`${group}/${served[0].name}`, names.kind, { rules })).toContainEqual(
-        expect.objectContaining({ message: expect.stringMatching(new RegExp(`${fieldName}.* (not supported|no effect)`)) }),
-      );
-    });
-  }
-});
+    for (const { path: fieldPath, name: fieldName, field, holding } of fieldsIn(served[0])) {
+      if (!REFUSED.some((end) => fieldPath.endsWith(`.${end}`))) continue;
+      test(`${fieldPath} is refused by name`, () => {
+        const [rule] = holding(field.type ? sampleOf(field, true) : { a: 1 }).rules;
+        const rules = [{ name: 'rule', match: { any: [{ resources: { kinds: ['Pod'] } }] }, ...rule }];
+        expect(problemsOf(`${group}/${served[0].name}`, names.kind, { rules })).toContainEqual(
+          expect.objectContaining({
+            message: expect.stringMatching(new RegExp(`${fieldName}.* (not supported|no effect)`)),
+          }),
+        );
+      });
+    }
+  },
+);
 
 test.each(INERT)('docs/compatibility.md says that %s has no effect', (field) => {
   expect(readFileSync(path.join(ROOT, 'docs/compatibility.md'), 'utf8')).toContain(`\`${field}\``);

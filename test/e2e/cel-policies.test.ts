@@ -34,7 +34,10 @@ function podPolicy(name, validation) {
 test.concurrent('a policy on the namespace of Pods admits and denies their controllers alike', async ({ stack }) => {
   await createAll(stack, [namespace('open', { policy: 'placed' }), namespace('closed', { policy: 'placed' })]);
   const expression = 'object.metadata.namespace != "closed" && object.spec.containers.size() == 1';
-  await applyPolicy(stack, podPolicy('placed', { expression, messageExpression: '"not in " + namespaceObject.metadata.name' }));
+  await applyPolicy(
+    stack,
+    podPolicy('placed', { expression, messageExpression: '"not in " + namespaceObject.metadata.name' }),
+  );
   for (const kind of ['Deployment', 'Job', 'CronJob']) {
     await stack.kube.create(workload(kind, 'open'));
     await expect(stack.kube.create(workload(kind, 'closed'))).rejects.toThrow('Policy placed failed: not in closed');
@@ -56,7 +59,10 @@ test.concurrent('a wrong expression is refused, and a field that Pods lack is wa
   await expect(stack.kube.create(podPolicy('wrong', { expression: 'objet.spec' }))).rejects.toThrow(
     /spec\.validations\[0\]\.expression: .*objet/,
   );
-  const warnings = await createForWarnings(stack, podPolicy('misspelt', { expression: '!has(object.spec.hostNetwrk)' }));
+  const warnings = await createForWarnings(
+    stack,
+    podPolicy('misspelt', { expression: '!has(object.spec.hostNetwrk)' }),
+  );
   expect(warnings).toEqual([expect.stringMatching(/undefined field 'hostNetwrk'.*hostNetwork/)]);
 });
 

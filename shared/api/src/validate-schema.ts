@@ -1,6 +1,12 @@
 import type { Json } from '@reeve/json';
 import * as z from 'zod';
-import { auditAnnotationsSchema, paramKindSchema, paramRefSchema, validationsSchema, variablesSchema } from './cel/admission-schema.ts';
+import {
+  auditAnnotationsSchema,
+  paramKindSchema,
+  paramRefSchema,
+  validationsSchema,
+  variablesSchema,
+} from './cel/admission-schema.ts';
 import { conditionsSchema, type Conditions } from './condition-schema.ts';
 import { contextSchema, type ContextEntry } from './context-schema.ts';
 import { freeInCrd, freeJson, freeObject } from './free-json.ts';

@@ -19,7 +19,10 @@ function quotingErrors(source: string, scope: Scope): Expression<boolean> {
   };
 }
 
-export function compileAdmissionConditions(list: readonly NamedExpression[] | undefined, scope: Scope): Expression<boolean> {
+export function compileAdmissionConditions(
+  list: readonly NamedExpression[] | undefined,
+  scope: Scope,
+): Expression<boolean> {
   return allOf((list ?? []).map(({ expression }, i) => quotingErrors(expression, scope.at(i, 'expression'))));
 }
 
@@ -41,7 +44,10 @@ function compileMessage({ expression, message, messageExpression }: CelValidatio
 }
 
 /** Gives the message of the first validation that is false, and throws if one before it cannot be evaluated. */
-export function compileViolation(list: readonly CelValidation[] | undefined, scope: Scope): Expression<string | undefined> {
+export function compileViolation(
+  list: readonly CelValidation[] | undefined,
+  scope: Scope,
+): Expression<string | undefined> {
   const validations = (list ?? []).map((validation, i) => ({
     holds: quotingErrors(validation.expression, scope.at(i, 'expression')),
     describe: compileMessage(validation, scope.at(i)),

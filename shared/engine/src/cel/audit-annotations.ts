@@ -7,20 +7,26 @@ import { isPolicyError, type Scope } from './scope.ts';
 type Properties = Verdict['properties'];
 
 /** An annotation that is null or empty is left out. */
-export function compileAuditAnnotations(list: readonly AuditAnnotation[] | undefined, scope: Scope): Expression<Properties> {
+export function compileAuditAnnotations(
+  list: readonly AuditAnnotation[] | undefined,
+  scope: Scope,
+): Expression<Properties> {
   if (!list?.length) return () => undefined;
   const annotations = list.map(({ key, valueExpression }, i) => {
-    const evaluate = scope.at('auditAnnotations', i, 'valueExpression').expression(valueExpression, ['string', 'null_type']);
+    const evaluate = scope
+      .at('auditAnnotations', i, 'valueExpression')
+      .expression(valueExpression, ['string', 'null_type']);
     return (activation: Activation): [string, string][] => {
       try {
         const value = evaluate(activation) ?? '';
         if (typeof value !== 'string') throw new CelError(`it gave a ${typeNameOf(value)}, not a string`);
         return value === '' ? [] : [[key, value]];
       } catch (error) {
-        throw isPolicyError(error) ? new CelError(`failed to evaluate auditAnnotation '${key}': ${error.message}`) : error;
+        throw isPolicyError(error)
+          ? new CelError(`failed to evaluate auditAnnotation '${key}': ${error.message}`)
+          : error;
       }
     };
   });
   return (activation) => Object.fromEntries(annotations.flatMap((annotation) => annotation(activation)));
 }
-

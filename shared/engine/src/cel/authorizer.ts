@@ -27,7 +27,11 @@ function attributesOf(check: AccessCheck): JsonObject {
 }
 
 /** CEL's `authorizer`. Each check is a SubjectAccessReview; a namespaced policy can ask about its `home` only. */
-export function authorizerFor(input: RuleInput, cluster: ClusterView, home: string | undefined): ReturnType<typeof createAuthorizer> {
+export function authorizerFor(
+  input: RuleInput,
+  cluster: ClusterView,
+  home: string | undefined,
+): ReturnType<typeof createAuthorizer> {
   return createAuthorizer((check): AccessDecision => {
     if (home !== undefined && ('path' in check || check.namespace !== home)) {
       throw new EvaluationError(`a namespaced policy can check access only in its namespace "${home}"`);

@@ -39,14 +39,23 @@ function isOnly(list: readonly string[] | undefined, item: string): boolean {
 }
 
 /** The one rule of constraints that select all Pods and nothing else. A Pod's name and labels are not its controller's. */
-function podRuleOf({ resourceRules = [], excludeResourceRules, objectSelector }: MatchResources): ResourceRule | undefined {
+function podRuleOf({
+  resourceRules = [],
+  excludeResourceRules,
+  objectSelector,
+}: MatchResources): ResourceRule | undefined {
   const [rule] = resourceRules;
-  if (!rule || resourceRules.length > 1 || excludeResourceRules?.length || !isEmptySelector(objectSelector)) return undefined;
+  if (!rule || resourceRules.length > 1 || excludeResourceRules?.length || !isEmptySelector(objectSelector))
+    return undefined;
   const isForPods = isOnly(rule.apiGroups, '') && isOnly(rule.apiVersions, 'v1') && isOnly(rule.resources, 'pods');
   return isForPods && !rule.resourceNames?.length ? rule : undefined;
 }
 
-export function podControllerVariants({ matchConstraints = {}, autogen, evaluation }: AutogenSpec): PodControllerVariant[] {
+export function podControllerVariants({
+  matchConstraints = {},
+  autogen,
+  evaluation,
+}: AutogenSpec): PodControllerVariant[] {
   const operations = podRuleOf(matchConstraints)?.operations;
   if (!operations?.length || evaluation?.mode === 'JSON') return [];
   const chosen = autogen?.podControllers?.controllers;

@@ -26,7 +26,11 @@ test('celPreconditions skip the rule', () => {
 
 test("the webhook's matchConditions keep the rule from matching", () => {
   const behind = (name) =>
-    policyWith(checking('false'), {}, { webhookConfiguration: { matchConditions: named(`object.metadata.name == "${name}"`) } });
+    policyWith(
+      checking('false'),
+      {},
+      { webhookConfiguration: { matchConditions: named(`object.metadata.name == "${name}"`) } },
+    );
   expect([resultsOf(behind('web')).length, resultsOf(behind('db')).length]).toEqual([1, 0]);
 });
 
@@ -43,10 +47,13 @@ test('the authorizer asks about the user, and for a Policy only in its own names
   const asked = [];
   const call = ({ body }) => (asked.push(body.spec), { status: { allowed: true } });
   const options = { lookups: { ...cluster(), call }, request: { operation: 'CREATE', userInfo: { username: 'dev' } } };
-  const mayDeleteIn = (namespace) => checking(`authorizer.group("").resource("pods").namespace("${namespace}").check("delete").allowed()`);
+  const mayDeleteIn = (namespace) =>
+    checking(`authorizer.group("").resource("pods").namespace("${namespace}").check("delete").allowed()`);
   expect(resultsOf(policyWith(mayDeleteIn('team'), {}, { namespace: 'team' }), options)[0].status).toBe('pass');
   expect(resultsOf(policyWith(mayDeleteIn('other'), {}, { namespace: 'team' }), options)[0].status).toBe('fail');
-  expect(asked).toMatchObject([{ user: 'dev', resourceAttributes: { verb: 'delete', resource: 'pods', namespace: 'team' } }]);
+  expect(asked).toMatchObject([
+    { user: 'dev', resourceAttributes: { verb: 'delete', resource: 'pods', namespace: 'team' } },
+  ]);
 });
 
 test.each([

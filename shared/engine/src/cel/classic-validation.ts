@@ -32,7 +32,12 @@ function checkFields(spec: ClassicCelSpec, scope: Scope): void {
 }
 
 /** The verdict under one parameter, unless that is a pass. An expression that cannot be evaluated fails the rule. */
-function compileObjection(spec: ClassicCelSpec, { rule }: RuleSetting, scope: Scope, ruleScope: Scope): Expression<Verdict | undefined> {
+function compileObjection(
+  spec: ClassicCelSpec,
+  { rule }: RuleSetting,
+  scope: Scope,
+  ruleScope: Scope,
+): Expression<Verdict | undefined> {
   const applies = compileAdmissionConditions(rule.celPreconditions, scope.movedTo(ruleScope.at('celPreconditions')));
   const validations = spec.expressions?.map((one) => ({ ...one, message: one.message || rule.validate?.message }));
   const findViolation = compileViolation(validations, scope.at('expressions'));
@@ -71,6 +76,8 @@ export function compileClassicCel(spec: ClassicCelSpec, setting: RuleSetting): C
       return { status: 'error', message: `error in parameterized resource: ${error.message}` };
     }
   };
-  const decide: Expression<Verdict> = spec.paramKind ? underEachParam : (activation) => objectionTo(activation) ?? passed;
+  const decide: Expression<Verdict> = spec.paramKind
+    ? underEachParam
+    : (activation) => objectionTo(activation) ?? passed;
   return (_frame, input, lookups) => scope.run(input, lookups, decide);
 }

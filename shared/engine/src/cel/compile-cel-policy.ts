@@ -41,7 +41,10 @@ function readBindings({ kind, metadata }: KubeObject, candidates: readonly KubeO
     const parsed = parseFields(policyBindingSchema, raw);
     if (!parsed.ok) {
       const place = `in the binding ${raw.metadata.name}`;
-      return { ok: false, problems: parsed.problems.map(({ path, message }) => ({ path, message: `${place}: ${message}` })) };
+      return {
+        ok: false,
+        problems: parsed.problems.map(({ path, message }) => ({ path, message: `${place}: ${message}` })),
+      };
     }
     bindings.push(parsed.value);
   }
@@ -51,7 +54,8 @@ function readBindings({ kind, metadata }: KubeObject, candidates: readonly KubeO
 /** A policy of `policies.kyverno.io`, or one of Kubernetes' own. */
 export function compileCelPolicy(raw: KubeObject, candidates: readonly KubeObject[]): Compilation {
   const compile = COMPILERS[raw.kind.replace(/^Namespaced/, '')];
-  if (!compile) return { ok: false, problems: [{ path: 'kind', message: `${raw.kind} is not supported by Reeve yet` }] };
+  if (!compile)
+    return { ok: false, problems: [{ path: 'kind', message: `${raw.kind} is not supported by Reeve yet` }] };
   const bindings = readBindings(raw, candidates);
   return bindings.ok ? compile(raw, bindings.value) : bindings;
 }

@@ -4,7 +4,11 @@ import { cluster, POD } from '../../test/fixtures.ts';
 
 const policyOf = (spec) =>
   compiled(
-    celPolicyOf('DeletingPolicy', { schedule: '*/5 * * * *', matchConstraints: rulesFor(['pods'], { operations: [] }), ...spec }),
+    celPolicyOf('DeletingPolicy', {
+      schedule: '*/5 * * * *',
+      matchConstraints: rulesFor(['pods'], { operations: [] }),
+      ...spec,
+    }),
   );
 
 test.each([
@@ -12,7 +16,10 @@ test.each([
   ['variables.n0 == 4', 'skip'],
   ['object.absent == 1', 'error'],
 ])('the condition %s gives %s', (condition, status) => {
-  const [{ matcher, action }] = policyOf({ variables: named('object.spec.priority'), conditions: named(condition) }).rules;
+  const [{ matcher, action }] = policyOf({
+    variables: named('object.spec.priority'),
+    conditions: named(condition),
+  }).rules;
   expect(matcher.matches(celInputOf(POD), cluster())).toBe(true);
   expect(action.evaluate(celInputOf(POD), cluster()).status).toBe(status);
 });

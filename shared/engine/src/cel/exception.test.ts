@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { celPolicyOf, exceptionOf, named, resultsOf } from '../../test/cel-fixtures.ts';
 
-const expression = 'object.spec.containers.all(c, c.image in exceptions.allowedImages || c.name in exceptions.allowedValues)';
+const expression =
+  'object.spec.containers.all(c, c.image in exceptions.allowedImages || c.name in exceptions.allowedValues)';
 const under = (exceptions, spec = {}) =>
   resultsOf(celPolicyOf('ValidatingPolicy', { validations: [{ expression }], ...spec }), { exceptions })[0];
 const broken = () => exceptionOf('broken', { matchConditions: named('object.absent == 1') });
@@ -25,7 +26,9 @@ test('images and values of several exceptions add up, and the policy still runs'
 
 test('the highest priority decides what is reported', () => {
   const high = exceptionOf('high', { reportResult: 'pass' }, { 'polex.kyverno.io/priority': '10' });
-  expect(under([exceptionOf('low', {}), high]).message).toBe('rule is passed due to policy exception: team/low, team/high');
+  expect(under([exceptionOf('low', {}), high]).message).toBe(
+    'rule is passed due to policy exception: team/low, team/high',
+  );
 });
 
 test("one that cannot be evaluated follows the policy's failurePolicy, and undoes no other", () => {

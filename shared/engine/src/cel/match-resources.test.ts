@@ -5,7 +5,8 @@ import { compileMatchResources } from './match-resources.ts';
 
 const GOLD = { matchLabels: { tier: 'gold' } };
 const TEAM = object('Namespace', 'team', { metadata: { labels: { tier: 'gold' } } });
-const matches = (resources, input, options?) => compileMatchResources(resources, options).matches(input, cluster([TEAM]));
+const matches = (resources, input, options?) =>
+  compileMatchResources(resources, options).matches(input, cluster([TEAM]));
 
 test.each([
   ['pods', true, false],
@@ -27,7 +28,10 @@ test('with no request, only a rule for CREATE matches', () => {
 });
 
 test('an exclusion by name also takes a generateName that begins so', () => {
-  const resources = { ...rulesFor(['pods']), excludeResourceRules: rulesFor(['*'], { resourceNames: ['web'] }).resourceRules };
+  const resources = {
+    ...rulesFor(['pods']),
+    excludeResourceRules: rulesFor(['*'], { resourceNames: ['web'] }).resourceRules,
+  };
   const unnamed = (generateName) => ({ ...POD, metadata: { namespace: 'team', generateName } });
   const objects = [POD, object('Pod', 'team/web-1'), unnamed('web-'), unnamed('db-')];
   expect(objects.map((one) => matches(resources, celInputOf(one)))).toEqual([false, true, false, true]);
@@ -53,5 +57,9 @@ test('objectSelector takes the old object as well as the new', () => {
 
 test('a namespaced policy matches nothing outside its namespace', () => {
   const objects = [POD, object('Pod', 'other/web'), TEAM];
-  expect(objects.map((one) => matches(rulesFor(['*']), celInputOf(one), { home: 'team' }))).toEqual([true, false, false]);
+  expect(objects.map((one) => matches(rulesFor(['*']), celInputOf(one), { home: 'team' }))).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });

@@ -28,8 +28,11 @@ export function compileParams(paramKind: ParamKind | undefined, paramRef: ParamR
     if (!isNamespaced && paramRef.namespace) {
       throw new EvaluationError('paramRef.namespace must not be provided for a cluster-scoped `paramKind`');
     }
-    const found = name ? [cluster.get({ ...kind, namespace, name }) ?? []].flat() : cluster.list({ ...kind, namespace, selector });
-    if (found.length === 0 && paramRef.parameterNotFoundAction !== 'Allow') throw new EvaluationError('no params found');
+    const found = name
+      ? [cluster.get({ ...kind, namespace, name }) ?? []].flat()
+      : cluster.list({ ...kind, namespace, selector });
+    if (found.length === 0 && paramRef.parameterNotFoundAction !== 'Allow')
+      throw new EvaluationError('no params found');
     return found;
   };
 }

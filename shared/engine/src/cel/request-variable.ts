@@ -2,7 +2,10 @@ import type { Json, JsonObject } from '@reeve/json';
 import type { RuleInput } from '../rule.ts';
 
 /** CEL's `request`. An object that is looked at in the background appears as a CREATE by nobody. */
-export function requestVariable({ resource, namespace, name, object, request }: RuleInput, oldObject: Json): JsonObject {
+export function requestVariable(
+  { resource, namespace, name, object, request }: RuleInput,
+  oldObject: Json,
+): JsonObject {
   const { group, version, plural, subresource } = resource;
   const kind = request?.kind ?? { group, version, kind: resource.kind };
   const served = request?.resource ?? { group, version, resource: plural };

@@ -3,7 +3,10 @@ import { celPolicyOf, compiled, rulesFor } from '../../test/cel-fixtures.ts';
 import { policyOf } from '../../test/fixtures.ts';
 import { undefinedFields } from './undefined-fields.ts';
 
-const kindOf = (kind, properties) => ({ 'x-kubernetes-group-version-kind': [{ group: '', version: 'v1', kind }], properties });
+const kindOf = (kind, properties) => ({
+  'x-kubernetes-group-version-kind': [{ group: '', version: 'v1', kind }],
+  properties,
+});
 const schemas = {
   Pod: kindOf('Pod', { spec: { allOf: [{ $ref: '#/components/schemas/PodSpec' }] } }),
   PodSpec: { properties: { hostNetwork: { type: 'boolean' }, nodeSelector: { additionalProperties: {} } } },

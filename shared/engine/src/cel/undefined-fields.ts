@@ -25,7 +25,9 @@ function schemaIn(document: Json | undefined, { apiVersion, kind }: KindRef): Ki
   const { version } = splitApiVersion(apiVersion);
   const root = Object.values(named).find((schema) => {
     const kinds = member(schema, 'x-kubernetes-group-version-kind');
-    return Array.isArray(kinds) && kinds.some((one) => member(one, 'kind') === kind && member(one, 'version') === version);
+    return (
+      Array.isArray(kinds) && kinds.some((one) => member(one, 'kind') === kind && member(one, 'version') === version)
+    );
   });
   return isJsonObject(root) ? { root, named } : undefined;
 }

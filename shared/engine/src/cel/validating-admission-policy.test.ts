@@ -2,8 +2,14 @@ import { expect, test } from 'vitest';
 import { named, resultsOf, rulesFor } from '../../test/cel-fixtures.ts';
 import { cluster, object } from '../../test/fixtures.ts';
 
-const native = (kind, name, spec) => ({ apiVersion: 'admissionregistration.k8s.io/v1', kind, metadata: { name }, spec });
-const policyOf = (spec) => native('ValidatingAdmissionPolicy', 'policy', { matchConstraints: rulesFor(['pods']), ...spec });
+const native = (kind, name, spec) => ({
+  apiVersion: 'admissionregistration.k8s.io/v1',
+  kind,
+  metadata: { name },
+  spec,
+});
+const policyOf = (spec) =>
+  native('ValidatingAdmissionPolicy', 'policy', { matchConstraints: rulesFor(['pods']), ...spec });
 const bindingOf = (name, spec) => native('ValidatingAdmissionPolicyBinding', name, { policyName: 'policy', ...spec });
 
 test.each([

@@ -21,7 +21,10 @@ describe('validations', () => {
   test.each([
     [{}, 'CEL expression validation failed at index 0'],
     [{ message: 'fixed', messageExpression: '"about " + object.metadata.name' }, 'about web'],
-    [{ message: 'fixed', messageExpression: 'object.absent' }, 'failed to evaluate message expression: no such key: absent'],
+    [
+      { message: 'fixed', messageExpression: 'object.absent' },
+      'failed to evaluate message expression: no such key: absent',
+    ],
   ])('%j gives its message', (fields, message) => {
     expect(resultOf(policyOf({ validations: [{ expression: 'false', ...fields }] })).message).toBe(message);
   });
@@ -68,7 +71,10 @@ describe('what expressions see', () => {
     [undefined, 'request.operation == "CREATE" && oldObject == null && request.resource.resource == "pods"'],
     [{ operation: 'UPDATE', oldObject: OLD }, 'oldObject.metadata.name == "old" && request.object == object'],
     [{ operation: 'DELETE' }, 'object == null && oldObject.metadata.name == "web" && request.namespace == "team"'],
-    [{ operation: 'CREATE', userInfo: { username: 'dev' } }, 'request.userInfo.username == "dev" && !has(oldObject.spec)'],
+    [
+      { operation: 'CREATE', userInfo: { username: 'dev' } },
+      'request.userInfo.username == "dev" && !has(oldObject.spec)',
+    ],
   ])('for the request %j', (request, expression) => {
     expect(resultOf(checking(expression, ALWAYS), { request }).message).toBe('success');
   });
@@ -99,13 +105,20 @@ describe('what expressions see', () => {
   });
 
   test('reads are known beforehand', () => {
-    const policy = checking('variables.n0 > 1 && request.userInfo.username != ""', { variables: named('object.spec.priority') });
-    expect(compiled(policy).rules[0].reads).toEqual({ object: [['spec', 'priority']], request: [['userInfo', 'username']] });
+    const policy = checking('variables.n0 > 1 && request.userInfo.username != ""', {
+      variables: named('object.spec.priority'),
+    });
+    expect(compiled(policy).rules[0].reads).toEqual({
+      object: [['spec', 'priority']],
+      request: [['userInfo', 'username']],
+    });
   });
 });
 
 test('a JSON policy takes any payload, and needs no matchConstraints', () => {
-  const policy = compiled(checking('object.stages.size() == 2', { matchConstraints: undefined, evaluation: { mode: 'JSON' } }));
+  const policy = compiled(
+    checking('object.stages.size() == 2', { matchConstraints: undefined, evaluation: { mode: 'JSON' } }),
+  );
   const resource = { group: '', version: '', kind: '', plural: '', subresource: '' };
   const input = { resource, namespace: '', name: '', object: { stages: ['build'] } };
   const results = validateObject({ policy, rules: policy.rules }, input, { lookups: cluster(), exceptions: [] });
@@ -124,9 +137,12 @@ describe('autogen', () => {
   test.each(['.namespace', '.?namespace.orValue("")', '["namespace"]', "[?'namespace'].value()"])(
     'object.metadata%s stays with the controller, and the rest goes to the template',
     (read) => {
-      const policy = checking(`object.metadata${read} == "team" && object.metadata.labels.app == "web" && object.spec.priority == 3`);
+      const policy = checking(
+        `object.metadata${read} == "team" && object.metadata.labels.app == "web" && object.spec.priority == 3`,
+      );
       for (const kind of ['Deployment', 'Job', 'CronJob']) {
-        const statuses = (namespace) => resultsOf(policy, { object: controller(kind, namespace) }).map(({ status }) => status);
+        const statuses = (namespace) =>
+          resultsOf(policy, { object: controller(kind, namespace) }).map(({ status }) => status);
         expect([statuses('team'), statuses('other')]).toEqual([['pass'], ['fail']]);
       }
     },
@@ -139,7 +155,9 @@ describe('autogen', () => {
     expect(configs.defaults.targets.map(({ kind }) => kind)).toEqual(['Deployment', 'Job']);
     expect(configs.defaults.spec).toMatchObject({
       validations: [{ expression: 'has(oldObject.spec.template.spec.x)' }],
-      matchConstraints: { resourceRules: [{ resources: ['deployments'] }, { apiGroups: ['batch'], resources: ['jobs'] }] },
+      matchConstraints: {
+        resourceRules: [{ resources: ['deployments'] }, { apiGroups: ['batch'], resources: ['jobs'] }],
+      },
     });
   });
 

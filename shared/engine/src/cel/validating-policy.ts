@@ -17,7 +17,11 @@ export function enforcementOf(actions: readonly ValidationAction[] = []): Enforc
   return { deny: actions.length === 0 || actions.includes('Deny'), warn: actions.includes('Warn') };
 }
 
-function compileMessage({ message, messageExpression }: CelValidation, index: number, scope: Scope): Expression<string> {
+function compileMessage(
+  { message, messageExpression }: CelValidation,
+  index: number,
+  scope: Scope,
+): Expression<string> {
   const fallback = `CEL expression validation failed at index ${index}`;
   if (!messageExpression) return () => message || fallback;
   const evaluate = scope.at('messageExpression').expression(messageExpression, 'string');
@@ -70,7 +74,8 @@ function compileRule(spec: ValidatingPolicy['spec'], root: Scope, madeFrom?: str
     {
       type: 'validate',
       enforcement: () => enforcement,
-      evaluate: (input, lookups, waivers) => scope.run(input, lookups, decide, waivers?.length ? { waivers } : undefined),
+      evaluate: (input, lookups, waivers) =>
+        scope.run(input, lookups, decide, waivers?.length ? { waivers } : undefined),
     },
     { madeFrom },
   );

@@ -50,10 +50,13 @@ export function screenExceptions(
     }),
   );
   return after(checked, (): Eventually<Screening> => {
-    if (failure !== undefined && !overlooksFailure(policy, applying)) return { result: { policy, rule, status: 'error', message: failure } };
+    if (failure !== undefined && !overlooksFailure(policy, applying))
+      return { result: { policy, rule, status: 'error', message: failure } };
     // A rule that has no use for a waiver is skipped by the exception that carries it.
     const { action } = rule;
-    const takesWaivers = isClassic(policy) ? action.type === 'validate' && action.takesWaivers : action.type !== 'delete';
+    const takesWaivers = isClassic(policy)
+      ? action.type === 'validate' && action.takesWaivers
+      : action.type !== 'delete';
     const excusing = takesWaivers ? applying.filter(({ waiver }) => !waiver) : applying;
     if (excusing.length === 0) return { waivers: applying.flatMap(({ waiver }) => waiver ?? []), granting: applying };
     if (!isClassic(policy)) return { result: excused(policy, rule, applying) };

@@ -54,11 +54,12 @@ export function localName(node: Node): string {
 /** The value is computed when it is first used. */
 function bind([variable, valueNode, bodyNode]: [Node, Node, Node], scope: Scope): Compiled {
   const [{ type, constant, evaluate: compute }, price] = priced(scope, () => scope.compile(valueNode));
+  // A constant is read while compiling, when there are no slots.
+  if (constant !== undefined) return scope.with(localName(variable), { type, constant, evaluate: compute }).compile(bodyNode);
   const slot = scope.findings.slots++;
   // An error is not remembered, so computing it again has to be paid for.
   const local: Compiled = {
     type,
-    constant,
     evaluate(run) {
       const known = run.slots[slot];
       if (known !== undefined) return known;

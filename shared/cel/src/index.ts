@@ -13,6 +13,7 @@ export {
 export { mutationStructs } from './kubernetes/mutation.ts';
 export { COST_LIMIT, MAX_DEPTH, MAX_EXPRESSION_LENGTH, MAX_PATTERN_LENGTH } from './limits.ts';
 export { fn, hostFn, hostMethod, method, type Overload } from './overload.ts';
+export { compilePattern } from './regex/pattern.ts';
 export { formatType, namedType, objectType, type Type, type TypeLike } from './static-type.ts';
 export { equals } from './values/equality.ts';
 export { LazyFields, Opaque } from './values/host-values.ts';

@@ -216,6 +216,8 @@ export interface Rule<TAction = Action> {
   conditions(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<Outcome<true>>;
   action: TAction;
   reads: RuleReads;
+  /** Set on a CEL rule that uses the `http` library. */
+  callsOut?: boolean;
   skipBackgroundRequests: boolean;
 }
 

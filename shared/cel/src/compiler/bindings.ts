@@ -55,7 +55,8 @@ export function localName(node: Node): string {
 function bind([variable, valueNode, bodyNode]: [Node, Node, Node], scope: Scope): Compiled {
   const [{ type, constant, evaluate: compute }, price] = priced(scope, () => scope.compile(valueNode));
   // A constant is read while compiling, when there are no slots.
-  if (constant !== undefined) return scope.with(localName(variable), { type, constant, evaluate: compute }).compile(bodyNode);
+  if (constant !== undefined)
+    return scope.with(localName(variable), { type, constant, evaluate: compute }).compile(bodyNode);
   const slot = scope.findings.slots++;
   // An error is not remembered, so computing it again has to be paid for.
   const local: Compiled = {

@@ -19,19 +19,19 @@ const recent = new Map<string, Pattern>();
 /** An RE2 regular expression. */
 export class Pattern extends CelObject {
   readonly typeName = PATTERN_TYPE.name;
-  readonly #regex: RE2JS;
+  readonly regex: RE2JS;
   readonly #tester: { test(text: string): boolean };
   readonly #weight: number;
 
   constructor(regex: RE2JS) {
     super();
-    this.#regex = regex;
+    this.regex = regex;
     this.#tester = nativeEquivalent(regex.pattern()) ?? regex;
     this.#weight = Math.max(1, regex.programSize() / MATCHING_DISCOUNT);
   }
 
   get groupCount(): number {
-    return this.#regex.groupCount();
+    return this.regex.groupCount();
   }
 
   test(text: string): boolean {
@@ -41,9 +41,9 @@ export class Pattern extends CelObject {
 
   /** Yields the matcher at each match, up to `limit` if that is not negative. */
   *matches(text: string, limit = -1): Generator<Matcher> {
-    const matcher = this.#regex.matcher(text);
+    const matcher = this.regex.matcher(text);
     // One search is linear, but with `a*b|a` each of them reads to the end of the text before it settles on one `a`.
-    const mayReadToEnd = UNBOUNDED_REPETITION.test(this.#regex.pattern());
+    const mayReadToEnd = UNBOUNDED_REPETITION.test(this.regex.pattern());
     chargeLength(text.length * this.#weight);
     let previousEnd: number | undefined;
     for (let count = 0; count !== limit && matcher.find();) {

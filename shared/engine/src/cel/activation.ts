@@ -22,6 +22,10 @@ export interface Extras {
   params?: Json;
   /** Stands in for the input's object. */
   object?: JsonObject;
+  /** That object's namespace, if it is not the input's. */
+  namespace?: string;
+  /** Sets this evaluation's random series apart from others with the same seed. */
+  salt?: string;
 }
 
 /** The policy's own lookups are confined to its namespace. Those that Reeve makes on its behalf are not. */
@@ -36,7 +40,8 @@ const NO_EXTRAS: Extras = {};
 export class Activation {
   readonly input: RuleInput;
   readonly lookups: Lookups;
-  readonly object: JsonObject | null;
+  /** A mutation replaces it, for the expressions that follow. */
+  object: JsonObject | null;
   readonly #declarations: Declarations;
   readonly #extras: Extras;
   #views: Views | undefined;
@@ -56,6 +61,11 @@ export class Activation {
     return this.#sharedViews().confined;
   }
 
+  /** For what Reeve looks up on the policy's behalf. */
+  get unconfined(): ClusterView {
+    return this.#sharedViews().unconfined;
+  }
+
   get oldObject(): Json {
     const { request, object } = this.input;
     return request?.operation === 'DELETE' ? object : (request?.oldObject ?? null);
@@ -67,10 +77,10 @@ export class Activation {
 
   /** A Namespace is its own, and any other cluster-scoped object has none. A Namespace that cannot be found still has its name. */
   get namespaceObject(): Json {
-    const name = this.input.namespace;
+    const name = this.#extras.namespace ?? this.input.namespace;
     if (name === '') return isNamespace(this.input) ? this.input.object : null;
     const kind = { apiVersion: 'v1', kind: 'Namespace' };
-    return this.#sharedViews().unconfined.get({ ...kind, name }) ?? { ...kind, metadata: { name } };
+    return this.unconfined.get({ ...kind, name }) ?? { ...kind, metadata: { name } };
   }
 
   get variables(): LazyFields {
@@ -90,7 +100,7 @@ export class Activation {
   }
 
   get authorizer(): ReturnType<typeof authorizerFor> {
-    return authorizerFor(this.input, this.#sharedViews().unconfined, this.#declarations.home);
+    return authorizerFor(this.input, this.unconfined, this.#declarations.home);
   }
 
   get ['authorizer.requestResource'](): Value {
@@ -105,7 +115,7 @@ export class Activation {
 
   /** The same series in each attempt. */
   random(): number {
-    return seededDraw([this.lookups.seed(), this.#draws++]);
+    return seededDraw([this.lookups.seed(), this.#extras.salt ?? '', this.#draws++]);
   }
 
   /** A fresh start, with no variable evaluated, that keeps the answers to the lookups made so far. */

@@ -1,5 +1,7 @@
 import {
   deletingPolicySchema,
+  mutatingAdmissionPolicySchema,
+  mutatingPolicySchema,
   parseFields,
   policyBindingSchema,
   validatingAdmissionPolicySchema,
@@ -11,6 +13,8 @@ import {
 import { isJsonObject } from '@reeve/json';
 import type { Compilation } from '../rule.ts';
 import { compileDeletingPolicy } from './deleting-policy.ts';
+import { compileMutatingAdmissionPolicy } from './mutation/compile-mutating-admission-policy.ts';
+import { compileMutatingPolicy } from './mutation/compile-mutating-policy.ts';
 import { compileValidatingAdmissionPolicy } from './validating-admission-policy.ts';
 import { compileValidatingPolicy } from './validating-policy.ts';
 
@@ -29,8 +33,10 @@ function compilerOf<TPolicy>(
 /** A `Namespaced` kind shares the entry of its cluster-wide one. */
 const COMPILERS: Record<string, Compiler> = {
   ValidatingPolicy: compilerOf(validatingPolicySchema, compileValidatingPolicy),
+  MutatingPolicy: compilerOf(mutatingPolicySchema, compileMutatingPolicy),
   DeletingPolicy: compilerOf(deletingPolicySchema, compileDeletingPolicy),
   ValidatingAdmissionPolicy: compilerOf(validatingAdmissionPolicySchema, compileValidatingAdmissionPolicy),
+  MutatingAdmissionPolicy: compilerOf(mutatingAdmissionPolicySchema, compileMutatingAdmissionPolicy),
 };
 
 /** Those of `candidates` that name the policy. */

@@ -1,5 +1,6 @@
 import { kubernetesEnvironment, kyvernoEnvironment, objectType, type Environment } from '@reeve/cel';
 import type { Activation } from './activation.ts';
+import { kyvernoLibraries } from './libraries/index.ts';
 
 const requestType = objectType('kubernetes.AdmissionRequest', {
   uid: 'string',
@@ -27,9 +28,12 @@ const policyVariables = kyvernoEnvironment.extend<Activation>({
   variables: { ...requestVariables, exceptions: exceptionsType },
 });
 
+const clusterWide = policyVariables.extend<Activation>({ functions: kyvernoLibraries('cluster') });
+const namespaced = policyVariables.extend<Activation>({ functions: kyvernoLibraries('namespaced') });
+
 /** For the kinds of `policies.kyverno.io`. `home` is the namespace of a namespaced policy. */
-export function policyEnvironment(_home: string | undefined): Environment<Activation> {
-  return policyVariables;
+export function policyEnvironment(home: string | undefined): Environment<Activation> {
+  return home === undefined ? clusterWide : namespaced;
 }
 
 const withoutParams = kubernetesEnvironment.extend<Activation>({

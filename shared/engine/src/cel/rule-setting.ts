@@ -80,6 +80,7 @@ export function compileSetting(spec: CommonSpec, root: Scope, options: MatchOpti
       conditions: guarded<true>(() => true),
       action,
       reads: scope.reads(matcher),
+      callsOut: scope.callsOut,
       ...traits,
       skipBackgroundRequests: traits?.skipBackgroundRequests ?? true,
     }),

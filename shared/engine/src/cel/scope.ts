@@ -20,6 +20,7 @@ interface ScopeState extends Declarations {
   environment: Environment<Activation>;
   site: Site;
   reads: Set<FieldPath>;
+  functions: Set<string>;
 }
 
 /** Whether an error is the policy's own, and so a verdict. A failed lookup is not. */
@@ -59,7 +60,7 @@ export class Scope {
 
   /** In a classic policy, whose site also learns what is read. */
   static within(site: Site, environment: Environment<Activation>, home?: string): Scope {
-    return new Scope({ environment, site, home, variables: new Map(), reads: new Set() });
+    return new Scope({ environment, site, home, variables: new Map(), reads: new Set(), functions: new Set() });
   }
 
   get home(): string | undefined {
@@ -114,15 +115,21 @@ export class Scope {
     return inputReads(this.#state.reads, matcher);
   }
 
+  /** Whether any of those expressions can call an outside service. */
+  get callsOut(): boolean {
+    return [...this.#state.functions].some((name) => name.startsWith('http.'));
+  }
+
   /** Calls `act`, and again with a fresh activation each time that a lookup has made it wait. */
   run<T>(input: RuleInput, lookups: Lookups, act: Expression<T>, extras?: Extras): Eventually<T> {
     return attempt(new Activation(this.#state, input, lookups, extras), act);
   }
 
   #compile(source: string, expect?: string | string[]): { evaluate: Expression; type: Type | string } {
-    const { environment, site, reads } = this.#state;
+    const { environment, site, reads, functions } = this.#state;
     try {
       const program = environment.compile(source, { expect });
+      for (const name of program.functions) functions.add(name);
       for (const path of program.reads.map(classicPath)) {
         if (!path) continue;
         reads.add(path);

@@ -1,0 +1,41 @@
+import { CelError, hostFn, type Overload, type Value } from '@reeve/cel';
+import type { ClusterView } from '../../evaluation/cluster-view.ts';
+import { EvaluationError } from '../../evaluation/evaluation-error.ts';
+
+/** All that the libraries can see besides their arguments. */
+export interface LibraryHost {
+  readonly cluster: ClusterView;
+  /** Milliseconds since the epoch. */
+  now(): number;
+  /** From 0 up to, but not including, 1. */
+  random(): number;
+}
+
+export type Library = Overload<LibraryHost>[];
+
+/** A signature such as `resource.Get(...)`, and the same with the function's initial in lower case. */
+export function bothSpellings(signature: string): string[] {
+  return [signature, signature.replace(/[A-Z](?=\w*\()/, (initial) => initial.toLowerCase())];
+}
+
+/** A refusal by the `ClusterView` becomes an error of the expression, which `||` and `&&` can absorb. */
+function asCelError<T>(failure: string, lookUp: () => T): T {
+  try {
+    return lookUp();
+  } catch (error) {
+    throw error instanceof EvaluationError ? new CelError(`${failure}: ${error.message}`) : error;
+  }
+}
+
+/** A function that looks something up, in both spellings. `failure` begins its error messages. */
+export function lookupFn<TArgs extends Value[]>(
+  signature: string,
+  failure: string,
+  lookUp: (cluster: ClusterView, ...args: TArgs) => Value,
+): Library {
+  return bothSpellings(signature).map((spelling) =>
+    hostFn<LibraryHost>(spelling, ({ cluster }, ...args) =>
+      asCelError(failure, () => lookUp(cluster, ...(args as Value[] as TArgs))),
+    ),
+  );
+}

@@ -1,15 +1,16 @@
-import type { KubeObject } from '@reeve/api';
+import { findKind, type KubeObject } from '@reeve/api';
 import {
   checkPolicyScopes,
   checkPolicyUpdate,
   compilePolicy,
   policyWarnings,
+  undefinedFields,
   type CompiledPolicy,
   type Rule,
 } from '@reeve/engine';
 import type { InstallNames } from '@reeve/install';
 import type { Discovery, KubeClient } from '@reeve/kube';
-import { kindLookups, servedKinds } from '@reeve/lookups';
+import { callApiServer, kindLookups, servedKinds } from '@reeve/lookups';
 import { coversExisting, describeProblems, isClassic, isGenerateRule, runsWithoutRequest } from '@reeve/policies';
 import { allow, deny, type Answer } from '../reviews/answer.ts';
 import { checkPermissions } from './permissions.ts';
@@ -45,6 +46,14 @@ async function checkClassic(
   return allow([...update.warnings, ...(await policyWarnings(object, kindLookups(discovery))), ...surprises.flat()]);
 }
 
+/** Only advice hangs on the API server's schemas, so a policy is accepted without them. */
+function fieldWarnings(object: KubeObject, policy: CompiledPolicy, kube: KubeClient): Promise<string[]> {
+  return undefinedFields(policy, object, {
+    ...kindLookups(kube.discovery),
+    call: (call) => callApiServer(kube, call).catch(() => undefined),
+  });
+}
+
 /** Refuses a policy that is wrong, that asks for something that Reeve does not run, or whose writes Reeve may not make. */
 export async function checkPolicy(
   object: KubeObject,
@@ -52,10 +61,17 @@ export async function checkPolicy(
   sources: PolicyCheckSources,
 ): Promise<Answer> {
   const compilation = compilePolicy(object);
-  if (!compilation.ok) return deny(describeProblems(compilation.problems));
+  if (!compilation.ok) {
+    // Kyverno repeats each fault of a CEL policy as a warning, and people's tests match on the whole answer.
+    const { problems } = compilation;
+    const echoes =
+      findKind(object)?.family === 'cel' ? problems.map((problem) => describeProblems([problem])) : undefined;
+    return deny(describeProblems(problems), echoes);
+  }
   const { policy } = compilation;
   const answer = isClassic(policy.ref) ? await checkClassic(object, old, policy, sources.kube) : allow();
   if (!answer.allowed) return answer;
   const { refusals, warnings } = await checkPermissions(object, policy, sources);
-  return refusals.length > 0 ? deny(refusals.join('; '), warnings) : allow([...(answer.warnings ?? []), ...warnings]);
+  if (refusals.length > 0) return deny(refusals.join('; '), warnings);
+  return allow([...(answer.warnings ?? []), ...warnings, ...(await fieldWarnings(object, policy, sources.kube))]);
 }

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import {
   selectsKind,
   validateObject,
@@ -7,7 +6,8 @@ import {
   type RuleInput,
   type RuleResult,
 } from '@reeve/engine';
-import { compilePolicies, readManifests } from '@reeve/offline';
+import { compilePolicies } from '@reeve/offline';
+import { pod, podSecurityManifests } from './pod-security.ts';
 import { spread, type BenchOptions } from './workload.ts';
 
 const ROUNDS = 5_000;
@@ -17,23 +17,11 @@ const FOLDERS = { classic: 'pod-security', 'validate.cel': 'pod-security-cel', V
 const NO_LOOKUPS = {} as Lookups;
 
 function creationOfPod(privileged: boolean): RuleInput {
-  const securityContext = { privileged, allowPrivilegeEscalation: privileged, capabilities: { drop: ['ALL'] } };
-  const container = (name: string) => ({
-    name,
-    image: `registry.example/${name}:1.4`,
-    ports: [{ containerPort: 8080 }],
-    securityContext,
-  });
-  const spec = {
-    securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: 'RuntimeDefault' } },
-    containers: [container('web'), container('proxy')],
-    volumes: [{ name: 'scratch', emptyDir: {} }],
-  };
   return {
     resource: { group: '', version: 'v1', kind: 'Pod', plural: 'pods', subresource: '' },
     namespace: 'shop',
     name: 'web',
-    object: { apiVersion: 'v1', kind: 'Pod', metadata: { namespace: 'shop', name: 'web' }, spec },
+    object: pod('shop', 'web', privileged),
     request: { operation: 'CREATE', oldObject: null, userInfo: { username: 'dev' } },
   };
 }
@@ -68,8 +56,7 @@ function microseconds(policies: CompiledPolicy[], privileged: boolean, runs: num
 export function benchEvaluation({ corpus, runs }: BenchOptions): void {
   console.log('One evaluation of a Pod under the Pod Security policies, in CPU microseconds');
   const rows = Object.entries(FOLDERS).map(([language, folder]) => {
-    const places = ['baseline', 'restricted'].map((level) => path.join(corpus, 'policies', folder, level));
-    const { policies, refused } = compilePolicies(readManifests(places, console.warn));
+    const { policies, refused } = compilePolicies(podSecurityManifests(corpus, folder));
     if (refused[0]) throw new Error(refused[0].reason);
     const [Conforming, Privileged] = [false, true].map((privileged) => microseconds(policies, privileged, runs));
     return [language, { Policies: policies.length, Conforming, Privileged }];

@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { CORPUS } from '../harness/corpus.ts';
+import { benchReviews } from './admission/reviews.ts';
 import { benchEvaluation } from './evaluation.ts';
 import { benchFanOut } from './fan-out.ts';
 import { benchTestCommand } from './test-command.ts';
@@ -8,16 +9,20 @@ import type { BenchOptions } from './workload.ts';
 
 const WORKLOADS: Record<string, (options: BenchOptions) => Promise<void> | void> = {
   'generate-existing': benchFanOut,
+  admission: benchReviews,
   test: benchTestCommand,
   evaluation: benchEvaluation,
 };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
+  allowNegative: true,
   options: {
     namespaces: { type: 'string', default: '5000' },
     runs: { type: 'string', default: '3' },
     corpus: { type: 'string', default: CORPUS },
+    peer: { type: 'string' },
+    crowd: { type: 'boolean', default: true },
   },
 });
 const options = { ...values, namespaces: Number(values.namespaces), runs: Number(values.runs) };

@@ -4,6 +4,10 @@ export interface BenchOptions {
   namespaces: number;
   /** The folder of Kyverno's test cases. */
   corpus: string;
+  /** The stack.json of a running Kyverno, on which each workload runs too. */
+  peer?: string;
+  /** Whether admission is also measured among 2,000 unrelated policies. */
+  crowd: boolean;
 }
 
 /** The median, and the range. */

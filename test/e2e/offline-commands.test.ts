@@ -156,6 +156,12 @@ describe.concurrent('reeve apply', () => {
     });
   });
 
+  test('warns of resources that no policy could judge', async ({ example }) => {
+    const misspelt = example.read('checkout-mutated.yaml').replace('Service', 'service');
+    expect((await example.reeve('apply . -r -', misspelt)).stderr).toContain('no such kind (did you mean "Service"?)');
+    expect((await example.reeve('apply . -r -', '')).stderr).toContain('there is no resource in standard input');
+  });
+
   test('takes variables from --set', async ({ example }) => {
     example.edit('policy.yaml', "'?*'", "'{{ request.userInfo.username }}'");
     example.edit('policy.yaml', 'spec:', 'spec:\n  background: false');

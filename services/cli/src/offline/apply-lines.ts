@@ -1,4 +1,4 @@
-import type { Application, Finding } from '@reeve/offline';
+import { familyOf, type Application, type Finding } from '@reeve/offline';
 import type { ReportSummary } from '@reeve/reports';
 import { tableLines } from '../output.ts';
 import { printable } from '../printable.ts';
@@ -10,9 +10,7 @@ import { byPolicy, isAuditWarning, pathOf, statusOf, type Outcome } from './outc
 const DIVIDER = '-'.repeat(70);
 
 export function headingLines({ scene: { policies, exceptions }, subjects }: Application): string[] {
-  const isNamed = ({ ref }: (typeof policies)[number]): boolean =>
-    ref.kind === 'ClusterPolicy' || ref.kind === 'Policy';
-  const rules = policies.reduce((count, policy) => count + (isNamed(policy) ? policy.rules.length : 1), 0);
+  const rules = policies.reduce((count, policy) => count + (familyOf(policy) === 'classic' ? policy.rules.length : 1), 0);
   const suffix = exceptions.length > 0 ? ` with ${exceptions.length} exception(s)` : '';
   return ['', `Applying ${rules} policy rule(s) to ${subjects.length} resource(s)${suffix}...`];
 }

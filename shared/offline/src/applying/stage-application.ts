@@ -2,7 +2,7 @@ import type { KubeObject } from '@reeve/api';
 import type { CompiledPolicy, Lookups } from '@reeve/engine';
 import { isJsonObject, type Json } from '@reeve/json';
 import { fileLookups } from '../cluster/file-lookups.ts';
-import { kindsDefinedBy, KindTable } from '../cluster/kind-table.ts';
+import { kindsDefinedBy, KindTable, warnOfMisspeltKinds } from '../cluster/kind-table.ts';
 import { manifestsAt } from '../files/find.ts';
 import { readResources } from '../files/objects.ts';
 import { nameOfFile, readDocuments } from '../files/read.ts';
@@ -111,6 +111,10 @@ export async function stageApplication(inputs: ApplyInputs, outside: Outside, wa
   }
   const values = valuesOf(inputs, warn);
   const resources = readResources(inputs.resources);
+  warnOfMisspeltKinds(resources, warn);
+  if (inputs.resources.length > 0 && resources.length === 0) {
+    warn(`there is no resource in ${inputs.resources.map(nameOfFile).join(', ')}`);
+  }
   const [world, kinds] = fileWorld(inputs, resources, values, outside);
   const exceptions = compileExceptions([
     ...readManifests(inputs.exceptions, warn),

@@ -1,7 +1,7 @@
-import { joinApiVersion, kindKey, splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
+import { describeObject, joinApiVersion, kindKey, nearestName, refOf, splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
 import { selectsKind, type KindSelector, type ServedKind } from '@reeve/engine';
 import * as z from 'zod';
-import { parseFormat } from '../formats/format.ts';
+import { parseFormat, type Warn } from '../formats/format.ts';
 import { BUILT_IN_KINDS } from './built-in-kinds.ts';
 
 export type KnownKind = ServedKind & { namespaced: boolean };
@@ -29,6 +29,16 @@ const BUILT_IN = Object.entries(BUILT_IN_KINDS).flatMap(([apiVersion, names]) =>
   }),
 );
 const BUILT_IN_BY_KEY = new Map(BUILT_IN.map((known) => [kindKey(known), known]));
+
+/** No policy matches a misspelt kind, so such a resource would pass them all in silence. */
+export function warnOfMisspeltKinds(objects: readonly KubeObject[], warn: Warn): void {
+  for (const object of objects.filter((each) => !BUILT_IN_BY_KEY.has(kindKey(each)))) {
+    const { apiVersion, kind } = object;
+    const siblings = BUILT_IN.filter((known) => known.apiVersion === apiVersion).map((known) => known.kind);
+    const meant = nearestName(kind.normalize('NFKC'), siblings);
+    if (meant) warn(`${describeObject(refOf(object))}: ${apiVersion} has no such kind (did you mean "${meant}"?)`);
+  }
+}
 
 /** The kinds that a CustomResourceDefinition serves. Any other object defines none. */
 export function kindsDefinedBy(object: KubeObject): KnownKind[] {

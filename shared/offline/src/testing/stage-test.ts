@@ -2,7 +2,7 @@ import { describeObject, objectKey, refOf, type KubeObject } from '@reeve/api';
 import type { CompiledPolicy, Rule } from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
 import { fileLookups, responseTo, type Mocks } from '../cluster/file-lookups.ts';
-import { kindsDefinedBy, KindTable } from '../cluster/kind-table.ts';
+import { kindsDefinedBy, KindTable, warnOfMisspeltKinds } from '../cluster/kind-table.ts';
 import { readResources } from '../files/objects.ts';
 import { readDocument } from '../files/read.ts';
 import { NO_CONTEXT, readClusterResources, readContext } from '../formats/context.ts';
@@ -130,9 +130,11 @@ export function stageTest(test: Test, warn: Warn): Stage {
   const { policies, refused } = compilePolicies(readManifests(test.policies.map(at), warn));
   const exceptions = compileExceptions(readManifests(test.exceptions.map(at), warn));
   const requester = test.userinfo ? readRequester(at(test.userinfo), warn) : undefined;
+  const warnOfTest: Warn = (message) => warn(`${test.file}: ${message}`);
+  warnOfMisspeltKinds(cast.resources, warnOfTest);
   const placed = cast.resources.map((object) => kinds.place(object));
   const subjects = [
-    ...withoutDuplicates(placed, (message) => warn(`${test.file}: ${message}`)).map((object) => ({ object })),
+    ...withoutDuplicates(placed, warnOfTest).map((object) => ({ object })),
     ...test.jsonPayloads.map((payload) => readPayload(test, payload)),
   ];
   return { scene: { policies, exceptions, values, requester, world }, refused, subjects, kinds };

@@ -57,7 +57,8 @@ function withoutNull(value: Json, [key, ...rest]: Path): Json {
 
 /** Parses as the API server would: a field that is null, where its type has no null, counts as left out. */
 export function parseFields<T>(schema: z.ZodType<T>, value: Json): Parsed<T> {
-  const result = schema.safeParse(value, { error: describeIssue });
+  // Generating code for a schema costs more than it saves on the few objects that a process parses this way.
+  const result = schema.safeParse(value, { error: describeIssue, jitless: true });
   if (result.success) return { ok: true, value: result.data };
   const faults = result.error.issues.flatMap((issue) => faultsOf(issue));
   const pruned = faults.reduce((rest, fault) => (fault.unknownField ? rest : withoutNull(rest, fault.path)), value);

@@ -7,9 +7,11 @@ const INTEGER = /^([-+]?)(0x[0-9a-f]+|0b[01]+|0o?[0-7]+|0|[1-9][0-9]*)$/i;
 const FLOAT = /^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)(e[-+]?[0-9]+)?$/i;
 const NOT_FINITE = /^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/;
 
+const NUMBER_START = /^[-+.0-9]/;
+
 /** Underscores separate digits, but `_1` is a word. */
 function digitsOf(text: string | null): string {
-  return text === null || text.startsWith('_') ? '' : text.replaceAll('_', '');
+  return text !== null && NUMBER_START.test(text) ? text.replaceAll('_', '') : '';
 }
 
 function toInteger(text: string): number {

@@ -10,7 +10,10 @@ import { byPolicy, isAuditWarning, pathOf, statusOf, type Outcome } from './outc
 const DIVIDER = '-'.repeat(70);
 
 export function headingLines({ scene: { policies, exceptions }, subjects }: Application): string[] {
-  const rules = policies.reduce((count, policy) => count + (familyOf(policy) === 'classic' ? policy.rules.length : 1), 0);
+  const rules = policies.reduce(
+    (count, policy) => count + (familyOf(policy) === 'classic' ? policy.rules.length : 1),
+    0,
+  );
   const suffix = exceptions.length > 0 ? ` with ${exceptions.length} exception(s)` : '';
   return ['', `Applying ${rules} policy rule(s) to ${subjects.length} resource(s)${suffix}...`];
 }

@@ -1,7 +1,7 @@
 import type { KubeObject } from '@reeve/api';
 import type { CompiledPolicy, Lookups } from '@reeve/engine';
 import { isJsonObject, type Json } from '@reeve/json';
-import { fileLookups } from '../cluster/file-lookups.ts';
+import { fileLookups, withParamsAnywhere } from '../cluster/file-lookups.ts';
 import { kindsDefinedBy, KindTable, warnOfMisspeltKinds } from '../cluster/kind-table.ts';
 import { manifestsAt } from '../files/find.ts';
 import { readResources } from '../files/objects.ts';
@@ -26,8 +26,8 @@ export interface ApplyInputs {
   policies: string[];
   resources: string[];
   payloads: string[];
-  /** Targets of mutations, and the params of admission policies: objects that are looked up, and not judged. */
-  bystanders: string[];
+  targets: string[];
+  params: string[];
   crds: string[];
   exceptions: string[];
   exceptionsAmong: { policies: boolean; resources: boolean };
@@ -71,7 +71,8 @@ function fileWorld(
   { http }: Outside,
 ): [World, KindTable] {
   const context = inputs.context ? readContext(inputs.context) : NO_CONTEXT;
-  const others = [...readResources(inputs.bystanders), ...context.resources, ...namespacesOf(values)];
+  const params = readResources(inputs.params);
+  const others = [...readResources(inputs.targets), ...params, ...context.resources, ...namespacesOf(values)];
   const kinds = new KindTable(readResources(inputs.crds).flatMap(kindsDefinedBy), [...resources, ...others]);
   const entries = resources.filter(isGlobalEntry);
   const over = (objects: KubeObject[]): Lookups => {
@@ -82,9 +83,10 @@ function fileWorld(
   const everything = over([...resources, ...others]);
   // A context file says what CEL policies find, so the resources under test do not add to it.
   const forCel = inputs.context ? over(others) : everything;
+  const byFamily = { classic: everything, cel: forCel, native: withParamsAnywhere(forCel, params) };
   const world: World = {
     pluralOf: (kind) => kinds.describe(kind).plural,
-    lookupsFor: (policy) => (familyOf(policy) === 'classic' ? everything : forCel),
+    lookupsFor: (policy) => byFamily[familyOf(policy)],
     withheld: {
       skips: ['configMap', 'imageRegistry', ...(entries.length > 0 ? [] : (['globalReference'] as const))],
       // Given values stand in for an API call that the files cannot answer.

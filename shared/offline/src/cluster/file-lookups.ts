@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { unescape } from 'node:querystring';
-import type { KubeObject } from '@reeve/api';
-import type { Lookups } from '@reeve/engine';
+import { kindKey, type KindRef, type KubeObject } from '@reeve/api';
+import { after, type Lookups } from '@reeve/engine';
 import { isJsonObject, ownValue, type Json, type JsonObject } from '@reeve/json';
 import type { MockResponse } from '../formats/mocks.ts';
 import { serve } from './api-paths.ts';
@@ -51,5 +51,16 @@ export function fileLookups(kinds: KindTable, objects: readonly KubeObject[], mo
     resolveKinds: (selector) => kinds.select(selector),
     now: () => now,
     seed: () => seed,
+  };
+}
+
+/** As in Kyverno, params that are given as files are found by name or label, in whatever namespace they are. */
+export function withParamsAnywhere(lookups: Lookups, params: readonly KubeObject[]): Lookups {
+  const ofKind = (kind: KindRef): KubeObject[] => params.filter((param) => kindKey(param) === kindKey(kind));
+  return {
+    ...lookups,
+    get: (ref) =>
+      after(lookups.get(ref), (found) => found ?? ofKind(ref).find(({ metadata }) => metadata.name === ref.name)),
+    list: (query) => lookups.list(ofKind(query).length > 0 ? { ...query, namespace: undefined } : query),
   };
 }

@@ -1,4 +1,13 @@
-import { describeObject, joinApiVersion, kindKey, nearestName, refOf, splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
+import {
+  describeObject,
+  joinApiVersion,
+  kindKey,
+  nearestName,
+  refOf,
+  splitApiVersion,
+  type KindRef,
+  type KubeObject,
+} from '@reeve/api';
 import { selectsKind, type KindSelector, type ServedKind } from '@reeve/engine';
 import * as z from 'zod';
 import { parseFormat, type Warn } from '../formats/format.ts';

@@ -9,17 +9,25 @@ import {
   type Rule,
   type RuleInput,
   type TargetScreen,
+  type Waiver,
 } from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
 import { familyOf, type Finding } from './scene.ts';
 import type { Simulation } from './simulation.ts';
 
 type Said = Omit<Finding, 'policy' | 'rule' | 'type'>;
-type Call = { policy: CompiledPolicy; rule: Rule; input: RuleInput; lookups: Lookups; screen: TargetScreen };
+type Call = {
+  policy: CompiledPolicy;
+  rule: Rule;
+  input: RuleInput;
+  lookups: Lookups;
+  waivers: readonly Waiver[];
+  screen: TargetScreen;
+};
 
 /** A classic rule passes once its preconditions hold, as in Kyverno, even when its outputs cannot be made. */
-async function generate(action: GenerateAction, { policy, rule, input, lookups }: Call): Promise<Said[]> {
-  const outcome = await action.evaluate(input, lookups);
+async function generate(action: GenerateAction, { policy, rule, input, lookups, waivers }: Call): Promise<Said[]> {
+  const outcome = await action.evaluate(input, lookups, waivers);
   const isClassic = familyOf(policy) === 'classic';
   if (outcome.status === 'skip') return isClassic ? [outcome] : [];
   if (outcome.status === 'error') {
@@ -33,8 +41,11 @@ async function generate(action: GenerateAction, { policy, rule, input, lookups }
   return [{ status: 'pass', message, generated, ...(missing && { caveat: missing }) }];
 }
 
-async function mutateExisting(action: MutateExistingAction, { input, lookups, screen }: Call): Promise<Said[]> {
-  const outcome = await action.evaluate(input, lookups, [], screen);
+async function mutateExisting(
+  action: MutateExistingAction,
+  { input, lookups, waivers, screen }: Call,
+): Promise<Said[]> {
+  const outcome = await action.evaluate(input, lookups, waivers, screen);
   if (outcome.status !== 'pass') return [outcome];
   const { targets, errors, verdicts } = outcome.value;
   return (
@@ -81,7 +92,8 @@ export async function runBackgroundRules(
     if (!isPayload && !(await rule.matcher.matches(input, context.lookups))) continue;
     const screening = await screenExceptions(policy, rule, input, context);
     const screen: TargetScreen = (target) => screenExceptions(policy, rule, target, context);
-    const call = { policy, rule, input, screen, lookups: simulation.context(policy, rule).lookups };
+    const waivers = 'waivers' in screening ? screening.waivers : [];
+    const call = { policy, rule, input, waivers, screen, lookups: simulation.context(policy, rule).lookups };
     const excused = 'result' in screening && screening.result;
     const said = excused ? [type === 'delete' && excused.status !== 'error' ? NOT_SELECTED : excused] : await act(call);
     findings.push(...said.map((each) => ({ ...each, policy, rule, type })));

@@ -69,9 +69,6 @@ function placed(object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, namespace: 'default' } };
 }
 
-const compile: (object: KubeObject, options: { bindings: KubeObject[] }) => ReturnType<typeof compilePolicy> =
-  compilePolicy;
-
 export function compilePolicies(manifests: readonly Manifest[]): PolicySet {
   const set: PolicySet = { policies: [], refused: [] };
   for (const manifest of manifests.filter(isPolicy)) {
@@ -81,7 +78,7 @@ export function compilePolicies(manifests: readonly Manifest[]): PolicySet {
       .filter(({ spec, ...binding }) => {
         return binding.kind === `${kind}Binding` && isJsonObject(spec) && spec.policyName === metadata.name;
       });
-    const compiled = compile(placed(manifest.object), { bindings });
+    const compiled = compilePolicy(placed(manifest.object), { bindings });
     if (compiled.ok) set.policies.push(compiled.policy);
     else set.refused.push({ name: metadata.name ?? '', reason: describeProblems(manifest, compiled.problems) });
   }

@@ -1,11 +1,11 @@
 import { refOf } from '@reeve/api';
 import type { CompiledPolicy } from '@reeve/engine';
 import type { Expectation } from '../formats/test-file.ts';
-import type { Finding } from '../run/scene.ts';
+import { familyOf, type Finding } from '../run/scene.ts';
 import type { Judge } from './judge.ts';
 import { labelOf, namingsOf, type Observation } from './observations.ts';
 import type { Judgement, Row } from './row.ts';
-import { explainExcluded, hint, namesRule } from './slips.ts';
+import { disagreement, explainExcluded, hint, namesRule } from './slips.ts';
 import type { Stage } from './stage-test.ts';
 
 export interface Hearing {
@@ -53,7 +53,12 @@ function checkAll(expected: Expectation, policies: CompiledPolicy[], chosen: Obs
     const findings = observation.findings.filter(
       ({ policy, rule }) => policies.includes(policy) && namesRule(expected, policy, rule.name),
     );
-    if (findings.length > 0) return findings.flatMap((finding) => rowsOf(expected, finding, observation, judge));
+    const last = findings.at(-1);
+    if (last && familyOf(last.policy) === 'native') {
+      const doubt = findings.some(({ status }) => status !== last.status) && disagreement(expected, observation);
+      return rowsOf(expected, last, observation, judge).map((row) => (doubt ? { ...row, doubt } : row));
+    }
+    if (last) return findings.flatMap((finding) => rowsOf(expected, finding, observation, judge));
     const doubt = explainExcluded(expected, policies, observation);
     const { policy, rule } = expected;
     return [

@@ -32,3 +32,8 @@ export function explainExcluded(expected: Expectation, policies: CompiledPolicy[
   const what = expected.rule ? `rule ${expected.rule} of policy ${expected.policy}` : `policy ${expected.policy}`;
   return `${what} gave no result for ${[ref.kind, ref.name].join(' ').trim()}, so "${expected.result}" was not checked: see whether it matches that resource`;
 }
+
+/** As in Kyverno, only the last binding that matches is checked, though the API server heeds them all. */
+export function disagreement({ policy }: Expectation, { ref }: Observation): string {
+  return `the bindings of policy ${policy} disagree on ${ref.kind} ${ref.name}, and only the last was checked`;
+}

@@ -1,7 +1,7 @@
 import { describeObject, objectKey, refOf, type KubeObject } from '@reeve/api';
 import type { CompiledPolicy, Rule } from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
-import { fileLookups, responseTo, type Mocks } from '../cluster/file-lookups.ts';
+import { fileLookups, responseTo, withParamsAnywhere, type Mocks } from '../cluster/file-lookups.ts';
 import { kindsDefinedBy, KindTable, warnOfMisspeltKinds } from '../cluster/kind-table.ts';
 import { readResources } from '../files/objects.ts';
 import { readDocument } from '../files/read.ts';
@@ -100,7 +100,8 @@ function worldOf(test: Test, cast: Cast, kinds: KindTable, mocks: Mocks): World 
     lookupsFor(policy, rule) {
       const visible = visibleTo(test, cast, policy, rule).map((object) => kinds.place(object));
       const responses = familyOf(policy) === 'classic' ? mocks.responses : mocks.responses.map(forCel);
-      return fileLookups(kinds, visible, { ...mocks, responses });
+      const lookups = fileLookups(kinds, visible, { ...mocks, responses });
+      return familyOf(policy) === 'native' ? withParamsAnywhere(lookups, cast.params) : lookups;
     },
   };
 }

@@ -114,6 +114,26 @@ test('an admission policy runs with its binding and params', () => {
   return expectOnlyAToFail([policy, binding], { paramResources: ['params.yaml'] }, { 'params.yaml': params });
 });
 
+test('of bindings that disagree the last is checked, and params are found in any namespace', async () => {
+  const policy = cel('ValidatingAdmissionPolicy', {
+    paramKind: { apiVersion: 'v1', kind: 'ConfigMap' },
+    validations: [{ expression: "params.metadata.name == 'open'" }],
+  });
+  const bindings = ['shut', 'open'].map((name) => ({
+    ...policy,
+    kind: `${policy.kind}Binding`,
+    metadata: { name },
+    spec: { policyName: 'p', validationActions: ['Deny'], paramRef: { name, parameterNotFoundAction: 'Deny' } },
+  }));
+  const files = {
+    'policy.yaml': [policy, ...bindings],
+    'resources.yaml': resources[0],
+    'params.yaml': [settings('shut'), settings('open')],
+  };
+  const { reasons, warnings } = await tested(files, { paramResources: ['params.yaml'], results: [{ result: 'pass' }] });
+  expect([reasons, warnings]).toEqual([['Ok'], [expect.stringContaining('disagree on ConfigMap a')]]);
+});
+
 test('a deleting policy passes what it would delete', () => {
   const conditions = [{ name: 'lab', expression: "object.metadata.namespace == 'lab'" }];
   return expectOnlyAToFail(cel('DeletingPolicy', { schedule: '0 0 * * *', conditions }), {});

@@ -9,6 +9,7 @@ import { grant, revoke } from '../harness/permissions.ts';
 import { copyValue, labelledFor, setUpPolicy, TRIGGER_NAME } from '../harness/policies.ts';
 import { completed, failuresOf, overhearRequests, overhearTransitions, untilDrained } from '../harness/requests.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
+import { expectNoPhantomRequests } from '../scenarios/phantom-requests.ts';
 
 // The period is an hour, so nothing here is a tick's doing.
 const test = testOnStack({ env: { REEVE_CONFIRM_TIMEOUT: '8s' } }, (stack) => grant(stack, 'secrets'));
@@ -163,3 +164,6 @@ describe.concurrent.for([
     expect(namesOf(await outputsOf(stack, name, CONFIG_MAP))).toEqual(['real-out']);
   });
 });
+
+test("a GeneratingPolicy's matchConditions are checked before anything is published", ({ stack }) =>
+  expectNoPhantomRequests(stack, 40));

@@ -1,6 +1,7 @@
 import { testOnStack } from '../harness/test-on-stack.ts';
 import { expectFailuresToStayApart } from '../scenarios/failing-crowd.ts';
 import { expectUpdatesToMerge } from '../scenarios/merged-updates.ts';
+import { expectNoPhantomRequests } from '../scenarios/phantom-requests.ts';
 
 const test = testOnStack();
 const timeout = 900_000;
@@ -13,4 +14,8 @@ test(
 
 test('1,500 failing triggers back off, and hold up no healthy one', { timeout }, ({ stack }) =>
   expectFailuresToStayApart(stack, 1_500, 12),
+);
+
+test('matchConditions that accept 10 of 2,000 namespaces publish 10 requests', { timeout }, ({ stack }) =>
+  expectNoPhantomRequests(stack, 2_000),
 );

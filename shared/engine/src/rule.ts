@@ -39,10 +39,7 @@ export interface RequestFields extends JsonObject {
 
 /** A rule that does not apply is skipped. One whose expressions cannot be evaluated on this input is an error. */
 export type Outcome<T> =
-  | { status: 'pass'; value: T }
-  | { status: 'skip'; message: string }
-  /** `missing` is the object whose absence is the error. */
-  | { status: 'error'; message: string; missing?: ObjectRef };
+  { status: 'pass'; value: T } | { status: 'skip'; message: string } | { status: 'error'; message: string };
 
 /** Member names from the root of a value. The empty path is the whole value. */
 export type FieldPath = readonly string[];
@@ -64,7 +61,7 @@ export interface DesiredObject {
 
 export interface Generated {
   desired: DesiredObject[];
-  /** `clone` sources that do not exist. */
+  /** Sources to copy that do not exist. */
   missingSources: ObjectRef[];
   /** For the report: a GeneratingPolicy's audit annotations. */
   properties?: Verdict['properties'];

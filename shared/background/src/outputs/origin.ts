@@ -20,8 +20,6 @@ const claimSchema = z.object({
   definition: z.string(),
   /** The rule's `destination` when it made the claim. */
   destination: z.string().optional(),
-  /** For a GeneratingPolicy's copy, the key of its source. */
-  source: z.string().optional(),
   /** The policies that generated the trigger, and its trigger in turn. */
   ancestors: z.array(z.string()).optional(),
 });

@@ -1,4 +1,4 @@
-import { describeObject, objectKey, splitApiVersion, type ObjectRef } from '@reeve/api';
+import { describeObject, splitApiVersion } from '@reeve/api';
 import { screenExceptions, type DesiredObject, type Generated, type Lookups } from '@reeve/engine';
 import type { Mutated, MutatedTarget, RuleInput } from '@reeve/engine';
 import { isClassic, isSynchronised, type BackgroundRule } from '@reeve/policies';
@@ -10,10 +10,8 @@ export interface Finding extends Pick<RulePlan, 'errors' | 'note'> {
   applies: boolean;
   desired: DesiredObject[];
   targets: MutatedTarget[];
-  /** Set when the evaluation says nothing of the outputs that it does not name. */
+  /** Set when an exception stopped the rule, which says nothing of the outputs that it has. */
   undecided: boolean;
-  /** The key of a source that is gone. Its copies are unwanted, even while the rest is undecided. */
-  lostSource?: string;
 }
 
 export const NO_FINDING: Finding = {
@@ -31,15 +29,6 @@ function ofGenerated(rule: BackgroundRule, { desired, missingSources }: Generate
   if (!isSynchronised(rule)) return { applies: true, desired, errors: asErrors(missing) };
   // A synchronised rule's read of the source is on record, so it runs again when the source appears.
   return { applies: true, desired, note: missing[0] };
-}
-
-/** A missing source ends a CEL policy's evaluation. That is evidence against the copies of that source, and no others. */
-function ofError(
-  rule: BackgroundRule,
-  { message, missing }: { message: string; missing?: ObjectRef },
-): Partial<Finding> {
-  if (!missing || !isSynchronised(rule)) return { errors: asErrors([message]) };
-  return { applies: true, undecided: true, note: message, lostSource: objectKey(missing) };
 }
 
 /** Kyverno's resource filters hide a MutatingPolicy's targets, and not a classic rule's. */
@@ -67,6 +56,6 @@ export async function evaluateRule(
     policy && ((target: RuleInput) => screenExceptions(policy, rule, target, { lookups, exceptions: plan.exceptions }));
   const outcome = await rule.action.evaluate(input, lookups, screening?.waivers, screenTarget);
   if (outcome.status === 'skip') return {};
-  if (outcome.status === 'error') return ofError(rule, outcome);
+  if (outcome.status === 'error') return { errors: asErrors([outcome.message]) };
   return 'targets' in outcome.value ? ofMutated(outcome.value, plan) : ofGenerated(rule, outcome.value);
 }

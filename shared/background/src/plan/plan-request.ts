@@ -42,14 +42,13 @@ async function claimFor(rule: Rule, { source }: DesiredObject, { input, trigger,
   const { uid: _uid, generation: _generation, ...policy } = input.request.policy;
   const admitted = event && (!trigger || !isSynchronised(rule));
   // A GeneratingPolicy's copies outlive it, whatever it says of its other outputs.
-  const copied = source && !isClassic(policy) ? objectKey(refOf(source)) : undefined;
+  const copied = source && !isClassic(policy);
   return {
     policy,
     rule: rule.name,
     trigger: { ...input.request.trigger, uid: admitted ? input.request.trigger.uid : trigger?.metadata.uid },
     fate: isGenerateRule(rule) && !rule.action.orphan && !copied ? 'delete' : 'keep',
     definition: (await input.definition()) ?? '',
-    source: copied,
     ancestors: trigger && ancestorsOf(trigger),
     destination: isGenerateRule(rule) ? rule.action.destination : undefined,
   };
@@ -58,7 +57,6 @@ async function claimFor(rule: Rule, { source }: DesiredObject, { input, trigger,
 /** What becomes of an output that its rule still exists for, and that no rule asked for in this plan. */
 function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigger, event }: Survey): Step {
   if (!tracksOutputs(rule)) return planOrphaning(holding);
-  if (judgement.lostSource && holding.claim?.source === judgement.lostSource) return planRetirement(holding);
   const ofPredecessor = trigger && holding.claim && holding.claim.trigger.uid !== trigger.metadata.uid;
   const outlived =
     ofPredecessor &&

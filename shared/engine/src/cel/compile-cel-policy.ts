@@ -1,5 +1,6 @@
 import {
   deletingPolicySchema,
+  generatingPolicySchema,
   mutatingAdmissionPolicySchema,
   mutatingPolicySchema,
   parseFields,
@@ -13,6 +14,7 @@ import {
 import { isJsonObject } from '@reeve/json';
 import type { Compilation } from '../rule.ts';
 import { compileDeletingPolicy } from './deleting-policy.ts';
+import { compileGeneratingPolicy } from './generation/compile-generating-policy.ts';
 import { compileMutatingAdmissionPolicy } from './mutation/compile-mutating-admission-policy.ts';
 import { compileMutatingPolicy } from './mutation/compile-mutating-policy.ts';
 import { compileValidatingAdmissionPolicy } from './validating-admission-policy.ts';
@@ -34,6 +36,7 @@ function compilerOf<TPolicy>(
 const COMPILERS: Record<string, Compiler> = {
   ValidatingPolicy: compilerOf(validatingPolicySchema, compileValidatingPolicy),
   MutatingPolicy: compilerOf(mutatingPolicySchema, compileMutatingPolicy),
+  GeneratingPolicy: compilerOf(generatingPolicySchema, compileGeneratingPolicy),
   DeletingPolicy: compilerOf(deletingPolicySchema, compileDeletingPolicy),
   ValidatingAdmissionPolicy: compilerOf(validatingAdmissionPolicySchema, compileValidatingAdmissionPolicy),
   MutatingAdmissionPolicy: compilerOf(mutatingAdmissionPolicySchema, compileMutatingAdmissionPolicy),

@@ -26,6 +26,8 @@ const UNFIT_FOR_A_PATH = /^\.\.?$|[/%]/;
 export class ClusterView {
   /** The namespace of a namespaced policy. */
   readonly home: string | undefined;
+  /** The objects that were asked for by name, and do not exist. */
+  readonly absent: ObjectRef[] = [];
   readonly #lookups: Lookups;
   readonly #answers = new Map<string, unknown>();
 
@@ -36,7 +38,9 @@ export class ClusterView {
 
   get(ref: ObjectRef, subresource?: string): KubeObject | undefined {
     this.checkReach(ref);
-    return this.#ask(['get', ref, subresource], () => this.#lookups.get(ref, subresource));
+    const object = this.#ask(['get', ref, subresource], () => this.#lookups.get(ref, subresource));
+    if (!object) this.absent.push(ref);
+    return object;
   }
 
   list(query: ListQuery): KubeObject[] {

@@ -60,7 +60,9 @@ export function compileBindings(
   spec: { matchConstraints?: MatchResources; paramKind?: ParamKind },
   bindings: readonly PolicyBinding[],
 ): Binding[] {
-  const matcher = compileMatchResources(spec.matchConstraints);
+  // The API server refuses rules that name no operation, but Kyverno's tests run them.
+  const anyOperation = spec.matchConstraints?.resourceRules?.every(({ operations }) => operations === undefined);
+  const matcher = compileMatchResources(spec.matchConstraints, { anyOperation });
   if (bindings.length === 0) return [{ name: '', matcher, actions: [], params: compileParams(undefined, undefined) }];
   const expectsList = /\bparams\.\??items\b/.test(JSON.stringify(spec));
   return bindings.map(({ metadata, spec: { matchResources, validationActions = [], paramRef } }) => {

@@ -114,6 +114,12 @@ test('an admission policy runs with its binding and params', () => {
   return expectOnlyAToFail([policy, binding], { paramResources: ['params.yaml'] }, { 'params.yaml': params });
 });
 
+test('an admission policy that names no operation runs', () => {
+  const resourceRules = [{ apiGroups: [''], apiVersions: ['v1'], resources: ['configmaps'] }];
+  const validations = [{ expression: "object.metadata.name == 'b'" }];
+  return expectOnlyAToFail(cel('ValidatingAdmissionPolicy', { matchConstraints: { resourceRules }, validations }), {});
+});
+
 test('of bindings that disagree the last is checked, and params are found in any namespace', async () => {
   const policy = cel('ValidatingAdmissionPolicy', {
     paramKind: { apiVersion: 'v1', kind: 'ConfigMap' },

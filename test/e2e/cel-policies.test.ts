@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import path from 'node:path';
 import { parseYaml } from '@reeve/yaml';
 import { expect } from 'vitest';
@@ -9,6 +11,11 @@ import { ROOT } from '../harness/stack.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
 
 const test = testOnStack();
+
+function examplesIn(name) {
+  const page = readFileSync(path.join(ROOT, 'docs', name), 'utf8');
+  return [...page.matchAll(/```yaml\n([^]*?)```/g)].map(([, text]) => parseYaml(text));
+}
 
 function workload(kind, place, image = 'registry.example/app:1') {
   const labels = { app: 'app' };
@@ -45,8 +52,7 @@ test.concurrent('a policy on the namespace of Pods admits and denies their contr
 });
 
 test.concurrent('the policy in the docs is enforced until an exception covers the object', async ({ stack }) => {
-  const page = readFileSync(path.join(ROOT, 'docs/cel-policies.md'), 'utf8');
-  const [policy, exception] = [...page.matchAll(/```yaml\n([^]*?)```/g)].map(([, text]) => parseYaml(text));
+  const [policy, , exception] = examplesIn('cel-policies.md');
   const shell = { ...workload('Job', 'tools', 'busybox:latest'), metadata: { name: 'shell', namespace: 'tools' } };
   await stack.kube.create(namespace('tools'));
   await applyPolicy(stack, policy);
@@ -85,3 +91,42 @@ test.concurrent("a classic rule's CEL reads its parameters and asks the API serv
   await painted('green');
   await expect(painted('red')).rejects.toThrow('the wrong colour');
 });
+
+function labelledPod(place, team) {
+  const metadata = { generateName: 'app-', namespace: place, labels: { team } };
+  const spec = { containers: [{ name: 'app', image: 'registry.example/app:1' }] };
+  return { apiVersion: 'v1', kind: 'Pod', metadata, spec };
+}
+
+test.concurrent("the docs' mutations and lookups run on a Pod", async ({ stack }) => {
+  const name = 'examples';
+  await stack.kube.create(namespace(name, { policy: name }));
+  await stack.kube.create(configMap(name, 'teams', { names: '["red"]' }));
+  const base = podPolicy(name, {});
+  const { matchConstraints } = base.spec;
+  const [, mutating] = examplesIn('cel-policies.md');
+  const [validating] = examplesIn('cel-libraries.md');
+  await applyPolicy(stack, { ...base, kind: 'MutatingPolicy', spec: { matchConstraints, ...mutating } });
+  await applyPolicy(stack, { ...base, spec: { matchConstraints, ...validating } });
+  const pod = await eventually(() => stack.kube.create(labelledPod(name, 'red')));
+  expect(pod.spec).toMatchObject({ enableServiceLinks: false, containers: [{ imagePullPolicy: 'Always' }] });
+  await expect(stack.kube.create(labelledPod(name, 'blue'))).rejects.toThrow('Policy examples failed');
+});
+
+test.concurrent(
+  'a policy asks an outside service, which a namespaced one may not',
+  async ({ stack, onTestFinished }) => {
+    const service = createServer(({ url }, response) => response.end(JSON.stringify({ known: url === '/red' })));
+    await once(service.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => service.close().closeAllConnections());
+    const name = 'outside';
+    const expression = `http.Get('http://127.0.0.1:${service.address().port}/' + object.metadata.labels.team).known`;
+    const policy = podPolicy(name, { expression, message: 'unknown team' });
+    await stack.kube.create(namespace(name, { policy: name }));
+    await applyPolicy(stack, policy);
+    await eventually(() => stack.kube.create(labelledPod(name, 'red')));
+    await expect(stack.kube.create(labelledPod(name, 'blue'))).rejects.toThrow('unknown team');
+    const namespaced = { ...policy, kind: 'NamespacedValidatingPolicy', metadata: { name, namespace: name } };
+    await expect(stack.kube.create(namespaced)).rejects.toThrow('http.* is not allowed in namespaced policies');
+  },
+);

@@ -56,7 +56,13 @@ function openPublisher(settings: Settings, runtime: Runtime): Publisher {
 /** Gives the function that finds what answers on a path. */
 export function openEndpoints(replica: Replica, runtime: Runtime): (path: string) => Endpoint | undefined {
   const { settings, names, kube, watch, policies } = replica;
-  const checks = checkEndpoints({ kube, names, exceptionScope: exceptionScope(settings) });
+  const { allowHttpInNamespacedPolicies } = settings;
+  const checks = checkEndpoints({
+    kube,
+    names,
+    allowHttpInNamespacedPolicies,
+    exceptionScope: exceptionScope(settings),
+  });
   const sources: ReviewSources = {
     ...replica,
     log: runtime.log,

@@ -18,6 +18,7 @@ import { checkPermissions } from './permissions.ts';
 export interface PolicyCheckSources {
   kube: KubeClient;
   names: InstallNames;
+  allowHttpInNamespacedPolicies: boolean;
 }
 
 /** What is legal, but will not do what its author probably expects. */
@@ -69,6 +70,11 @@ export async function checkPolicy(
     return deny(describeProblems(problems), echoes);
   }
   const { policy } = compilation;
+  if (policy.ref.namespace && !sources.allowHttpInNamespacedPolicies && policy.rules.some((rule) => rule.callsOut)) {
+    return deny(
+      'spec: Forbidden: http.* is not allowed in namespaced policies; set --allow-http-in-namespaced-policies to enable',
+    );
+  }
   const answer = isClassic(policy.ref) ? await checkClassic(object, old, policy, sources.kube) : allow();
   if (!answer.allowed) return answer;
   const { refusals, warnings } = await checkPermissions(object, policy, sources);

@@ -43,9 +43,11 @@ async function generate(action: GenerateAction, { policy, rule, input, lookups, 
 
 async function mutateExisting(
   action: MutateExistingAction,
-  { input, lookups, waivers, screen }: Call,
+  { policy, input, lookups, waivers, screen }: Call,
 ): Promise<Said[]> {
   const outcome = await action.evaluate(input, lookups, waivers, screen);
+  // A MutatingPolicy has results for its targets, and none for a trigger that it passes over.
+  if (outcome.status === 'skip' && familyOf(policy) === 'cel') return [];
   if (outcome.status !== 'pass') return [outcome];
   const { targets, errors, verdicts } = outcome.value;
   return (

@@ -51,7 +51,9 @@ export async function runPolicies(scene: Scene, subject: Subject, operation?: Op
       continue;
     }
     for (const policy of policies) {
-      const object = type === 'delete' ? subject.object : current();
+      // A MutatingPolicy's conditions often say that its own patch is not there yet.
+      const asGiven = type === 'delete' || (family === 'cel' && type === 'mutateExisting');
+      const object = asGiven ? subject.object : current();
       if (type === 'mutate') findings.push(...(await mutate([policy], object, simulation)));
       else if (type === 'validate') findings.push(...(await validate(policy, object, simulation)));
       else findings.push(...(await runBackgroundRules(type, policy, object, simulation)));

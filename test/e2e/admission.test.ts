@@ -6,8 +6,7 @@ import { silentServer } from '../harness/own-service.ts';
 import { applyPolicy, clusterPolicy, confinedTo, copyValue, labelledFor, setUpPolicy } from '../harness/policies.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
 
-// The default blocklist keeps policies from loopback, where the slow service below listens.
-const test = testOnStack({ env: { REEVE_HTTP_BLOCKLIST: '' } });
+const test = testOnStack();
 
 const enforce = (validate, rule?) => ({ ...rule, validate: { failureAction: 'Enforce', ...validate } });
 const needsValue = (value, message = `value must be ${value}`) => enforce({ message, pattern: { data: { value } } });
@@ -197,7 +196,7 @@ describe.concurrent('lookups', () => {
     onTestFinished(() => void [server.close(), sockets.map((socket) => socket.destroy())]);
     const context = [{ name: 'answer', apiCall: { service: { url: `http://127.0.0.1:${port}/` } } }];
     const waiting = { context, ...needsValue('{{ answer }}', 'no') };
-    // Conditions give each a webhook of its own, and so its own timeout.
+    // Conditions give each a webhook of its own.
     const spec = (failurePolicy) => ({
       webhookConfiguration: { failurePolicy, matchConditions: [{ name: 'all', expression: 'true' }] },
     });
@@ -215,8 +214,8 @@ describe.concurrent('lookups', () => {
     await stack.kube.create(trigger('slow-audit', 'one'));
     expect(settled).toBe(false);
     const [refusal, warnings] = await slow;
-    expect(refusal).toMatch(/rule-0: a lookup was not answered in time\n {2}rule-1: .*value must be other/);
-    expect(warnings).toEqual([expect.stringContaining('policy slow-ignore.rule-0: a lookup was not answered in time')]);
+    expect(refusal).toMatch(/rule-0: .*a lookup was not answered in time.*\n {2}rule-1: .*value must be other/);
+    expect(warnings).toEqual([expect.stringMatching(/policy slow-ignore.rule-0: .*a lookup was not answered in time/)]);
   });
 
   test.for([

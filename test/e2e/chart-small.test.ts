@@ -59,8 +59,14 @@ test('one Pod runs every service, under names and settings that are each set alo
   const { config } = await (await cluster.connect('reader')).session().manager.streams.info('REEVE_UR');
   expect(config).toMatchObject({ description: expect.stringContaining('3 shards'), max_bytes: 64 * 2 ** 20 });
   expect((await webhookConfigurations(cluster)).map(({ metadata }) => metadata.name)).toEqual([
+    'zz-cel-exception-validating-webhook-cfg',
+    'zz-exception-validating-webhook-cfg',
+    'zz-global-context-validating-webhook-cfg',
     'zz-policy-validating-webhook-cfg',
     'zz-resource-validating-webhook-cfg',
+    'zz-policy-mutating-webhook-cfg',
+    'zz-resource-mutating-webhook-cfg',
+    'zz-verify-mutating-webhook-cfg',
   ]);
   const { metadata } = await cluster.kube.get({ ...foreign, name: foreign.metadata.name });
   expect([metadata.generation, metadata.labels]).toEqual([1, undefined]);

@@ -7,6 +7,7 @@ import { reeve, run } from '../harness/commands.ts';
 import { whileNatsIsDown, whilePaused } from '../harness/faults.ts';
 import { base64, CONFIG_MAP, secret } from '../harness/objects.ts';
 import { parkRequest } from '../harness/parked-work.ts';
+import { grant, revoke } from '../harness/permissions.ts';
 import { applyPolicy, clusterPolicy, copyValue, labelledFor } from '../harness/policies.ts';
 import type { Stack } from '../harness/stack.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
@@ -43,6 +44,7 @@ test('names parked work, an unreadable message and missing RBAC, and its advice 
   const id = await parkRequest(stack, 'frozen');
   const sequence = await stack.store.queue.publish('reeve.ur.0.live.kpol/a.b.sync', 'not JSON');
   const targets = [{ apiVersion: 'apps/v1', kind: 'Deployment', namespace: 'default', name: 'web' }];
+  await Promise.all([grant(stack, 'secrets'), grant(stack, 'deployments', 'apps')]);
   await applyPolicy(
     stack,
     clusterPolicy('unpermitted', [
@@ -59,6 +61,7 @@ test('names parked work, an unreadable message and missing RBAC, and its advice 
       { ...copyValue({ namespace: 'default' }), match: labelledFor('unpermitted', 'ClusterRole') },
     ]),
   );
+  await Promise.all([revoke(stack, 'secrets'), revoke(stack, 'deployments', 'apps')]);
 
   const { code, statuses, problems, findings } = await doctor(stack);
   expect({ code, statuses }).toEqual({
@@ -70,7 +73,7 @@ test('names parked work, an unreadable message and missing RBAC, and its advice 
   expect(problems('nats')).toContain('the body is not JSON');
   expect(problems('policy-rbac').split('\n')).toEqual([
     expect.stringMatching(/outputs and sources of .* get, create secrets in default; get secrets in kube-public$/),
-    expect.stringMatching(/targets of .* update deployments.apps in default$/),
+    expect.stringMatching(/targets of .* update deployments.apps web in default$/),
     expect.stringMatching(/triggers of .* get clusterroles.rbac.authorization.k8s.io$/),
   ]);
 
@@ -138,7 +141,7 @@ test('names a lost webhook, a bad policy, bad certificates, a lost role and a wr
 
     await eventually(async () => {
       const { problems } = await doctor(stack);
-      expect(problems('webhooks')).toMatch(/cfg does not exist\n.*does not trust the CA.*\n.*accepted a bad policy/);
+      expect(problems('webhooks')).toMatch(/cfg does not exist\n(.*does not trust the CA.*\n)+.*accepted a bad policy/);
       expect(problems('policies')).toMatch(/^ClusterPolicy broken is not Ready: spec\.rules/);
       expect(problems('certificates')).toMatch(
         /CA expires in 2\dh\nthe serving certificate expired .*\n.* not for reeve-svc/,

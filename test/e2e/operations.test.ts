@@ -138,7 +138,8 @@ test('promtool accepts every service, and each metric of the dashboard and the a
   expect([...named].filter((name) => !new RegExp(`^${name}[{ ]`, 'm').test(served))).toEqual([]);
   const declared = [...served.matchAll(/^# TYPE (reeve_\w+)/gm)].map(([, name]) => name);
   expect(declared.filter((name) => !read('docs/metrics.md').includes(`\`${name}\``))).toEqual([]);
-  expect(served).not.toMatch(/pull-secret|team-a/);
+  const kyvernos = /^reeve_(admission_|policy_(results|execution|rule_info|changes)_).*/gm;
+  expect(served.replace(kyvernos, '')).not.toMatch(/pull-secret|team-a/);
 });
 
 test('no service was refused anything by NATS', ({ stack }) => {

@@ -28,9 +28,11 @@ export interface Occasion {
   secrets?: SecretValues;
 }
 
+class Overdue extends Error {}
+
 function failAfter<T>(answer: Promise<T>, ms: number): Promise<T> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error('a lookup was not answered in time')), ms);
+    const timer = setTimeout(() => reject(new Overdue('a lookup was not answered in time')), ms);
     void answer.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
@@ -64,7 +66,12 @@ export function liveLookups(sources: LookupSources, occasion: Occasion = {}): Lo
       once(['get', ref, subresource ?? ''], () => kube.get(ref, subresource).then(noticed)),
     list: (query) => once(['list', query], async () => (await kube.list(query)).map(noticed)),
     call: (call) => once(['call', { ...call }], () => callApiServer(kube, call).then(noticed)),
-    http: (call) => once(['http', { ...call }], () => sources.http(call)),
+    http: (call) =>
+      once(['http', { ...call }], () => sources.http(call)).catch((error: unknown) => {
+        // A silent service is the rule's error, which a `default` covers.
+        if (!(error instanceof Overdue)) throw error;
+        return { problem: error.message };
+      }),
     globalEntry(name, projection) {
       const entry = globalEntries?.get(name);
       if (entry) return inTime(entry.read(projection));

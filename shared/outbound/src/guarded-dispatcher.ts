@@ -19,8 +19,8 @@ function guardedLookup(blocklist: Blocklist): LookupFunction {
 
 /** Keeps connections alive and follows redirects. Each hop's URL and each dialled address has to pass the lists. */
 export async function guardedDispatcher(settings: OutboundSettings, caBundle: string): Promise<Dispatcher> {
-  // Loaded on demand, since most installs never call out.
-  const { Agent, interceptors } = await import('undici');
+  // Loaded on demand, since most installs never call out. In the bundle it has a default export and no other.
+  const { Agent, interceptors } = (await import('undici')).default;
   const guard: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
     const refusal = refusalOf(new URL(new URL(options.origin ?? '').origin + options.path), settings);
     if (refusal) throw new Error(refusal);

@@ -49,5 +49,9 @@ export const pullSecret = (namespace: string) => ({
 export const generated = ({ kube }: ChartCluster, ref: Parameters<typeof kube.get>[0]) =>
   until(`${ref.kind} ${ref.namespace}/${ref.name}`, () => kube.get(ref), 60_000);
 
-export const webhookConfigurations = ({ kube }: ChartCluster) =>
-  kube.list({ apiVersion: 'admissionregistration.k8s.io/v1', kind: 'ValidatingWebhookConfiguration' });
+export const webhookConfigurations = async ({ kube }: ChartCluster) => {
+  const kinds = ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguration'];
+  return (
+    await Promise.all(kinds.map((kind) => kube.list({ apiVersion: 'admissionregistration.k8s.io/v1', kind })))
+  ).flat();
+};

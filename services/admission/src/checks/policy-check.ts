@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { findKind, type KubeObject } from '@reeve/api';
 import {
   checkPolicyScopes,
@@ -20,6 +21,9 @@ export interface PolicyCheckSources {
   names: InstallNames;
   allowHttpInNamespacedPolicies: boolean;
 }
+
+/** A role that is applied together with its policy takes a moment to be aggregated. */
+const AGGREGATION_MS = 1_000;
 
 /** What is legal, but will not do what its author probably expects. */
 async function surprisesIn(rule: Rule, discovery: Discovery): Promise<string[]> {
@@ -77,7 +81,11 @@ export async function checkPolicy(
   }
   const answer = isClassic(policy.ref) ? await checkClassic(object, old, policy, sources.kube) : allow();
   if (!answer.allowed) return answer;
-  const { refusals, warnings } = await checkPermissions(object, policy, sources);
+  const first = await checkPermissions(object, policy, sources);
+  const { refusals, warnings } =
+    first.refusals.length === 0
+      ? first
+      : await sleep(AGGREGATION_MS).then(() => checkPermissions(object, policy, sources));
   if (refusals.length > 0) return deny(refusals.join('; '), warnings);
   return allow([...(answer.warnings ?? []), ...warnings, ...(await fieldWarnings(object, policy, sources.kube))]);
 }

@@ -5,6 +5,7 @@ export { reviseLedger, RuleLedger } from './rule-ledger.ts';
 export {
   backgroundRules,
   coversExisting,
+  exceptsTargets,
   isBackgroundRule,
   isClassic,
   isGenerateRule,

@@ -1,5 +1,12 @@
-import { selectsKind, type Candidate, type CompiledPolicy, type KindSelector, type Rule } from '@reeve/engine';
-import type { Operation, RuleInput } from '@reeve/engine';
+import {
+  selectsKind,
+  type Candidate,
+  type CompiledPolicy,
+  type KindSelector,
+  type Operation,
+  type Rule,
+  type RuleInput,
+} from '@reeve/engine';
 import { compileWildcard, hasWildcard } from '@reeve/wildcard';
 import { isBackgroundRule, isClassic, isSynchronised } from './rule-traits.ts';
 

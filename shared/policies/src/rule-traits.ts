@@ -72,3 +72,8 @@ export function isTicked(rule: Rule): boolean {
 export function needsStartTime(rule: Rule): boolean {
   return isTicked(rule) && !coversExisting(rule);
 }
+
+/** Whether exceptions are asked about each target instead of the trigger, as they are for a MutatingPolicy's nameless rule. */
+export function exceptsTargets({ name, action }: Rule): boolean {
+  return action.type === 'mutateExisting' && name === '';
+}

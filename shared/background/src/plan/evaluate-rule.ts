@@ -1,7 +1,16 @@
 import { describeObject, splitApiVersion } from '@reeve/api';
-import { screenExceptions, type DesiredObject, type Generated, type Lookups } from '@reeve/engine';
-import type { Mutated, MutatedTarget, RuleInput } from '@reeve/engine';
-import { isClassic, isSynchronised, type BackgroundRule } from '@reeve/policies';
+import {
+  screenExceptions,
+  type DesiredObject,
+  type Eventually,
+  type Generated,
+  type Lookups,
+  type Mutated,
+  type MutatedTarget,
+  type RuleInput,
+  type Screening,
+} from '@reeve/engine';
+import { exceptsTargets, isClassic, isSynchronised, type BackgroundRule } from '@reeve/policies';
 import { RunError } from '@reeve/requests';
 import type { PlanInput, RulePlan } from './plan.ts';
 
@@ -45,16 +54,16 @@ export async function evaluateRule(
   { input, lookups, screened }: { input: RuleInput; lookups: Lookups; screened?: boolean },
   plan: PlanInput,
 ): Promise<Partial<Finding>> {
-  const exceptions = screened ? [] : plan.exceptions;
-  const screening = plan.policy && (await screenExceptions(plan.policy, rule, input, { lookups, exceptions }));
+  const { policy, exceptions } = plan;
+  const screen =
+    policy &&
+    ((subject: RuleInput): Eventually<Screening> => screenExceptions(policy, rule, subject, { lookups, exceptions }));
+  const screening = screened || exceptsTargets(rule) ? undefined : await screen?.(input);
   if (screening && 'result' in screening) {
     const { status, message } = screening.result;
     return status === 'error' ? { errors: asErrors([message]) } : { undecided: !!screening.result.exceptions };
   }
-  const { policy } = plan;
-  const screenTarget =
-    policy && ((target: RuleInput) => screenExceptions(policy, rule, target, { lookups, exceptions: plan.exceptions }));
-  const outcome = await rule.action.evaluate(input, lookups, screening?.waivers, screenTarget);
+  const outcome = await rule.action.evaluate(input, lookups, screening?.waivers, screen);
   if (outcome.status === 'skip') return {};
   if (outcome.status === 'error') return { errors: asErrors([outcome.message]) };
   return 'targets' in outcome.value ? ofMutated(outcome.value, plan) : ofGenerated(rule, outcome.value);

@@ -1,8 +1,15 @@
 import type { KubeObject } from '@reeve/api';
-import { screenExceptions, type CompiledException, type CompiledPolicy } from '@reeve/engine';
-import type { Lookups, Rule, RuleInput } from '@reeve/engine';
+import {
+  screenExceptions,
+  type CompiledException,
+  type CompiledPolicy,
+  type Lookups,
+  type Rule,
+  type RuleInput,
+} from '@reeve/engine';
 import type { Discovery, KubeClient } from '@reeve/kube';
 import { inputOf, kindLookups } from '@reeve/lookups';
+import { exceptsTargets } from '@reeve/policies';
 
 /** `maybe` is for conditions that look something up, which is left to a worker. */
 export type Applicability = 'yes' | 'maybe' | 'no';
@@ -67,7 +74,8 @@ export class Screening {
     const lookups = this.#lookups;
     if (!(await rule.matcher.matches(input, lookups))) return 'no';
     try {
-      const screened = await screenExceptions(policy, rule, input, { lookups, exceptions: this.#exceptions });
+      const exceptions = exceptsTargets(rule) ? [] : this.#exceptions;
+      const screened = await screenExceptions(policy, rule, input, { lookups, exceptions });
       const outcome = 'result' in screened ? screened.result : await rule.conditions(input, lookups, screened.waivers);
       if (outcome.status === 'error') this.#onError(rule, outcome.message);
       return outcome.status === 'pass' && !('result' in screened) ? 'yes' : 'no';

@@ -3,7 +3,7 @@ import { parseKindSelector, type CompiledPolicy, type KindSelector, type Rule } 
 import type { Access, Discovery } from '@reeve/kube';
 import { servedKinds } from '@reeve/lookups';
 import { hasWildcard } from '@reeve/wildcard';
-import { backgroundRules, isClassic, isTicked, tracksOutputs } from './rule-traits.ts';
+import { backgroundRules, isClassic, isTicked, tracksOutputs, type BackgroundRule } from './rule-traits.ts';
 
 /** What the workers and the reconciler do with some kind on a policy's behalf. */
 export interface Need {
@@ -29,17 +29,21 @@ function kindsOf({ apiVersion, kind }: { apiVersion?: string; kind?: string }): 
 /** The reconciler follows a kind across all namespaces. */
 const followed = (role: Need['role'], kind: KindSelector): Need => ({ role, kind, verbs: ['list', 'watch'] });
 
+function outputVerbs(rule: Rule, { useServerSideApply }: CompiledPolicy): string[] {
+  return [
+    'get',
+    'create',
+    ...(useServerSideApply ? ['patch'] : []),
+    ...(tracksOutputs(rule) ? ['update', 'delete'] : []),
+  ];
+}
+
 function needsOfPattern(pattern: GeneratePattern, rule: Rule, policy: CompiledPolicy): Need[] {
   const { clone, cloneList } = pattern;
   const source = clone ?? cloneList;
   const tracked = tracksOutputs(rule);
   const own = policy.ref.namespace;
-  const verbs = [
-    'get',
-    'create',
-    ...(policy.useServerSideApply ? ['patch'] : []),
-    ...(tracked ? ['update', 'delete'] : []),
-  ];
+  const verbs = outputVerbs(rule, policy);
   return (cloneList?.kinds?.filter(isFixed).map(parseKindSelector) ?? kindsOf(pattern)).flatMap((kind) => {
     const needs: Need[] = [{ role: 'outputs', kind, verbs, namespace: own ?? fixed(pattern.namespace) }];
     if (source)
@@ -59,6 +63,18 @@ function needsOfTarget(target: TargetSpec, { ref }: CompiledPolicy): Need[] {
   ]);
 }
 
+/** A GeneratingPolicy's templates and a MutatingPolicy's target rules name their kinds. */
+function needsOfCelRule(rule: BackgroundRule, policy: CompiledPolicy): Need[] {
+  const { action } = rule;
+  const { namespace } = policy.ref;
+  if (action.type === 'mutateExisting')
+    return (action.scan?.matcher.kinds ?? []).map((kind) => ({ role: 'targets', kind, verbs: ['update'], namespace }));
+  return action.outputKinds.flatMap((kind): Need[] => [
+    { role: 'outputs', kind, verbs: outputVerbs(rule, policy), namespace },
+    ...(tracksOutputs(rule) ? [followed('outputs', kind)] : []),
+  ]);
+}
+
 /** Leaves out what only a run can tell: kinds that a variable or a CEL expression names, and the lookups of `context`. */
 export function needsOf(object: KubeObject, policy: CompiledPolicy): Need[] {
   const specs = (isClassic(policy.ref) && policySchema.shape.spec.parse(object.spec).rules) || [];
@@ -70,6 +86,7 @@ export function needsOf(object: KubeObject, policy: CompiledPolicy): Need[] {
       const read: Need = { role: 'triggers', kind, verbs: isTicked(rule) ? ['get', 'list'] : ['get'], namespace };
       return tracksOutputs(rule) ? [read, followed('triggers', kind)] : [read];
     });
+    if (!isClassic(policy.ref)) return [...triggers, ...needsOfCelRule(rule, policy)];
     const patterns = generate ? (generate.foreach ?? [generate]) : [];
     return [
       ...triggers,

@@ -2,10 +2,10 @@ import type { KubeObject } from '@reeve/api';
 import type { CompiledPolicy } from '@reeve/engine';
 import { aggregationLabel, type InstallNames } from '@reeve/install';
 import { AccountAccess, describeAccess, type KubeClient } from '@reeve/kube';
-import { accessesFor, needsOf, type Need } from '@reeve/policies';
+import { accessesFor, isClassic, needsOf, type Need } from '@reeve/policies';
 
 export interface PermissionFindings {
-  /** The workers could not write what a rule is there to write. */
+  /** The workers could not write what a classic rule is there to write. Kyverno refuses no CEL policy for that. */
   refusals: string[];
   warnings: string[];
 }
@@ -35,7 +35,7 @@ export async function checkPermissions(
   const lacking = answers.filter(({ missing }) => missing.length > 0);
   if (lacking.length === 0) return { refusals: [], warnings: [] };
   const refusals = lacking
-    .filter(({ need }) => writes(need))
+    .filter(({ need }) => isClassic(policy.ref) && writes(need))
     .map(({ need, missing }) => {
       const preface =
         need.role === 'targets'

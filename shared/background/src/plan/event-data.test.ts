@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { project } from './event-data.ts';
+import { project, requestFieldsFor } from './event-data.ts';
 
 const POD = {
   metadata: { name: 'web', labels: { a: '1', b: '2' } },
@@ -21,4 +21,10 @@ test.each([
 test('__proto__ is carried as an ordinary key', () => {
   const object = JSON.parse('{"__proto__":{"a":1,"b":2}}');
   expect(JSON.stringify(project(object, [['__proto__', 'a']]))).toBe('{"__proto__":{"a":1}}');
+});
+
+test('a rule that matches by role is repaired with the roles that it was admitted with', () => {
+  const rule = { reads: { request: [] }, matcher: { readsUser: true, readsRoles: true } };
+  const request = { operation: 'CREATE', userInfo: {}, roles: ['team:dev'], clusterRoles: ['view'] };
+  expect(requestFieldsFor([rule], { ...request, uid: 'unread' })).toEqual(request);
 });

@@ -18,7 +18,8 @@ export function project(value: JsonObject, paths: readonly FieldPath[]): JsonObj
 }
 
 export function requestPathsOf({ reads, matcher }: Rule): string[][] {
-  return [['operation'], ...reads.request.map((path) => [...path]), ...(matcher.readsUser ? [['userInfo']] : [])];
+  const who = [...(matcher.readsUser ? ['userInfo'] : []), ...(matcher.readsRoles ? ['roles', 'clusterRoles'] : [])];
+  return [['operation'], ...reads.request.map((path) => [...path]), ...who.map((field) => [field])];
 }
 
 /** What these rules read of the request. */

@@ -15,6 +15,8 @@ export interface Declarations {
   /** The namespace of a namespaced policy. */
   home: string | undefined;
   variables: ReadonlyMap<string, Expression>;
+  /** Sets the policy's random series apart from those of other policies in the same review. */
+  salt?: string;
 }
 
 export interface Extras {
@@ -115,7 +117,7 @@ export class Activation {
 
   /** The same series in each attempt. */
   random(): number {
-    return seededDraw([this.lookups.seed(), this.#extras.salt ?? '', this.#draws++]);
+    return seededDraw([this.lookups.seed(), this.#declarations.salt ?? '', this.#extras.salt ?? '', this.#draws++]);
   }
 
   /** A fresh start, with no variable evaluated, that keeps the answers to the lookups made so far. */

@@ -76,6 +76,10 @@ export class Scope {
     return new Scope({ ...this.#state, site: other.#state.site });
   }
 
+  salted(salt: string): Scope {
+    return new Scope({ ...this.#state, salt });
+  }
+
   refuse(message: string): void {
     this.#state.site.refuse(message);
   }

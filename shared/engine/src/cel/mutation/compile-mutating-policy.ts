@@ -12,7 +12,8 @@ import { compileMutateExisting, namesTargets } from './mutate-existing.ts';
 import { compilePolicyPatcher, failureOf, type MutatingSpec } from './policy-patcher.ts';
 
 function compileAdmissionRule(spec: MutatingSpec, root: Scope, madeFrom?: string): Rule<MutateAction> {
-  const setting = compileSetting(spec, root);
+  // A condition that cannot be evaluated is reported as an error, even if the request then goes through.
+  const setting = compileSetting({ ...spec, failurePolicy: 'Fail' }, root);
   const patch = compilePolicyPatcher(spec, setting.scope);
   // A DELETE has no object to patch.
   const run = setting.guarded((activation) => activation.object && patch(activation, activation.input));
@@ -56,7 +57,7 @@ export function compileMutatingPolicy(policy: MutatingPolicy): Compilation {
   const problems: PolicyProblem[] = [];
   const home = homeOf(policy);
   const environment = policyEnvironment(home).extend({ structs: mutationStructs });
-  const root = (): Scope => Scope.root(environment, problems, home);
+  const root = (): Scope => Scope.root(environment, problems, home).salted(policy.metadata.name);
   const patchesTrigger = !namesTargets(spec);
   const variants = patchesTrigger
     ? podControllerVariants(spec).map((variant) => ({ ...variant, spec: patchingTemplate(spec, variant) }))

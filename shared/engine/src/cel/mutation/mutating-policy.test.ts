@@ -21,6 +21,12 @@ test('each mutation sees the one before, and a variable keeps its value', () => 
   expect([two, copy]).toEqual([one, one]);
 });
 
+test('two policies in one review draw different random text', () => {
+  const drawing = (name) => ({ ...mutatingPolicy({ mutations: [label(name, 'random()')] }), metadata: { name } });
+  const { one, two } = labelsAfter([drawing('one'), drawing('two')]);
+  expect([one.length, two.length, one === two]).toEqual([8, 8, false]);
+});
+
 test('a lookup that has to wait does not apply an earlier mutation twice', async () => {
   const append = jsonPatch("[JSONPatch{op: 'add', path: '/spec/priority', value: object.spec.priority + 1}]");
   const policy = mutatingPolicy({ mutations: [append, label('x', "resource.Get('v1', 'nodes', '', 'n').kind")] });
@@ -37,6 +43,7 @@ test('passes without a change, with its audit annotations', () => {
 
 test.each([
   [{ matchConditions: named('false') }, 'skip'],
+  [{ matchConditions: named('object.absent'), failurePolicy: 'Ignore' }, 'error'],
   [{ mutations: [label('a', "'1'"), label('b', 'object.absent')] }, 'error'],
 ])('%j changes nothing', (spec, status) => {
   expect(mutate(mutatingPolicy({ mutations: [label('a', "'1'")], ...spec }))).toMatchObject({

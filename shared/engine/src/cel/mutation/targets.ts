@@ -1,5 +1,5 @@
 import { refOf, splitApiVersion, type KubeObject, type MatchResources, type ResourceRule } from '@reeve/api';
-import { toJson } from '@reeve/cel';
+import { isList, isMap, toJson } from '@reeve/cel';
 import { isJsonObject, type Json } from '@reeve/json';
 import type { ClusterView } from '../../evaluation/cluster-view.ts';
 import { EvaluationError } from '../../evaluation/evaluation-error.ts';
@@ -84,9 +84,10 @@ function resolve(item: Json, cluster: ClusterView): Target[] {
 export function compileTargetExpression(source: string, scope: Scope): Expression<Target[]> {
   const evaluate = scope.expression(source, 'map<string, dyn>');
   return (activation) => {
-    const found = toJson(evaluate(activation));
+    const found = evaluate(activation);
     if (found === null) return [];
-    const items = isJsonObject(found) && Array.isArray(found.items) ? found.items : [found];
-    return items.flatMap((item) => resolve(item, activation.cluster));
+    const items = isMap(found) && found.items !== undefined && isList(found.items) ? found.items : [found];
+    // One at a time, since a long list as a whole would pass the cost limit.
+    return items.flatMap((item) => resolve(toJson(item), activation.cluster));
   };
 }

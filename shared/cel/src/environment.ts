@@ -24,6 +24,8 @@ export interface Library<Host = unknown> {
 export interface CompileOptions {
   /** Refuses an expression that plainly has none of these types. One of type `dyn` passes, and may give anything. */
   readonly expect?: TypeLike | readonly TypeLike[];
+  /** If false, only syntax is checked: an unknown name or an unfit type is an error when evaluation reaches it. */
+  readonly checked?: boolean;
 }
 
 export interface Program<Host = unknown> {
@@ -73,9 +75,13 @@ export class Environment<in Host = unknown> {
   }
 
   /** Throws a `CelCompileError`. */
-  compile(source: string, { expect = 'dyn' }: CompileOptions = {}): Program<Host> {
+  compile(source: string, { expect = 'dyn', checked = true }: CompileOptions = {}): Program<Host> {
     const tree = parse(source);
-    const { type, evaluate, findings } = metered(COST_LIMIT, (root) => compileTree(root, this.#declarations), tree);
+    const { type, evaluate, findings } = metered(
+      COST_LIMIT,
+      (root) => compileTree(root, this.#declarations, checked),
+      tree,
+    );
     const wanted = [expect].flat().map(toType);
     if (!wanted.some((each) => mayBe(type, each))) {
       const names = wanted.map((each) => formatType(each)).join(' or ');

@@ -85,13 +85,14 @@ export function substitute(type: Type, bindings: TypeBindings): Type {
   return { ...type, parameters: type.parameters.map((parameter) => substitute(parameter, bindings)) };
 }
 
-/** The most that can be said of a value that has one type or the other. */
-export function commonType(left: Type, right: Type): Type {
-  if (left.name !== right.name) return DYN;
-  if (left === right || left.parameters.length === 0) return left;
-  return { ...left, parameters: left.parameters.map((type, index) => commonType(type, parameterOf(right, index))) };
+/** The most that can be said, to a few levels, of a value that has one type or the other. */
+export function commonType(left: Type, right: Type, levels = 4): Type {
+  if (left === right) return left;
+  if (left.name !== right.name || levels === 0) return DYN;
+  const parameters = left.parameters.map((type, index) => commonType(type, parameterOf(right, index), levels - 1));
+  return { ...left, parameters };
 }
 
 export function commonTypeOf(types: readonly Type[]): Type {
-  return types.length === 0 ? DYN : types.reduce(commonType);
+  return types.length === 0 ? DYN : types.reduce((left, right) => commonType(left, right));
 }

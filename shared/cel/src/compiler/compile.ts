@@ -1,5 +1,6 @@
+import { CelCompileError, CelError, located } from '../errors.ts';
 import { MAX_DEPTH } from '../limits.ts';
-import { namedType } from '../static-type.ts';
+import { DYN, namedType } from '../static-type.ts';
 import { tooDeep } from '../syntax/parser.ts';
 import type { Node } from '../syntax/tree.ts';
 import { typeNameOf } from '../values/value.ts';
@@ -12,7 +13,11 @@ import { compileName, compileQualifiedName } from './names.ts';
 import type { Declarations, Findings, Scope } from './scope.ts';
 
 /** Checks a tree and turns it into closures, in one pass. */
-export function compileTree(tree: Node, declarations: Declarations): Compiled & { findings: Findings } {
+export function compileTree(
+  tree: Node,
+  declarations: Declarations,
+  checked: boolean,
+): Compiled & { findings: Findings } {
   const findings: Findings = { reads: [], functions: new Set(), slots: 0, nodes: 0 };
   let depth = 0;
   const scopeOf = (locals: ReadonlyMap<string, Compiled>): Scope => {
@@ -24,7 +29,7 @@ export function compileTree(tree: Node, declarations: Declarations): Compiled & 
       compile(node) {
         if (++depth > MAX_DEPTH) throw tooDeep(node.at);
         const before = findings.nodes;
-        const compiled = compileNode(node, scope);
+        const compiled = checked ? compileNode(node, scope) : compileUnchecked(node, scope);
         findings.nodes = compiled.constant === undefined ? findings.nodes + 1 : before + 1;
         depth--;
         return compiled;
@@ -33,6 +38,18 @@ export function compileTree(tree: Node, declarations: Declarations): Compiled & 
     return scope;
   };
   return { ...scopeOf(new Map()).compile(tree), findings };
+}
+
+function compileUnchecked(node: Node, scope: Scope): Compiled {
+  try {
+    return { ...compileNode(node, scope), type: DYN };
+  } catch (error) {
+    if (!(error instanceof CelCompileError)) throw error;
+    const evaluate = (): never => {
+      throw located(new CelError(error.reason), node.at);
+    };
+    return { type: DYN, evaluate };
+  }
 }
 
 function compileNode(node: Node, scope: Scope): Compiled {

@@ -41,6 +41,7 @@ export function compare(left: Value, right: Value): number {
 
 function listsEqual(left: readonly Value[], right: readonly Value[]): boolean {
   if (left.length !== right.length) return false;
+  charge(1);
   chargeLength(left.length);
   return left.every((item, index) => equals(item, right[index] as Value));
 }

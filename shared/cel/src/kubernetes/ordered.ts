@@ -9,7 +9,7 @@ export function orderedType<T>(
 ): { wrap: (value: T) => Opaque<T>; comparisons: Overload[] } {
   class Ordered extends Opaque<T> {
     override equals(other: Value): boolean {
-      return other instanceof Ordered && compare(this.value, other.value) === 0;
+      return other instanceof Ordered && compare(this.value, other.value as T) === 0;
     }
   }
   const order = (left: Ordered, right: Ordered): number => compare(left.value, right.value);

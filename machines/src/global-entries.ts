@@ -14,6 +14,7 @@ import {
 import { describeProblems } from '@reeve/policies';
 import { messageOf, Wakeup } from '@reeve/runtime';
 import { startGlobalEntry } from './global-entry.ts';
+import { feedWhileDefined } from './policy-watch.ts';
 import type { Watcher } from './watcher.ts';
 
 export interface KeptEntry {
@@ -42,7 +43,11 @@ export class GlobalEntries {
   constructor(sources: EntrySources, watch: Watcher, signal: AbortSignal) {
     this.#sources = sources;
     this.#watch = watch;
-    watch(GLOBAL_ENTRY, this.#mirror, { signal });
+    feedWhileDefined(
+      [{ definition: 'globalcontextentries.kyverno.io', query: GLOBAL_ENTRY, sink: this.#mirror }],
+      watch,
+      signal,
+    );
     signal.addEventListener('abort', () => this.#mirror.clear(), { once: true });
   }
 

@@ -87,6 +87,19 @@ test('names parked work, an unreadable message and missing RBAC, and its advice 
   await untilHealthy(stack);
 });
 
+test('names a GlobalContextEntry that cannot be loaded', async ({ stack }) => {
+  const entry = await stack.kube.create({
+    apiVersion: 'kyverno.io/v2',
+    kind: 'GlobalContextEntry',
+    metadata: { name: 'nodes' },
+    spec: { kubernetesResource: { version: 'v1', resource: 'nodes' } },
+  });
+  await eventually(async () =>
+    expect((await doctor(stack)).problems('global-context')).toMatch(/nodes has no data: .*forbidden/),
+  );
+  await remove(stack, entry);
+});
+
 test('names frozen services: a silent webhook, unowned shards and no leaders', async ({ stack }) => {
   const examine = () =>
     eventually(async () => {

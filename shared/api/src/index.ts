@@ -89,3 +89,4 @@ export {
 } from './global-context-schema.ts';
 export { findKind, KINDS, type KindFamily, type KnownKind } from './kinds.ts';
 export { exceptionSchema, type ExceptionSpec } from './exception-schema.ts';
+export { globalContextStatusSchema } from './global-context-schema.ts';

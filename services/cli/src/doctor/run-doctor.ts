@@ -6,6 +6,7 @@ import { runCheck, type Check, type CheckResult, type Patient } from './check.ts
 import { certificates } from './checks/certificates.ts';
 import { configuration } from './checks/configuration.ts';
 import { failingWork } from './checks/failing-work.ts';
+import { globalContext } from './checks/global-context.ts';
 import { leaders } from './checks/leaders.ts';
 import { nats } from './checks/nats.ts';
 import { ownRbac } from './checks/own-rbac.ts';
@@ -22,6 +23,7 @@ const CHECKS: Check[] = [
   shards,
   leaders,
   policies,
+  globalContext,
   failingWork,
   ownRbac,
   policyRbac,

@@ -38,6 +38,10 @@ addNatsCommand(program);
 addCompletionCommands(program);
 addConsoleCommand(program);
 addMachinesCommand(program);
+program
+  .command('version')
+  .description('Print the version')
+  .action(() => console.log(`Version: ${REEVE_VERSION}`));
 
 try {
   await program.parseAsync(withPlainSwitches(program, process.argv.slice(2)), { from: 'user' });

@@ -37,7 +37,7 @@ export async function observe({ scene, subjects }: Stage, operation: Operation |
 }
 
 /** One entry of `resources` or `resourceSpecs`. */
-export type Naming = { text: string; names(ref: ObjectRef): boolean };
+export type Naming = { text: string; names: (ref: ObjectRef) => boolean };
 
 export function namingsOf({ resources, resourceSpecs }: Expectation): Naming[] {
   const byName = resources.map((text): Naming => {

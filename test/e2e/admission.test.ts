@@ -261,8 +261,9 @@ describe.concurrent('lookups', () => {
     const classic = Object.entries(sources).map(([name, source]) =>
       clusterPolicy(name, [{ context: [{ name: 'found', ...source }], ...sets({ copy: '{{ found.data.value }}' }) }]),
     );
-    const expression =
-      "Object{data: {'copy': string(resource.Get('v1', 'configmaps', object.data.value, 'data').data.value)}}";
+    // In a namespaced policy `resource.Get` takes no namespace, so the name is the only way left to try.
+    const place = "object.data.value == 'home' ? 'data' : '../../away/configmaps/data'";
+    const expression = `Object{data: {'copy': string(resource.Get('v1', 'configmaps', ${place}).data.value)}}`;
     const cel = celPolicy('NamespacedMutatingPolicy', 'cel', {
       mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression } }],
     });

@@ -105,6 +105,14 @@ reconciler:
     requests: { cpu: 50m, memory: 160Mi }
     limits: { memory: 512Mi }
 
+cleanup:
+  enabled: true
+  replicas: 1
+  httpPort: 8080
+  resources:
+    requests: { cpu: 10m, memory: 128Mi }
+    limits: { memory: 384Mi }
+
 console:
   enabled: true
   replicas: 1
@@ -129,6 +137,10 @@ admissionController:
   rbac: { extraResources: [] }
 # The workers and the reconciler.
 backgroundController:
+  serviceAccount: { annotations: {} }
+  rbac: { extraResources: [] }
+# It may delete only what is granted here, or by a labelled ClusterRole: see docs/cleanup.md.
+cleanupController:
   serviceAccount: { annotations: {} }
   rbac: { extraResources: [] }
 consoleController:

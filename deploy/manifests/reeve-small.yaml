@@ -280,6 +280,16 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve-cleanup-controller
+  namespace: reeve
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  labels:
     app.kubernetes.io/component: background-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -431,6 +441,8 @@ rules:
     resources:
       - clusterpolicies
       - policies
+      - clustercleanuppolicies
+      - cleanuppolicies
       - policyexceptions
       - globalcontextentries
     verbs:
@@ -535,6 +547,100 @@ rules:
 aggregationRule:
   clusterRoleSelectors:
     - matchLabels:
+        rbac.kyverno.io/aggregate-to-cleanup-controller: 'true'
+    - matchLabels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: reeve
+        app.kubernetes.io/part-of: reeve
+    - matchLabels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+  name: reeve:cleanup-controller
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:cleanup-controller:core
+rules:
+  - apiGroups:
+      - kyverno.io
+    resources:
+      - clustercleanuppolicies
+      - cleanuppolicies
+      - policyexceptions
+      - globalcontextentries
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - deletingpolicies
+      - namespaceddeletingpolicies
+      - policyexceptions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kyverno.io
+    resources:
+      - clustercleanuppolicies/status
+      - cleanuppolicies/status
+    verbs:
+      - update
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - deletingpolicies/status
+      - namespaceddeletingpolicies/status
+    verbs:
+      - update
+  - apiGroups:
+      - ''
+    resources:
+      - namespaces
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - authorization.k8s.io
+    resources:
+      - subjectaccessreviews
+    verbs:
+      - create
+  - apiGroups:
+      - events.k8s.io
+    resources:
+      - events
+    verbs:
+      - create
+---
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
         rbac.kyverno.io/aggregate-to-background-controller: 'true'
     - matchLabels:
         app.kubernetes.io/component: background-controller
@@ -566,6 +672,8 @@ rules:
     resources:
       - clusterpolicies
       - policies
+      - clustercleanuppolicies
+      - cleanuppolicies
       - policyexceptions
       - globalcontextentries
     verbs:
@@ -757,6 +865,23 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:cleanup-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: reeve:cleanup-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-background-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
     app.kubernetes.io/component: background-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -853,6 +978,28 @@ rules:
       - configmaps
     verbs:
       - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:cleanup-controller
+  namespace: reeve
+rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -959,6 +1106,24 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: reeve:admission-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-background-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:cleanup-controller
+  namespace: reeve
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: reeve:cleanup-controller
 subjects:
   - kind: ServiceAccount
     name: reeve-background-controller

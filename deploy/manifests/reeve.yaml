@@ -197,6 +197,28 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
+  name: reeve-cleanup
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: cleanup
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: reeve
+      app.kubernetes.io/instance: reeve
+      app.kubernetes.io/component: cleanup
+  policyTypes:
+    - Ingress
+  ingress:
+    - ports:
+        - port: 8080
+          protocol: TCP
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
   name: reeve-console
   namespace: reeve
   labels:
@@ -317,6 +339,24 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
+  name: reeve-cleanup
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: cleanup
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: reeve
+      app.kubernetes.io/instance: reeve
+      app.kubernetes.io/component: cleanup
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
   name: reeve-console
   namespace: reeve
   labels:
@@ -394,6 +434,16 @@ metadata:
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
   name: reeve-admission-controller
+  namespace: reeve
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve-cleanup-controller
   namespace: reeve
 ---
 apiVersion: v1
@@ -567,6 +617,8 @@ rules:
     resources:
       - clusterpolicies
       - policies
+      - clustercleanuppolicies
+      - cleanuppolicies
       - policyexceptions
       - globalcontextentries
     verbs:
@@ -671,6 +723,100 @@ rules:
 aggregationRule:
   clusterRoleSelectors:
     - matchLabels:
+        rbac.kyverno.io/aggregate-to-cleanup-controller: 'true'
+    - matchLabels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: reeve
+        app.kubernetes.io/part-of: reeve
+    - matchLabels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+  name: reeve:cleanup-controller
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:cleanup-controller:core
+rules:
+  - apiGroups:
+      - kyverno.io
+    resources:
+      - clustercleanuppolicies
+      - cleanuppolicies
+      - policyexceptions
+      - globalcontextentries
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - deletingpolicies
+      - namespaceddeletingpolicies
+      - policyexceptions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kyverno.io
+    resources:
+      - clustercleanuppolicies/status
+      - cleanuppolicies/status
+    verbs:
+      - update
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - deletingpolicies/status
+      - namespaceddeletingpolicies/status
+    verbs:
+      - update
+  - apiGroups:
+      - ''
+    resources:
+      - namespaces
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - authorization.k8s.io
+    resources:
+      - subjectaccessreviews
+    verbs:
+      - create
+  - apiGroups:
+      - events.k8s.io
+    resources:
+      - events
+    verbs:
+      - create
+---
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
         rbac.kyverno.io/aggregate-to-background-controller: 'true'
     - matchLabels:
         app.kubernetes.io/component: background-controller
@@ -702,6 +848,8 @@ rules:
     resources:
       - clusterpolicies
       - policies
+      - clustercleanuppolicies
+      - cleanuppolicies
       - policyexceptions
       - globalcontextentries
     verbs:
@@ -893,6 +1041,23 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:cleanup-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: reeve:cleanup-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-cleanup-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
     app.kubernetes.io/component: background-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -989,6 +1154,28 @@ rules:
       - configmaps
     verbs:
       - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:cleanup-controller
+  namespace: reeve
+rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -1098,6 +1285,24 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: reeve-admission-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: cleanup-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:cleanup-controller
+  namespace: reeve
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: reeve:cleanup-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-cleanup-controller
     namespace: reeve
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1237,6 +1442,29 @@ spec:
     app.kubernetes.io/name: reeve
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/component: admission
+  ports:
+    - name: metrics
+      port: 8080
+      targetPort: http
+      protocol: TCP
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: reeve-cleanup-metrics
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: cleanup
+    reeve.io/metrics: 'true'
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: cleanup
   ports:
     - name: metrics
       port: 8080
@@ -1455,6 +1683,112 @@ spec:
               - key: ca.crt
                 path: ca.crt
             secretName: reeve-nats-admission
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: reeve-cleanup
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: cleanup
+spec:
+  replicas: 1
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: reeve
+      app.kubernetes.io/instance: reeve
+      app.kubernetes.io/component: cleanup
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: cleanup
+        app.kubernetes.io/instance: reeve
+        app.kubernetes.io/name: reeve
+    spec:
+      serviceAccountName: reeve-cleanup-controller
+      terminationGracePeriodSeconds: 30
+      enableServiceLinks: false
+      securityContext:
+        fsGroup: 1000
+        runAsGroup: 1000
+        runAsNonRoot: true
+        runAsUser: 1000
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: reeve
+              app.kubernetes.io/instance: reeve
+              app.kubernetes.io/component: cleanup
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: reeve
+              app.kubernetes.io/instance: reeve
+              app.kubernetes.io/component: cleanup
+      containers:
+        - name: reeve
+          image: localhost/reeve:0.1.0
+          imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop:
+                - ALL
+          resources:
+            limits:
+              memory: 384Mi
+            requests:
+              cpu: 10m
+              memory: 128Mi
+          args:
+            - run
+            - cleanup
+          env:
+            - name: REEVE_HTTP_PORT
+              value: '8080'
+            - name: REEVE_INSTALL_NAME
+              value: reeve
+            - name: REEVE_LISTEN_HOST
+              value: ''
+            - name: REEVE_NAMESPACE
+              value: reeve
+          ports:
+            - name: http
+              containerPort: 8080
+              protocol: TCP
+          startupProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 5
+            timeoutSeconds: 5
 ---
 apiVersion: apps/v1
 kind: Deployment

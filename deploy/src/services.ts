@@ -1,4 +1,5 @@
 import { service as admission } from '@reeve/admission';
+import { service as cleanup } from '@reeve/cleanup';
 import { service as console } from '@reeve/console';
 import { service as reconciler } from '@reeve/reconciler';
 import type { SettingSpecs } from '@reeve/runtime';
@@ -9,5 +10,6 @@ export const SERVICES = {
   admission: { controller: 'admission', settings: admission.settings },
   worker: { controller: 'background', settings: worker.settings },
   reconciler: { controller: 'background', settings: reconciler.settings },
+  cleanup: { controller: 'cleanup', settings: cleanup.settings },
   console: { controller: 'console', settings: console.settings },
 } satisfies Record<string, { controller: string; settings: SettingSpecs }>;

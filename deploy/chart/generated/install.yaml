@@ -132,6 +132,25 @@ services:
       - reconcilePeriod
       - pollPeriod
       - updateRequestThreshold
+  cleanup:
+    controller: cleanup
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - configMapName
+      - backgroundServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
   console:
     controller: console
     settings:
@@ -160,6 +179,7 @@ services:
 serviceAccounts:
   admission: __INSTALL__-admission-controller
   background: __BACKGROUND_SERVICE_ACCOUNT__
+  cleanup: __INSTALL__-cleanup-controller
   console: __INSTALL__-console
 webhookService: __SERVICE_NAME__
 webhookOwner:
@@ -460,6 +480,8 @@ rbac:
         resources:
           - clusterpolicies
           - policies
+          - clustercleanuppolicies
+          - cleanuppolicies
           - policyexceptions
           - globalcontextentries
         verbs:
@@ -661,6 +683,161 @@ rbac:
   - apiVersion: v1
     kind: ServiceAccount
     metadata:
+      name: __INSTALL__-cleanup-controller
+      namespace: __NAMESPACE__
+      labels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      labels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: __INSTALL__
+      name: __INSTALL__:cleanup-controller
+    aggregationRule:
+      clusterRoleSelectors:
+        - matchLabels:
+            rbac.kyverno.io/aggregate-to-cleanup-controller: 'true'
+        - matchLabels:
+            app.kubernetes.io/component: cleanup-controller
+            app.kubernetes.io/instance: __INSTALL__
+            app.kubernetes.io/part-of: __INSTALL__
+        - matchLabels:
+            app.kubernetes.io/component: cleanup-controller
+            app.kubernetes.io/instance: kyverno
+            app.kubernetes.io/part-of: kyverno
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      labels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:cleanup-controller:core
+    rules:
+      - apiGroups:
+          - kyverno.io
+        resources:
+          - clustercleanuppolicies
+          - cleanuppolicies
+          - policyexceptions
+          - globalcontextentries
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - policies.kyverno.io
+        resources:
+          - deletingpolicies
+          - namespaceddeletingpolicies
+          - policyexceptions
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - apiextensions.k8s.io
+        resources:
+          - customresourcedefinitions
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - kyverno.io
+        resources:
+          - clustercleanuppolicies/status
+          - cleanuppolicies/status
+        verbs:
+          - update
+      - apiGroups:
+          - policies.kyverno.io
+        resources:
+          - deletingpolicies/status
+          - namespaceddeletingpolicies/status
+        verbs:
+          - update
+      - apiGroups:
+          - ''
+        resources:
+          - namespaces
+          - configmaps
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - authorization.k8s.io
+        resources:
+          - subjectaccessreviews
+        verbs:
+          - create
+      - apiGroups:
+          - events.k8s.io
+        resources:
+          - events
+        verbs:
+          - create
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata:
+      labels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:cleanup-controller
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: ClusterRole
+      name: __INSTALL__:cleanup-controller
+    subjects:
+      - kind: ServiceAccount
+        name: __INSTALL__-cleanup-controller
+        namespace: __NAMESPACE__
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata:
+      labels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:cleanup-controller
+      namespace: __NAMESPACE__
+    rules:
+      - apiGroups:
+          - coordination.k8s.io
+        resources:
+          - leases
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - delete
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: RoleBinding
+    metadata:
+      labels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:cleanup-controller
+      namespace: __NAMESPACE__
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: Role
+      name: __INSTALL__:cleanup-controller
+    subjects:
+      - kind: ServiceAccount
+        name: __INSTALL__-cleanup-controller
+        namespace: __NAMESPACE__
+  - apiVersion: v1
+    kind: ServiceAccount
+    metadata:
       name: __BACKGROUND_SERVICE_ACCOUNT__
       namespace: __NAMESPACE__
       labels:
@@ -700,6 +877,8 @@ rbac:
         resources:
           - clusterpolicies
           - policies
+          - clustercleanuppolicies
+          - cleanuppolicies
           - policyexceptions
           - globalcontextentries
         verbs:

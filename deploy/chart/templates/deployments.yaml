@@ -7,20 +7,23 @@
 {{- if $admits }}{{ $_ := set $ports "webhook" $.Values.admission.webhookPort }}{{ end }}
 {{- if has "console" $workload.services }}{{ $_ := set $ports "console" $.Values.console.consolePort }}{{ end }}
 
-{{- $secret := and $external.url $external.secretName | default (get $install.nats.secrets $name) }}
 {{- $settings := $workload.settings }}
 {{- range $port, $number := $ports }}{{ $_ := set $settings (printf "%sPort" $port) $number }}{{ end }}
 {{- $_ := set $settings "listenHost" "" }}
+{{- $volumes := $pod.extraVolumes }}
+{{- $mounts := $pod.extraVolumeMounts }}
+{{- /* A service that has no NATS user does not use NATS. */}}
+{{- if hasKey $install.nats.secrets $name }}
+{{- $secret := and $external.url $external.secretName | default (get $install.nats.secrets $name) }}
 {{- $_ := set $settings "natsUrl" ($external.url | default (printf "tls://%s:4222" $install.nats.host)) }}
 {{- $_ := set $settings "natsReplicas" $.Values.nats.replicas }}
 {{- $_ := set $settings "natsUser" (dict "secretKeyRef" (dict "name" $secret "key" "user")) }}
 {{- $_ := set $settings "natsPassword" (dict "secretKeyRef" (dict "name" $secret "key" "password")) }}
-{{- $volumes := $pod.extraVolumes }}
-{{- $mounts := $pod.extraVolumeMounts }}
 {{- if or (not $external.url) $external.privateCa }}
   {{- $_ := set $settings "natsCaFile" "/etc/reeve/nats/ca.crt" }}
   {{- $volumes = prepend $volumes (dict "name" "nats-ca" "secret" (dict "secretName" $secret "items" (list (dict "key" "ca.crt" "path" "ca.crt")))) }}
   {{- $mounts = prepend $mounts (dict "name" "nats-ca" "mountPath" "/etc/reeve/nats" "readOnly" true) }}
+{{- end }}
 {{- end }}
 ---
 apiVersion: apps/v1

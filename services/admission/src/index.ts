@@ -1,12 +1,4 @@
-import { installNames } from '@reeve/install';
-import { connectKube } from '@reeve/kube';
-import {
-  createWatcher,
-  standForElection,
-  watchConfiguration,
-  watchLookupSources,
-  watchPolicies,
-} from '@reeve/machines';
+import { joinCluster, watchConfiguration, watchLookupSources, watchPolicies } from '@reeve/machines';
 import { OutboundClient } from '@reeve/outbound';
 import { RuleLedger } from '@reeve/policies';
 import { InstallKey } from '@reeve/requests';
@@ -26,9 +18,7 @@ export const service: Service<typeof specs> = {
   settings: specs,
   async start(settings, runtime) {
     const { log, lifetime } = runtime;
-    const names = installNames(settings);
-    const kube = connectKube(settings, runtime);
-    const watch = createWatcher(kube, settings.watchSilence, runtime);
+    const { names, kube, watch, elect } = joinCluster(settings, runtime);
     const ledger = new RuleLedger(names.namespace, names.ruleLedger);
     watch(ledger.query, ledger.sink, lifetime);
     const [policies, configuration, key, certificates] = await Promise.all([
@@ -62,9 +52,6 @@ export const service: Service<typeof specs> = {
       ]);
       term.onEnd(() => running);
     }
-    standForElection(
-      { kube, namespace: names.namespace, lease: () => names.leases.admission, durationMs, lead },
-      runtime,
-    );
+    elect(names.leases.admission, lead);
   },
 };

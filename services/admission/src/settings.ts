@@ -1,17 +1,14 @@
 import { busSettings } from '@reeve/bus';
 import { eventSettings } from '@reeve/events';
-import { installSettings } from '@reeve/install';
-import { kubeSettings } from '@reeve/kube';
+import { clusterSettings } from '@reeve/machines';
 import { outboundSettings } from '@reeve/outbound';
 import { exceptionSettings } from '@reeve/policies';
 import { storeSettings } from '@reeve/requests';
-import { duration, integer, runtimeSettings, toggle, type SettingsOf } from '@reeve/runtime';
+import { duration, integer, toggle, type SettingsOf } from '@reeve/runtime';
 import { certificateSettings } from './certificates/webhook-certificates.ts';
 
 export const settings = {
-  ...runtimeSettings,
-  ...installSettings,
-  ...kubeSettings,
+  ...clusterSettings,
   ...busSettings,
   ...storeSettings,
   ...exceptionSettings,

@@ -1,9 +1,7 @@
 import { busSettings, connectBus } from '@reeve/bus';
-import { installNames, installSettings } from '@reeve/install';
-import { connectKube, kubeSettings } from '@reeve/kube';
-import { createWatcher } from '@reeve/machines';
+import { clusterSettings, joinCluster } from '@reeve/machines';
 import { RequestInspector } from '@reeve/requests';
-import { integer, listen, runtimeSettings, type Service } from '@reeve/runtime';
+import { integer, listen, type Service } from '@reeve/runtime';
 import { clusterReviews } from './access/reviews.ts';
 import { createApi } from './api.ts';
 import { Board } from './board/board.ts';
@@ -12,9 +10,7 @@ import { createConsoleServer } from './server.ts';
 export { signInLink } from './client.ts';
 
 const settings = {
-  ...runtimeSettings,
-  ...installSettings,
-  ...kubeSettings,
+  ...clusterSettings,
   ...busSettings,
   consolePort: integer(8000, [0, 65_535], "Port of the console's page"),
 };
@@ -24,11 +20,10 @@ export const service: Service<typeof settings> = {
   name: 'console',
   settings,
   async start(config, runtime) {
-    const kube = connectKube(config, runtime);
+    const { names, kube, watch } = joinCluster(config, runtime);
     const bus = connectBus('console', config, runtime);
     const inspector = new RequestInspector(bus);
-    const watch = createWatcher(kube, config.watchSilence, runtime);
-    const board = new Board({ bus, inspector, watch, names: installNames(config) }, runtime);
+    const board = new Board({ bus, inspector, watch, names }, runtime);
     const server = createConsoleServer(createApi(board, inspector, clusterReviews(kube), runtime), runtime);
     await listen(server, { host: config.listenHost, port: config.consolePort }, runtime.lifetime);
     // Runs before the server closes, which would otherwise wait for a feed whose reader has stalled.

@@ -1,18 +1,14 @@
 import { busSettings, connectBus } from '@reeve/bus';
-import { installNames, installSettings } from '@reeve/install';
-import { connectKube, kubeSettings } from '@reeve/kube';
-import { createWatcher, standForElection, watchConfiguration, watchPolicies } from '@reeve/machines';
+import { clusterSettings, joinCluster, watchConfiguration, watchPolicies } from '@reeve/machines';
 import { exceptionSettings, isReady, RuleLedger } from '@reeve/policies';
 import { RequestStore, storeSettings } from '@reeve/requests';
-import { duration, integer, prerequisite, runtimeSettings, type Lifetime, type Service } from '@reeve/runtime';
+import { duration, integer, prerequisite, type Lifetime, type Service } from '@reeve/runtime';
 import { lead } from './leader.ts';
 import { observeStream } from './stream-metrics.ts';
 import type { Tracker } from './sync/tracker.ts';
 
 const settings = {
-  ...runtimeSettings,
-  ...installSettings,
-  ...kubeSettings,
+  ...clusterSettings,
   ...busSettings,
   ...storeSettings,
   ...exceptionSettings,
@@ -26,10 +22,8 @@ export const service: Service<typeof settings> = {
   settings,
   async start(config, runtime) {
     const { metrics, lifetime } = runtime;
-    const names = installNames(config);
-    const kube = connectKube(config, runtime);
+    const { names, kube, watch, elect } = joinCluster(config, runtime);
     const store = new RequestStore(connectBus('reconciler', config, runtime), config);
-    const watch = createWatcher(kube, config.watchSilence, runtime);
     const ledger = new RuleLedger(names.namespace, names.ruleLedger);
     watch(ledger.query, ledger.sink, lifetime);
     const [configuration, policies] = await Promise.all([
@@ -65,11 +59,6 @@ export const service: Service<typeof settings> = {
       void measureStream(term.signal);
       term.onEnd(() => (tracker = undefined));
     }
-    const lease = {
-      namespace: names.namespace,
-      lease: () => names.leases.reconciler,
-      durationMs: config.leaseDuration,
-    };
-    standForElection({ kube, ...lease, lead: beginTerm }, runtime);
+    elect(names.leases.reconciler, beginTerm);
   },
 };

@@ -1,9 +1,10 @@
 import { PolicySource } from '@reeve/background';
 import { busSettings, connectBus } from '@reeve/bus';
-import { installNames, installSettings, LEASE_ROLE_LABEL } from '@reeve/install';
-import { connectKube, kubeSettings, type LeaseLock } from '@reeve/kube';
+import { LEASE_ROLE_LABEL } from '@reeve/install';
+import type { LeaseLock } from '@reeve/kube';
 import {
-  createWatcher,
+  clusterSettings,
+  joinCluster,
   standForElection,
   systemClock,
   updateRequestActors,
@@ -15,15 +16,7 @@ import {
 import { OutboundClient, outboundSettings } from '@reeve/outbound';
 import { exceptionSettings, isNewVersion } from '@reeve/policies';
 import { InstallKey, RequestStore, shardOf, storeSettings } from '@reeve/requests';
-import {
-  duration,
-  integer,
-  messageOf,
-  prerequisite,
-  runtimeSettings,
-  type Lifetime,
-  type Service,
-} from '@reeve/runtime';
+import { duration, integer, messageOf, prerequisite, type Lifetime, type Service } from '@reeve/runtime';
 import { createAnnouncer } from './announcer.ts';
 import { FailureIndex } from './failure-index.ts';
 import { Intake } from './intake.ts';
@@ -34,9 +27,7 @@ import { joinWorkers } from './shards/membership.ts';
 import { observeWorker } from './worker-metrics.ts';
 
 const settings = {
-  ...runtimeSettings,
-  ...installSettings,
-  ...kubeSettings,
+  ...clusterSettings,
   ...busSettings,
   ...storeSettings,
   ...outboundSettings,
@@ -58,10 +49,8 @@ export const service: Service<typeof settings> = {
   settings,
   async start(config, runtime) {
     const { log, metrics, lifetime } = runtime;
-    const names = installNames(config);
-    const kube = connectKube(config, runtime);
+    const { names, kube, watch } = joinCluster(config, runtime);
     const store = new RequestStore(connectBus('worker', config, runtime), config);
-    const watch = createWatcher(kube, config.watchSilence, runtime);
     const [configuration, cache, key] = await Promise.all([
       watchConfiguration(watch, names, runtime),
       watchPolicies(watch, runtime, config),

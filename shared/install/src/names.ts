@@ -35,7 +35,7 @@ export interface InstallNames {
   metricPrefix: string;
   /** Holds the settings that apply live. */
   configMap: string;
-  serviceAccounts: { admission: string; background: string };
+  serviceAccounts: { admission: string; background: string; cleanup: string };
   console: { serviceAccount: string; viewerRole: string; operatorRole: string };
   /** As it appears in an AdmissionReview. */
   backgroundUser: string;
@@ -62,6 +62,7 @@ export interface InstallNames {
   leases: {
     admission: string;
     admissionReplica: (identity: string) => string;
+    cleanup: string;
     reconciler: string;
     worker: (identity: string) => string;
     shard: (shard: number) => string;
@@ -86,7 +87,11 @@ export function installNames(
     serviceHost,
     metricPrefix: settings.metricPrefix ?? install.replaceAll('-', '_'),
     configMap: settings.configMapName ?? install,
-    serviceAccounts: { admission: `${install}-admission-controller`, background },
+    serviceAccounts: {
+      admission: `${install}-admission-controller`,
+      background,
+      cleanup: `${install}-cleanup-controller`,
+    },
     console: {
       serviceAccount: `${install}-console`,
       viewerRole: `${install}:console-viewer`,
@@ -121,6 +126,7 @@ export function installNames(
     leases: {
       admission: `${install}-admission-leader`,
       admissionReplica: (identity) => `${install}-admission-replica-${identity}`,
+      cleanup: `${install}-cleanup-leader`,
       reconciler: `${install}-reconciler-leader`,
       worker: (identity) => `${install}-worker-${identity}`,
       shard: (shard) => `${install}-shard-${shard}`,

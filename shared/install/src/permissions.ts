@@ -8,6 +8,8 @@ export interface Permissions {
   cluster: PolicyRule[];
   /** In Reeve's own namespace. */
   own: PolicyRule[];
+  /** Set for a controller that does not also get Kubernetes' `view` role. */
+  withoutView?: true;
 }
 
 const READ = ['get', 'list', 'watch'];
@@ -19,6 +21,11 @@ const CEL_POLICIES = ['validating', 'mutating', 'generating', 'deleting'].flatMa
   `namespaced${verb}policies`,
 ]);
 
+const CLEANUP_POLICIES = ['clustercleanuppolicies', 'cleanuppolicies'];
+const DELETING_POLICIES = ['deletingpolicies', 'namespaceddeletingpolicies'];
+
+const statusOf = (plural: string): string => `${plural}/status`;
+
 export const WEBHOOK_RESOURCES = ['validatingwebhookconfigurations', 'mutatingwebhookconfigurations'];
 
 export function allow(verbs: string[], group: string, resources: string[], resourceNames?: string[]): PolicyRule {
@@ -28,7 +35,13 @@ export function allow(verbs: string[], group: string, resources: string[], resou
 /** What each controller may do besides what Kubernetes' `view` role gives. This is the one source of Reeve's RBAC. */
 export function permissionsOf(names: InstallNames): Record<Controller, Permissions> {
   const policies = [
-    allow(READ, 'kyverno.io', ['clusterpolicies', 'policies', 'policyexceptions', 'globalcontextentries']),
+    allow(READ, 'kyverno.io', [
+      'clusterpolicies',
+      'policies',
+      ...CLEANUP_POLICIES,
+      'policyexceptions',
+      'globalcontextentries',
+    ]),
     allow(READ, 'policies.kyverno.io', [...CEL_POLICIES, 'policyexceptions']),
   ];
   const definitions = allow(READ, 'apiextensions.k8s.io', ['customresourcedefinitions']);
@@ -40,11 +53,7 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         ...policies,
         definitions,
         allow(['update'], 'kyverno.io', ['clusterpolicies/status', 'policies/status', 'globalcontextentries/status']),
-        allow(
-          ['update'],
-          'policies.kyverno.io',
-          CEL_POLICIES.map((plural) => `${plural}/status`),
-        ),
+        allow(['update'], 'policies.kyverno.io', CEL_POLICIES.map(statusOf)),
         allow([...READ, 'create'], 'admissionregistration.k8s.io', webhooks),
         allow(['update'], 'admissionregistration.k8s.io', webhooks, Object.values(names.webhookConfigurations)),
         allow(READ, 'rbac.authorization.k8s.io', ['roles', 'clusterroles', 'rolebindings', 'clusterrolebindings']),
@@ -58,6 +67,21 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         allow([...READ, 'update'], '', ['secrets'], Object.values(names.secrets)),
         allow(['update'], '', ['configmaps'], [names.ruleLedger]),
       ],
+    },
+    // As in Kyverno, it may delete nothing until it is told that it may.
+    cleanup: {
+      withoutView: true,
+      cluster: [
+        allow(READ, 'kyverno.io', [...CLEANUP_POLICIES, 'policyexceptions', 'globalcontextentries']),
+        allow(READ, 'policies.kyverno.io', [...DELETING_POLICIES, 'policyexceptions']),
+        definitions,
+        allow(['update'], 'kyverno.io', CLEANUP_POLICIES.map(statusOf)),
+        allow(['update'], 'policies.kyverno.io', DELETING_POLICIES.map(statusOf)),
+        allow(READ, '', ['namespaces', 'configmaps']),
+        allow(['create'], 'authorization.k8s.io', ['subjectaccessreviews']),
+        allow(['create'], 'events.k8s.io', ['events']),
+      ],
+      own: [leases],
     },
     background: {
       cluster: [

@@ -34,7 +34,9 @@ function objectsOf(controller: Controller, permissions: Permissions, names: Inst
     object('ClusterRole', { name: role, labels: component }, { aggregationRule: { clusterRoleSelectors } }),
     object('ClusterRole', { name: `${role}:core` }, { rules: permissions.cluster }),
     object('ClusterRoleBinding', { name: role }, binding('ClusterRole', role)),
-    object('ClusterRoleBinding', { name: `${role}:view` }, binding('ClusterRole', 'view')),
+    ...(permissions.withoutView
+      ? []
+      : [object('ClusterRoleBinding', { name: `${role}:view` }, binding('ClusterRole', 'view'))]),
     object('Role', { name: role, namespace }, { rules: permissions.own }),
     object('RoleBinding', { name: role, namespace }, binding('Role', role)),
   ];

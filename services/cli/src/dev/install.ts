@@ -58,7 +58,7 @@ export async function install(kube: KubeClient, names: InstallNames, signal: Abo
     await waitUntil(`the ${kind} CRD`, () => kube.list({ apiVersion, kind }), signal);
   }
   const aggregated = [
-    { group: 'kyverno.io', resource: 'policies', verb: 'watch' },
+    { group: 'kyverno.io', resource: 'policyexceptions', verb: 'watch' },
     { group: '', resource: 'namespaces', verb: 'get' },
   ];
   for (const account of Object.values(names.serviceAccounts)) {

@@ -1,4 +1,4 @@
-import type { InstallNames } from '@reeve/install';
+import { natsPermissions, type InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
 import type { LocalStack, WebhookReplica } from '@reeve/local-stack';
 import type { DevOptions } from './command.ts';
@@ -24,6 +24,7 @@ function launchesFor({ workers, replicas }: DevOptions, names: InstallNames): La
   return [
     ...several('admission', admission, replicas),
     ...several('reconciler', background, replicas),
+    ...several('cleanup', names.serviceAccounts.cleanup, replicas),
     ...several('console', names.console.serviceAccount, 1),
     ...several('worker', background, workers),
   ];
@@ -49,7 +50,7 @@ export async function startServices(
       REEVE_INSTALL_NAME: names.install,
       REEVE_RECONCILE_PERIOD: `${options.reconcilePeriod}ms`,
       REEVE_KUBECONFIG: await stack.writeKubeconfig(name, token),
-      REEVE_NATS_URL: stack.natsUrl(service),
+      REEVE_NATS_URL: service in natsPermissions ? stack.natsUrl(service) : undefined,
       REEVE_LISTEN_HOST: '127.0.0.1',
       REEVE_HTTP_PORT: String(httpPort),
       REEVE_CONSOLE_PORT: String(consolePort),

@@ -7,7 +7,7 @@ import {
 } from '@reeve/api';
 import type { CompiledPolicy } from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
-import { isGenerateRule } from '@reeve/policies';
+import { isGenerateRule, tracksOutputs } from '@reeve/policies';
 import * as z from 'zod';
 import type { Placement } from '../families.ts';
 import { onlyForCreation, type Demand, type MatchCondition } from './demand.ts';
@@ -65,8 +65,7 @@ export function celDemand(
   }
   if (policy.rules.some(isGenerateRule)) {
     rules = rules.map((rule) => ({ ...rule, operations: EVERY_OPERATION }));
-    // The API server gives a DELETE no `object`, and the engine gives it the old one.
-    conditions = conditions.map(onlyForCreation);
+    if (policy.rules.some(tracksOutputs)) conditions = conditions.map(onlyForCreation);
   }
   const { objectSelector, matchPolicy, ...constraints } = constraintsOf(spec);
   const { namespace } = policy.ref;

@@ -1,5 +1,6 @@
 import { copyFile, cp, mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { KINDS } from '@reeve/api';
 import { run, type Ran } from '../../harness/commands.ts';
 import { Stack } from '../../harness/stack.ts';
 import type { Workbench } from './workbench.ts';
@@ -32,6 +33,14 @@ export class ChainsawStack {
     const timeouts = patience ? ['--assert-timeout', patience, '--error-timeout', patience] : [];
     const flags = ['--no-color', '--config', path.join(this.#workbench.corpus, 'setup', config), ...timeouts];
     return this.#run('chainsaw', ['test', '.', ...flags], casePath);
+  }
+
+  /** Some cases apply a policy by script and never delete it, and it would judge the next case's objects. */
+  async removeLeftPolicies(): Promise<void> {
+    const { kube } = this.#stack;
+    const kinds = KINDS.filter(({ role, family }) => role === 'policy' && family !== 'native');
+    const lists = await Promise.all(kinds.map(({ apiVersion, kind }) => kube.list({ apiVersion, kind })));
+    for (const policy of lists.flat()) await kube.delete({ ...policy, metadata: { ...policy.metadata, resourceVersion: undefined } });
   }
 
   /** Keeps Chainsaw's output beside the log of each process. */

@@ -33,6 +33,7 @@ export async function runClusterCases({ corpus, cases, report }: SuiteRun, optio
         const ran = await stack.test(each.path, options.patience);
         if (ran.code === 0) {
           report({ case: each, failures: [] });
+          await stack.removeLeftPolicies();
           continue;
         }
         const logs = path.join(options.logs, each.path);

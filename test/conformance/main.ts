@@ -42,7 +42,8 @@ if (cases.length === 0) {
 const results: CaseResult[] = [];
 function report(result: CaseResult): void {
   results.push(result);
-  if (result.case.suite !== 'offline' && results.length % 25 === 0) console.log(`${results.length} of ${cases.length} run`);
+  if (result.case.suite !== 'offline' && results.length % 25 === 0)
+    console.log(`${results.length} of ${cases.length} run`);
   if (result.failures.length === 0) return;
   const shown = result.failures.slice(0, Number(values.lines)).map((line) => `  ${line.replaceAll(`${corpus}/`, '')}`);
   console.log([`FAIL ${result.case.path}`, ...shown].join('\n'));

@@ -40,7 +40,8 @@ export class ChainsawStack {
     const { kube } = this.#stack;
     const kinds = KINDS.filter(({ role, family }) => role === 'policy' && family !== 'native');
     const lists = await Promise.all(kinds.map(({ apiVersion, kind }) => kube.list({ apiVersion, kind })));
-    for (const policy of lists.flat()) await kube.delete({ ...policy, metadata: { ...policy.metadata, resourceVersion: undefined } });
+    for (const policy of lists.flat())
+      await kube.delete({ ...policy, metadata: { ...policy.metadata, resourceVersion: undefined } });
   }
 
   /** Keeps Chainsaw's output beside the log of each process. */

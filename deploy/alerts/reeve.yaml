@@ -73,6 +73,14 @@ groups:
         annotations:
           summary: Requests are parked
           description: They are tried only every 5 minutes. reeve requests list -A --state parked gives each cause.
+      - alert: ReeveWritesHeld
+        expr: max by (cause) (reeve_write_holds) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Writes are paused, or left to Kyverno
+          description: The work waits in the stream. reeve doctor says what holds it, and reeve resume ends a pause.
       - alert: ReeveUnreadableMessages
         expr: sum(increase(reeve_unreadable_messages_total[15m])) > 0
         labels:

@@ -574,6 +574,15 @@ metadata:
   name: reeve:cleanup-controller:core
 rules:
   - apiGroups:
+      - coordination.k8s.io
+    resourceNames:
+      - kyverno-cleanup-controller
+    resources:
+      - leases
+    verbs:
+      - list
+      - watch
+  - apiGroups:
       - kyverno.io
     resources:
       - clustercleanuppolicies
@@ -667,6 +676,15 @@ metadata:
     app.kubernetes.io/part-of: reeve
   name: reeve:background-controller:core
 rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resourceNames:
+      - kyverno-background-controller
+    resources:
+      - leases
+    verbs:
+      - list
+      - watch
   - apiGroups:
       - kyverno.io
     resources:
@@ -788,6 +806,15 @@ rules:
       - configmaps
     verbs:
       - get
+  - apiGroups:
+      - coordination.k8s.io
+    resourceNames:
+      - kyverno-background-controller
+    resources:
+      - leases
+    verbs:
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -1051,6 +1078,15 @@ rules:
       - coordination.k8s.io
     resources:
       - leases
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ''
+    resourceNames:
+      - reeve-pauses
+    resources:
+      - configmaps
     verbs:
       - list
       - watch

@@ -750,6 +750,15 @@ metadata:
   name: reeve:cleanup-controller:core
 rules:
   - apiGroups:
+      - coordination.k8s.io
+    resourceNames:
+      - kyverno-cleanup-controller
+    resources:
+      - leases
+    verbs:
+      - list
+      - watch
+  - apiGroups:
       - kyverno.io
     resources:
       - clustercleanuppolicies
@@ -843,6 +852,15 @@ metadata:
     app.kubernetes.io/part-of: reeve
   name: reeve:background-controller:core
 rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resourceNames:
+      - kyverno-background-controller
+    resources:
+      - leases
+    verbs:
+      - list
+      - watch
   - apiGroups:
       - kyverno.io
     resources:
@@ -964,6 +982,15 @@ rules:
       - configmaps
     verbs:
       - get
+  - apiGroups:
+      - coordination.k8s.io
+    resourceNames:
+      - kyverno-background-controller
+    resources:
+      - leases
+    verbs:
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -1227,6 +1254,15 @@ rules:
       - coordination.k8s.io
     resources:
       - leases
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ''
+    resourceNames:
+      - reeve-pauses
+    resources:
+      - configmaps
     verbs:
       - list
       - watch

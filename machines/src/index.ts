@@ -27,3 +27,4 @@ export { watchPolicies } from './policy-watch.ts';
 export type { GlobalEntries, KeptEntry } from './global-entries.ts';
 export { watchLookupSources } from './lookup-sources.ts';
 export { globalEntryMachine } from './global-entry.ts';
+export { watchHolds } from './holds-watch.ts';

@@ -110,6 +110,7 @@ class AuditedWorker extends TestWorker {
     if (stateOf(actor) === 'Pending.queued') {
       moves['a slot is free'] = () => this.#grant(false);
       moves['a slot is free, and a twin failed'] = () => this.#grant(true);
+      moves['a slot is free, and the policy is held'] = () => this.#grant(false, true);
     }
     if (this.#left > 0) for (const sort of Object.keys(SORTS)) moves[`${sort} arrives`] = () => this.receive(sort);
     return moves;
@@ -130,7 +131,7 @@ class AuditedWorker extends TestWorker {
   check() {
     assert.deepEqual(this.faults, []);
     const state = stateOf(this.actor);
-    const hasSlot = state === 'Pending.queued' || state.startsWith('Processing');
+    const hasSlot = /^(Pending\.(queued|held)|Processing)/.test(state);
     assert.equal(this.lane !== undefined, hasSlot, `the slot is wrong in ${state}`);
     if (this.actor.getSnapshot().status === 'active') {
       const { unconfirmed, early, ready } = this.actor.getSnapshot().context.inbox;
@@ -146,13 +147,15 @@ class AuditedWorker extends TestWorker {
     for (const [id, { told }] of this.accounts) assert.ok(told === 1 || id.startsWith('twin'), `${id} was dropped`);
   }
 
-  #grant(hasFailedTwin) {
+  #grant(hasFailedTwin, isHeld = false) {
+    this.isHeld = isHeld;
     this.hasFailedTwin = hasFailedTwin;
     this.free(this.lane);
   }
 
   #auditRun(covered) {
     this.#demand(!this.calls.waiting.includes('run'), 'two runs at once');
+    this.#demand(!this.isHeld, 'a run while the policy is held');
     this.#demand(this.lane !== undefined, 'a run without a slot');
     for (const account of covered) {
       const { id, event, failure } = account.request;

@@ -29,7 +29,7 @@ export interface Postponement {
 }
 
 export type AnnouncedState =
-  | `Pending.${'confirming' | 'awaitingPolicy' | 'queued'}`
+  | `Pending.${'confirming' | 'awaitingPolicy' | 'queued' | 'held'}`
   | 'Processing'
   | 'Completed'
   | `Failed.${'backoff' | 'parked'}`
@@ -44,6 +44,8 @@ export interface Surroundings {
   policyIsBehind(delivery: Delivery): boolean;
   /** Whether a request that this one would merge with waits on the retry lane. */
   failedBefore(request: UpdateRequest): boolean;
+  /** Whether the policy is paused, or Kyverno does the work. */
+  isHeld(request: UpdateRequest): boolean;
 }
 
 export interface RequestContext {
@@ -74,6 +76,8 @@ export type RequestEvent =
 const HOLD_LIMIT_MS = 1_000;
 const FIRST_RECHECK_MS = 5;
 const LAST_RECHECK_MS = 5_000;
+/** Held work goes on at most this long after its hold has ended. */
+const LONGEST_HELD_REST_MS = 30_000;
 
 const now = (context: RequestContext): number => context.surroundings.clock.now();
 const ageOf = (context: RequestContext, { request }: Delivery): number => now(context) - request.createdAt;
@@ -118,6 +122,7 @@ export const updateRequestSetup = setup({
     recall: fromPromise<Delivery | undefined, UpdateRequest>(unprovided),
     run: fromPromise<RunOutcome, { request: UpdateRequest; lane: Lane; applied: Set<string> }>(unprovided),
     moveToRetryLane: fromPromise<unknown, Postponement>(unprovided),
+    moveToBulkLane: fromPromise<unknown, UpdateRequest>(unprovided),
     forgetFailure: fromPromise<unknown, UpdateRequest>(unprovided),
   },
   actions: {
@@ -159,6 +164,8 @@ export const updateRequestSetup = setup({
     startDraining: assign({ draining: true }),
   },
   guards: {
+    isHeld: ({ context }) => context.surroundings.isHeld(context.request),
+    isLive: ({ context }) => mostUrgentLane(context.batch) === 'live',
     isDraining: ({ context }) => context.draining,
     hasWork: ({ context }) => everyDelivery(context.inbox).length > 0,
     hasUnconfirmed: ({ context }) => context.inbox.unconfirmed.length > 0,
@@ -201,6 +208,14 @@ export const updateRequestSetup = setup({
     giveBackBatch: enqueueActions(({ context, enqueue }, atLeastMs: number) => {
       const waitMs = Math.max(atLeastMs, batchDueIn(context));
       enqueue(() => context.batch.forEach(({ message }) => message.release(waitMs)));
+      enqueue.assign({ batch: [] });
+    }),
+    /** The older held work is, the less often it comes back, so that a long pause costs little. */
+    giveBackHeld: enqueueActions(({ context, enqueue }) => {
+      for (const delivery of context.batch) {
+        const waitMs = Math.min(Math.max(ageOf(context, delivery) / 2, HOLD_LIMIT_MS), LONGEST_HELD_REST_MS);
+        enqueue(() => delivery.message.release(waitMs));
+      }
       enqueue.assign({ batch: [] });
     }),
     giveBackUnconfirmed: enqueueActions(({ context, enqueue }) => {

@@ -25,6 +25,7 @@ const effects = {
   recall: (request) => current.call('recall', request),
   run: (work, signal) => current.call('run', work, signal),
   moveToRetryLane: (request, failure) => current.call('moveToRetryLane', { request, failure }),
+  moveToBulkLane: (request) => current.call('moveToBulkLane', { request }),
   forgetFailure: (request) => current.call('forgetFailure', request),
   requestSlot: (key, lane, grant) => current.requestSlot(key, lane, grant),
   releaseSlot: (key) => current.releaseSlot(key),
@@ -44,6 +45,7 @@ export class TestWorker {
   told = [];
   cachedGeneration = 1;
   hasFailedTwin = false;
+  isHeld = false;
   random = 0;
   actor;
   #sequence = 0;
@@ -117,6 +119,7 @@ export class TestWorker {
       confirmTimeoutMs: CONFIRM_TIMEOUT_MS,
       policyIsBehind: ({ request }) => request.policy.generation > this.cachedGeneration,
       failedBefore: () => this.hasFailedTwin,
+      isHeld: () => this.isHeld,
     };
     // The first transitions are taken as an actor is created, so an inspector has to be there from the start.
     const bound = () => updateRequestActors(effects, surroundings)(KEY, first);

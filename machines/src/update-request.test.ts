@@ -17,6 +17,33 @@ test('an admitted request is confirmed, run, and only then acknowledged', async 
   expect([stateOf(worker.actor), worker.slots.live.busy, worker.clock.timers]).toEqual(['Done', 0, []]);
 });
 
+describe('held', () => {
+  const held = () => Object.assign(new TestWorker(), { isHeld: true });
+
+  test('live work is confirmed, and leaves its lane only once the bulk lane has it as confirmed', async () => {
+    const worker = held().deliver('a', { ...EVENT, ...ADMITTED });
+    await worker.confirmAll();
+    expect(worker.calls.get('moveToBulkLane').input.request).toMatchObject({ id: 'a', confirm: undefined });
+    expect(worker.told).toEqual([]);
+    await worker.calls.answer('moveToBulkLane');
+    expect([worker.told, worker.announced.at(-1), worker.slots.live.busy]).toEqual([
+      ['a acknowledged'],
+      'Pending.held',
+      0,
+    ]);
+  });
+
+  test.each([
+    [TICK, 0, 'a back for 1000 ms'],
+    [TICK, 9_999, 'a back for 5000 ms'],
+    [failedBefore(3), 3_600_000, 'a back for 30000 ms'],
+  ])('other work goes back as it is, with no run and no attempt: %#', (sort, age, told) => {
+    const worker = held().deliver('a', { ...sort, createdAt: EPOCH - age });
+    worker.clock.advance(1);
+    expect([worker.told, worker.calls.made, stateOf(worker.actor)]).toEqual([[told], [], 'Done']);
+  });
+});
+
 describe('confirming', () => {
   test('re-checks with a doubling pause and no slot, and after a second leaves the waiting to JetStream', async () => {
     const worker = new TestWorker().deliver('a', ADMITTED);

@@ -121,8 +121,32 @@ export const updateRequestMachine = updateRequestSetup.createMachine({
             { type: 'requestSlot', params: ({ context }) => mostUrgentLane(everyDelivery(context.inbox)) },
           ],
           on: {
-            SLOT_GRANTED: { target: '#Processing', actions: 'takeNextBatch' },
+            SLOT_GRANTED: [
+              { guard: 'isHeld', target: 'held', actions: { type: 'takeFirst', params: 'ready' } },
+              { target: '#Processing', actions: 'takeNextBatch' },
+            ],
             DELIVERED: { guard: 'outranksQueued', target: 'sorting', actions: ['releaseSlot', 'accept'] },
+          },
+        },
+        held: {
+          description: 'The policy is paused, or Kyverno does its work. The request stays in the stream, at no attempt',
+          entry: { type: 'announce', params: 'Pending.held' },
+          exit: 'releaseSlot',
+          on: { SHARD_DRAINING: { actions: 'startDraining' } },
+          initial: 'starting',
+          states: {
+            starting: { always: [{ guard: 'isLive', target: 'moving' }, { target: 'resting' }] },
+            moving: {
+              description: 'Publishes to the bulk lane, as confirmed: by the end of the hold, the trigger may be gone',
+              invoke: {
+                src: 'moveToBulkLane',
+                input: ({ context }) => context.request,
+                onDone: { target: '#Next', actions: 'acknowledgeBatch' },
+                onError: { target: '#Next', actions: { type: 'giveBackBatch', params: BUS_TROUBLE_MS } },
+              },
+            },
+            // Freeing the slot at once would grant it to the next held actor within this call, and so on down the line.
+            resting: { after: { 1: { target: '#Next', actions: 'giveBackHeld' } } },
           },
         },
       },
@@ -238,6 +262,7 @@ export interface RequestEffects {
   run(work: { request: UpdateRequest; lane: Lane; applied: Set<string> }, signal: AbortSignal): Promise<RunOutcome>;
   /** Rejects when the request is not to be acknowledged: NATS is away, or an operator has taken it over. */
   moveToRetryLane(request: UpdateRequest, failure: Failure, from: readonly Delivery[]): Promise<void>;
+  moveToBulkLane(request: UpdateRequest): Promise<unknown>;
   forgetFailure(request: UpdateRequest): Promise<void>;
   requestSlot(key: string, lane: Lane, grant: () => void): void;
   releaseSlot(key: string): void;
@@ -259,6 +284,7 @@ export function updateRequestActors(
       moveToRetryLane: fromPromise<unknown, Postponement>(({ input }) =>
         effects.moveToRetryLane(input.request, input.failure, input.from),
       ),
+      moveToBulkLane: fromPromise<unknown, UpdateRequest>(({ input }) => effects.moveToBulkLane(input)),
       forgetFailure: fromPromise<unknown, UpdateRequest>(({ input }) => effects.forgetFailure(input)),
     },
     actions: {

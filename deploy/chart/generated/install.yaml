@@ -718,6 +718,15 @@ rbac:
       name: __INSTALL__:cleanup-controller:core
     rules:
       - apiGroups:
+          - coordination.k8s.io
+        resources:
+          - leases
+        verbs:
+          - list
+          - watch
+        resourceNames:
+          - kyverno-cleanup-controller
+      - apiGroups:
           - kyverno.io
         resources:
           - clustercleanuppolicies
@@ -872,6 +881,15 @@ rbac:
         app.kubernetes.io/part-of: __INSTALL__
       name: __INSTALL__:background-controller:core
     rules:
+      - apiGroups:
+          - coordination.k8s.io
+        resources:
+          - leases
+        verbs:
+          - list
+          - watch
+        resourceNames:
+          - kyverno-background-controller
       - apiGroups:
           - kyverno.io
         resources:
@@ -1085,6 +1103,15 @@ rbac:
           - extension-apiserver-authentication
         verbs:
           - get
+      - apiGroups:
+          - coordination.k8s.io
+        resources:
+          - leases
+        verbs:
+          - list
+          - watch
+        resourceNames:
+          - kyverno-background-controller
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRoleBinding
     metadata:
@@ -1118,6 +1145,15 @@ rbac:
         verbs:
           - list
           - watch
+      - apiGroups:
+          - ''
+        resources:
+          - configmaps
+        verbs:
+          - list
+          - watch
+        resourceNames:
+          - __INSTALL__-pauses
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: RoleBinding
     metadata:

@@ -67,7 +67,7 @@ test('Mermaid shows nesting, guards, delays, final states and what any state can
 test("the UpdateRequest's outline has the four main states, and passes over the routing between them", () => {
   const { states, initial, moves } = outlineOf(charts()[0]);
   expect(states.map(({ state, announced }) => [state.key, ...announced.map(({ key }) => key)])).toEqual([
-    ['Pending', 'confirming', 'awaitingPolicy', 'queued'],
+    ['Pending', 'confirming', 'awaitingPolicy', 'queued', 'held'],
     ['Processing'],
     ['Completed'],
     ['Failed', 'backoff', 'parked'],

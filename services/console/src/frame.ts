@@ -64,6 +64,7 @@ export async function frameOf(
     listeningSince,
     abridged,
     problem,
+    holds: visible.holds.map(({ reason }) => reason),
     counts: countStates(matching),
     moves: countMoves(moves),
     newMoves: countMoves(moves.filter(({ serial }) => serial > lastMove)),

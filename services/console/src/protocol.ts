@@ -121,6 +121,8 @@ export interface Frame {
   listeningSince: number;
   /** Why what follows may be out of date. */
   problem?: string;
+  /** Why writes are held: for every policy, and for each one whose requests the user may see. */
+  holds: string[];
   /** Some namespaces' permissions are not known yet, and their requests are left out meanwhile. */
   checking: boolean;
   /** The stream is past `MAX_LISTED_MESSAGES`: requests that only wait are in no list or count but `cluster`'s. */

@@ -9,6 +9,7 @@ import {
   systemClock,
   updateRequestActors,
   watchConfiguration,
+  watchHolds,
   watchLookupSources,
   watchPolicies,
   type Surroundings,
@@ -24,7 +25,7 @@ import { PolicyGate } from './policy-gate.ts';
 import { requestEffects } from './request-effects.ts';
 import type { HeldShard } from './shards/held-shard.ts';
 import { joinWorkers } from './shards/membership.ts';
-import { observeWorker } from './worker-metrics.ts';
+import { observeHolds, observeWorker } from './worker-metrics.ts';
 
 const settings = {
   ...clusterSettings,
@@ -51,7 +52,8 @@ export const service: Service<typeof settings> = {
     const { log, metrics, lifetime } = runtime;
     const { names, kube, watch } = joinCluster(config, runtime);
     const store = new RequestStore(connectBus('worker', config, runtime), config);
-    const [configuration, cache, key] = await Promise.all([
+    const [holds, configuration, cache, key] = await Promise.all([
+      watchHolds('background', { watch, names }, runtime),
       watchConfiguration(watch, names, runtime),
       watchPolicies(watch, runtime, config),
       prerequisite(
@@ -65,6 +67,7 @@ export const service: Service<typeof settings> = {
     const held = new Map<number, HeldShard>();
     const failures = new FailureIndex(store, lifetime.signal);
     observeWorker(metrics, held, failures);
+    observeHolds(metrics, holds);
     cache.subscribe((current, previous) => {
       if (!previous || !isNewVersion(current, previous)) return;
       const onError = (error: unknown): void =>
@@ -100,6 +103,7 @@ export const service: Service<typeof settings> = {
       confirmTimeoutMs: config.confirmTimeout,
       policyIsBehind: (delivery) => gate.isBehind(delivery),
       failedBefore: (request) => failures.has(request),
+      isHeld: ({ policy }) => holds.reasonFor(policy) !== undefined,
     };
     const intake = new Intake(store, runtime);
     const rescued = metrics.counter(

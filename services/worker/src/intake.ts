@@ -68,7 +68,8 @@ export class Intake {
       void this.#setAside(message, error).finally(settled);
       return undefined;
     }
-    const event = request.event && `${request.id}/${request.failure?.attempts ?? 0}`;
+    // An event that failed or was held moves to another lane, and that copy is no repeat of what was acknowledged.
+    const event = request.event && `${request.id}/${lane}/${request.failure?.attempts ?? 0}`;
     if (event && this.#acknowledged.has(event)) {
       message.acknowledge();
       settled();

@@ -112,6 +112,7 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
         throw error;
       }
     },
+    moveToBulkLane: (request) => store.publish(request, 'bulk'),
     forgetFailure: (request) => failures.remove(request),
     requestSlot: (actor, lane, grant) => lanes[lane].slots.request(actor, grant),
     releaseSlot: (actor) => LANES.forEach((lane) => lanes[lane].slots.release(actor)),

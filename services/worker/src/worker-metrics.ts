@@ -1,3 +1,4 @@
+import type { LiveHolds } from '@reeve/policies';
 import type { Metrics } from '@reeve/runtime';
 import type { FailureIndex } from './failure-index.ts';
 import type { HeldShard } from './shards/held-shard.ts';
@@ -14,4 +15,16 @@ export function observeWorker(metrics: Metrics, held: ReadonlyMap<number, HeldSh
     }
     for (const [, { state }] of failures.ofShards((shard) => held.has(shard))) gauge.inc({ state });
   });
+}
+
+export function observeHolds(metrics: Metrics, holds: LiveHolds): void {
+  metrics.gauge(
+    'write_holds',
+    "What holds writes now: a `pause`, `unreadable` pauses, or `kyverno`'s Lease",
+    ['cause'],
+    (gauge) => {
+      for (const cause of ['pause', 'unreadable', 'kyverno']) gauge.set({ cause }, 0);
+      for (const { cause } of holds.current) gauge.inc({ cause });
+    },
+  );
 }

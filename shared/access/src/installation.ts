@@ -1,3 +1,4 @@
+import type { KubeObject } from '@reeve/api';
 import { Bus } from '@reeve/bus';
 import {
   installNames,
@@ -95,17 +96,27 @@ export class Installation {
     return bus;
   }
 
+  /** Rejects when the cluster has no install of this name. */
+  async requireInstalled(): Promise<void> {
+    await this.#endpoints();
+  }
+
   close(): Promise<void> {
     return this.lifetime.end();
   }
 
-  async #endpoint(key: EndpointName): Promise<Endpoint> {
+  async #endpoints(): Promise<{ what: string; configMap: KubeObject }> {
     const { namespace, endpoints: name } = this.names;
     const what = `the ConfigMap ${namespace}/${name}`;
     const configMap = await this.kube.get({ apiVersion: 'v1', kind: 'ConfigMap', namespace, name });
     if (!configMap) {
       throw new Error(`${what} does not exist: if Reeve is installed here, pass --install-name or --install-namespace`);
     }
+    return { what, configMap };
+  }
+
+  async #endpoint(key: EndpointName): Promise<Endpoint> {
+    const { what, configMap } = await this.#endpoints();
     const text = z.record(z.string(), z.string()).safeParse(configMap.data).data?.[key];
     if (!text) throw new Error(`${what} has no key "${key}": that service is switched off`);
     try {

@@ -1,7 +1,7 @@
 import type { KubeObject } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import type { InstallNames } from './names.ts';
-import type { Permissions, PolicyRule } from './permissions.ts';
+import { allow, kyvernoLeaseRule, type Permissions, type PolicyRule } from './permissions.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
@@ -16,18 +16,23 @@ export const CLIENT_AUTHORITY = {
   name: 'extension-apiserver-authentication',
 };
 
-export function consolePermissions(): Permissions {
+export function consolePermissions({ pauses }: InstallNames): Permissions {
   const cluster: PolicyRule[] = [
     { apiGroups: ['authentication.k8s.io'], resources: ['tokenreviews'], verbs: ['create'] },
     { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
     { apiGroups: [''], resources: ['configmaps'], resourceNames: [CLIENT_AUTHORITY.name], verbs: ['get'] },
+    kyvernoLeaseRule('background'),
   ];
-  const own: PolicyRule[] = [{ apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['list', 'watch'] }];
+  const own: PolicyRule[] = [
+    allow(['list', 'watch'], 'coordination.k8s.io', ['leases']),
+    allow(['list', 'watch'], '', ['configmaps'], [pauses]),
+  ];
   return { cluster, own };
 }
 
 /** The console's ServiceAccount and its roles, and the roles to bind to the console's users. */
-export function consoleRbac({ install, namespace, endpoints, console: names }: InstallNames): KubeObject[] {
+export function consoleRbac(installed: InstallNames): KubeObject[] {
+  const { install, namespace, endpoints, console: names } = installed;
   const role = `${install}:console`;
   const labels = {
     'app.kubernetes.io/component': 'console',
@@ -44,7 +49,7 @@ export function consoleRbac({ install, namespace, endpoints, console: names }: I
     roleRef: { apiGroup: RBAC, kind, name: role },
     subjects: [{ kind: 'ServiceAccount', name: names.serviceAccount, namespace }],
   });
-  const { cluster, own } = consolePermissions();
+  const { cluster, own } = consolePermissions(installed);
   // What `reeve console` needs to find the console, and to forward a port to it.
   const access: PolicyRule[] = [
     { apiGroups: [''], resources: ['configmaps'], resourceNames: [endpoints], verbs: ['get'] },

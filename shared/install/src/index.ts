@@ -12,3 +12,4 @@ export {
   webhookConfigurationRefs,
   type ConfigurationRole,
 } from './webhook-configurations.ts';
+export { KYVERNO_LEASES, type KyvernoController } from './kyverno-leases.ts';

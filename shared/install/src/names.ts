@@ -69,6 +69,8 @@ export interface InstallNames {
   };
   /** The ConfigMap that says since when each rule has been in effect. */
   ruleLedger: string;
+  /** The ConfigMap that `reeve pause` writes. It exists only while something is paused. */
+  pauses: string;
   /** Namespaces that the webhooks never see, so that Reeve cannot lock a cluster out. */
   exemptNamespaces: string[];
 }
@@ -132,6 +134,7 @@ export function installNames(
       shard: (shard) => `${install}-shard-${shard}`,
     },
     ruleLedger: `${install}-rule-ledger`,
+    pauses: `${install}-pauses`,
     exemptNamespaces: ['kube-system', namespace],
   };
 }

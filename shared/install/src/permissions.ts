@@ -1,3 +1,4 @@
+import { KYVERNO_LEASES, type KyvernoController } from './kyverno-leases.ts';
 import type { InstallNames } from './names.ts';
 
 export type PolicyRule = { apiGroups: string[]; resources: string[]; verbs: string[]; resourceNames?: string[] };
@@ -30,6 +31,11 @@ export const WEBHOOK_RESOURCES = ['validatingwebhookconfigurations', 'mutatingwe
 
 export function allow(verbs: string[], group: string, resources: string[], resourceNames?: string[]): PolicyRule {
   return { apiGroups: [group], resources, verbs, ...(resourceNames && { resourceNames }) };
+}
+
+/** Kyverno may be installed in any namespace. */
+export function kyvernoLeaseRule(controller: KyvernoController): PolicyRule {
+  return allow(['list', 'watch'], 'coordination.k8s.io', ['leases'], [KYVERNO_LEASES[controller]]);
 }
 
 /** What each controller may do besides what Kubernetes' `view` role gives. This is the one source of Reeve's RBAC. */
@@ -72,6 +78,7 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
     cleanup: {
       withoutView: true,
       cluster: [
+        kyvernoLeaseRule('cleanup'),
         allow(READ, 'kyverno.io', [...CLEANUP_POLICIES, 'policyexceptions', 'globalcontextentries']),
         allow(READ, 'policies.kyverno.io', [...DELETING_POLICIES, 'policyexceptions']),
         definitions,
@@ -85,6 +92,7 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
     },
     background: {
       cluster: [
+        kyvernoLeaseRule('background'),
         ...policies,
         definitions,
         allow(MAINTAIN, '', ['configmaps', 'resourcequotas', 'limitranges']),

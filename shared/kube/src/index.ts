@@ -4,7 +4,7 @@ export { connectKube, kubeSettings, openCluster, type OpenCluster } from './conn
 export { loadConfig, type ClusterAccess, type Identity } from './connection.ts';
 export { Discovery, onePerKind, type ApiResource } from './discovery.ts';
 export { hasStatus, KindNotServedError, KubeError } from './errors.ts';
-export { durationMsOf, holderOf, LEASE, leaseRef, swapLease } from './lease.ts';
+export { durationMsOf, holderOf, LEASE, leaseRef, renewedAtOf, swapLease } from './lease.ts';
 export { LeaseLock } from './lease-lock.ts';
 export { isNewerVersion, Mirror, mirrorKey } from './mirror.ts';
 export { AccountAccess, describeAccess, resourceName, type Access } from './account-access.ts';

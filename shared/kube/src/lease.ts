@@ -5,7 +5,11 @@ import { hasStatus } from './errors.ts';
 
 export const LEASE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' };
 
-const specSchema = z.object({ holderIdentity: z.string().optional(), leaseDurationSeconds: z.number().optional() });
+const specSchema = z.object({
+  holderIdentity: z.string().optional(),
+  leaseDurationSeconds: z.number().optional(),
+  renewTime: z.string().optional(),
+});
 
 export function leaseRef(namespace: string, name: string): ObjectRef {
   return { ...LEASE, namespace, name };
@@ -17,6 +21,11 @@ export function holderOf(lease: KubeObject | undefined): string | undefined {
 
 export function durationMsOf(lease: KubeObject): number {
   return (specSchema.safeParse(lease.spec).data?.leaseDurationSeconds ?? 0) * 1000;
+}
+
+/** By its holder's clock. `NaN` for a Lease that was never renewed. */
+export function renewedAtOf(lease: KubeObject): number {
+  return Date.parse(specSchema.safeParse(lease.spec).data?.renewTime ?? '');
 }
 
 export interface LeaseTerms {

@@ -1,7 +1,6 @@
 import type { KubeObject } from '@reeve/api';
-import { durationMsOf, holderOf, LEASE } from '@reeve/kube';
+import { durationMsOf, holderOf, LEASE, renewedAtOf } from '@reeve/kube';
 import { pause } from '@reeve/runtime';
-import * as z from 'zod';
 import type { Patient } from './check.ts';
 
 export interface LeaseState {
@@ -11,8 +10,7 @@ export interface LeaseState {
 }
 
 function looksLapsed(lease: KubeObject): boolean {
-  const renewed = z.object({ renewTime: z.string() }).safeParse(lease.spec).data?.renewTime ?? '';
-  return durationMsOf(lease) > 0 && !(Math.abs(Date.now() - Date.parse(renewed)) < durationMsOf(lease));
+  return durationMsOf(lease) > 0 && !(Math.abs(Date.now() - renewedAtOf(lease)) < durationMsOf(lease));
 }
 
 /**

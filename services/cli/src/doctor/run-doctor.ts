@@ -7,9 +7,11 @@ import { certificates } from './checks/certificates.ts';
 import { configuration } from './checks/configuration.ts';
 import { failingWork } from './checks/failing-work.ts';
 import { globalContext } from './checks/global-context.ts';
+import { kyverno } from './checks/kyverno.ts';
 import { leaders } from './checks/leaders.ts';
 import { nats } from './checks/nats.ts';
 import { ownRbac } from './checks/own-rbac.ts';
+import { pauses } from './checks/pauses.ts';
 import { policies } from './checks/policies.ts';
 import { policyRbac } from './checks/policy-rbac.ts';
 import { shards } from './checks/shards.ts';
@@ -24,6 +26,8 @@ const CHECKS: Check[] = [
   leaders,
   policies,
   globalContext,
+  pauses,
+  kyverno,
   failingWork,
   ownRbac,
   policyRbac,

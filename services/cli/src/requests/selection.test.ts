@@ -12,5 +12,5 @@ test.each([
 });
 
 test.each(['', 'a/b/c', 'gpol:team/quota', 'ngpol:quota', 'other:quota'])('"%s" names no policy', (text) => {
-  expect(() => parsePolicy(text)).toThrow('--policy must be');
+  expect(() => parsePolicy(text)).toThrow('a policy must be named as');
 });

@@ -22,7 +22,7 @@ export function parsePolicy(text: string): PolicyRef {
   const kind = kindOfPrefix(prefix, namespace !== undefined);
   if (!name || !kind) {
     const forms = 'NAME or NAMESPACE/NAME, or gpol:NAME, mpol:NAME, ngpol:NAMESPACE/NAME or nmpol:NAMESPACE/NAME';
-    throw new SettingError(`--policy must be ${forms}, not ${JSON.stringify(text)}`);
+    throw new SettingError(`a policy must be named as ${forms}, not ${JSON.stringify(text)}`);
   }
   return namespace ? { kind, namespace, name } : { kind, name };
 }

@@ -16,6 +16,7 @@ function noticesOf({ frame, lost }: Feed): Notice[] {
   const unheld = shards.filter(({ holder }) => !holder).length;
   const stored = shards.flatMap(({ backlog }) => Object.values(backlog)).reduce((sum, each) => sum + each, 0);
   const notices: (Notice | false)[] = [
+    ...frame.holds.map((reason): Notice => ['backoff', 'Writes are held', `${reason}. The work waits in the stream.`]),
     frame.checking && ['Processing', 'Checking your permissions', 'more of your namespaces may appear.'],
     frame.abridged && [
       'backoff',

@@ -1,3 +1,4 @@
+import { isSamePolicy } from '@reeve/policies';
 import type { Picture } from '../board/board.ts';
 import type { Row } from '../board/rows.ts';
 import type { ClusterView, Focus } from '../protocol.ts';
@@ -23,7 +24,7 @@ export async function visibleTo(
   permissions: Permissions,
   focus: Focus = {},
 ): Promise<Visible> {
-  const { rows, moves, cluster, listeningSince, abridged, problem } = picture;
+  const { rows, moves, holds, cluster, listeningSince, abridged, problem } = picture;
   const scopeOf = ({ names }: Pick<Row, 'names'>): string => names.scope;
   const grant = await permissions.grant(user, 'list', () => {
     const scopes = new Set([...rows, ...moves].map(scopeOf));
@@ -32,10 +33,14 @@ export async function visibleTo(
     return [...first.flatMap((scope) => (scope && scopes.has(scope) ? scope : [])), ...scopes];
   });
   const covered = (each: Pick<Row, 'names'>): boolean => grant.covers(scopeOf(each));
+  const shown = rows.filter(covered);
   return {
     user: user.username,
     checking: !grant.complete,
-    rows: rows.filter(covered),
+    rows: shown,
+    holds: holds.filter(
+      ({ policy }) => !policy || grant.everywhere || shown.some((row) => isSamePolicy(row.policy, policy)),
+    ),
     moves: moves.filter(covered),
     cluster: grant.everywhere ? cluster : undefined,
     listeningSince,

@@ -2,6 +2,7 @@ import type { Bus } from '@reeve/bus';
 import type { InstallNames } from '@reeve/install';
 import { holderOf, LEASE, Mirror } from '@reeve/kube';
 import type { Watcher } from '@reeve/machines';
+import { LiveHolds, type Hold } from '@reeve/policies';
 import { parseTransition, requestKey, TICK_SUBJECT, TRANSITIONS_PREFIX, type RequestInspector } from '@reeve/requests';
 import { pause, type Runtime } from '@reeve/runtime';
 import * as z from 'zod';
@@ -17,6 +18,7 @@ export interface Picture {
   rows: readonly Row[];
   moves: readonly Move[];
   cluster: ClusterView;
+  holds: readonly Hold[];
   listeningSince: number;
   abridged: boolean;
   problem: string | undefined;
@@ -50,6 +52,7 @@ function parseTick(text: string): Tick | undefined {
 export class Board {
   readonly #names: InstallNames;
   readonly #backlog: Backlog;
+  readonly #holds: LiveHolds;
   readonly #signal: AbortSignal;
   readonly #journal = new Journal();
   readonly #unread = new UnreadTransitions();
@@ -67,7 +70,9 @@ export class Board {
     void bus.listen(`${TRANSITIONS_PREFIX}.>`, (text) => this.#unread.add(text, Date.now()), signal);
     void bus.listen(TICK_SUBJECT, (text) => this.#onTick(text), signal);
     watch({ ...LEASE, namespace: names.namespace }, this.#holders, { signal });
-    runtime.requireForReadiness('the Leases', () => this.#holders.synced);
+    this.#holds = new LiveHolds('background', names);
+    for (const { query, sink } of this.#holds.sources) watch(query, sink, { signal });
+    runtime.requireForReadiness('the Leases and the pauses', () => this.#holders.synced && this.#holds.synced);
     const trimming = setInterval(() => {
       this.#journal.trim(Date.now());
       this.#shared = undefined;
@@ -104,6 +109,7 @@ export class Board {
         ticks: this.#ticks,
         unreadable: unreadable.size,
       },
+      holds: this.#holds.current,
       listeningSince: this.#listeningSince,
       abridged: listing.abridged,
       problem: problem ?? (listed && listing.at > 0 ? undefined : 'the stream and its failures are still being read'),

@@ -30,7 +30,7 @@ export const ownRbac: Check = {
       name: names.endpoints,
     });
     if (isJsonObject(endpoints?.data) && endpoints.data.console)
-      accounts.set(names.console.serviceAccount, consolePermissions());
+      accounts.set(names.console.serviceAccount, consolePermissions(names));
 
     // One Pod that runs every service has one account, which is bound to every role.
     const allInOne = (await readDeployments(patient)).find(({ containers }) =>

@@ -53,7 +53,8 @@ async function startAtWork(context, names) {
   const { stack } = context;
   const transitions = await overhearTransitions(stack, HEALTHY);
   const services = await Promise.all(names.map((name) => start(context, name)));
-  await eventually(async () => expect(await renewedLeases(stack)).toHaveLength(SERVICES.length));
+  // Admission holds two: the leadership, and its own as a replica.
+  await eventually(async () => expect(await renewedLeases(stack)).toHaveLength(SERVICES.length + 1));
   await until('a tick to be run', () => completed(transitions).some(({ cause }) => cause === 'tick'));
   expect(await admit(stack, services[0])).toMatchObject({ allowed: true });
   // As the API server does, when it dials more connections than it turns out to need.

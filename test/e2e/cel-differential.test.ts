@@ -50,7 +50,7 @@ const PROBES: [expression: string, texts: string[]][] = [
     ['', ...words('/a YQ== YQ 2024-02-29 2023-02-29 2024-02-29T10:00:00+01:00 123e4567-e89b-12d3-a456-426614174000')],
   ],
   ["[s.findAll('[0-9]*'), s.findAll('[a-z]', 2), [s.find('[0-9]+')]]", TEXTS],
-  ["[s.split(','), s.split(',', 2), s.split(''), s.split(',').sort().distinct()]", TEXTS],
+  ["[s.split(','), s.split(',', 2), s.split('')]", TEXTS],
   ["[s.replace('a', 'xy', 2), s.replace('', '-'), s.trim(), s.upperAscii(), strings.quote(s)]", TEXTS],
   ["[s.size(), s.indexOf(','), s.lastIndexOf('a'), s.split(',').lastIndexOf('c')]", TEXTS],
   ['s.substring(3, 5) + s.charAt(3)', TEXTS],

@@ -1,4 +1,4 @@
-import type { TickScope } from '@reeve/background';
+import { outputKindsOf, type TickScope } from '@reeve/background';
 import type { KubeClient } from '@reeve/kube';
 import { startTicker, type Watcher } from '@reeve/machines';
 import { backgroundRules, isTicked, tracksOutputs, type PolicyCache, type StoredPolicy } from '@reeve/policies';
@@ -12,7 +12,6 @@ import { runPass } from './run-pass.ts';
 import { sweepStraySubjects } from './stray-subjects.ts';
 import { RepairLoop } from './sync/repair-loop.ts';
 import { Tracker } from './sync/tracker.ts';
-import { outputKindsOf } from './trigger-search.ts';
 
 export interface LeaderOptions {
   kube: KubeClient;

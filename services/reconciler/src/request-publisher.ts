@@ -1,21 +1,9 @@
-import { randomUUID } from 'node:crypto';
-import { objectKey, type ObjectRef } from '@reeve/api';
-import type { CompiledPolicy, PolicyRef } from '@reeve/engine';
-import { backgroundRules, type PolicyCache } from '@reeve/policies';
-import { FORMAT, policyToken, requestKey, splitSubject, type RequestStore, type UpdateRequest } from '@reeve/requests';
+import { stateRequest, type Wanted } from '@reeve/background';
+import type { PolicyCache } from '@reeve/policies';
+import { policyToken, requestKey, splitSubject, type RequestStore, type UpdateRequest } from '@reeve/requests';
 import { pause, type Runtime } from '@reeve/runtime';
 import type { PolicyHistory } from './policy-history.ts';
-import { claimOf } from './sync/drift.ts';
 import type { PairIndex } from './sync/pair-index.ts';
-
-export interface Wanted {
-  policy: PolicyRef;
-  trigger: ObjectRef;
-  /** The rules to run besides those that ran before. */
-  rules: string[];
-  /** The trigger as it was listed, cut to what the rules read `under` that version of the policy. */
-  listed?: NonNullable<UpdateRequest['listed']> & { under: CompiledPolicy };
-}
 
 export interface Occasion {
   lane: 'live' | 'bulk';
@@ -73,31 +61,10 @@ export class RequestPublisher {
     return new Set(Object.keys(subjects).map((subject) => splitSubject(subject).key));
   }
 
-  #requestFor({ policy: ref, trigger, rules, listed }: Wanted, cause: Occasion['cause']): UpdateRequest {
+  #requestFor(wanted: Wanted, cause: Occasion['cause']): UpdateRequest {
     const { policies, history, index } = this.#sources;
-    const key = policyToken(ref);
-    const policy = policies.get(key);
-    const pair = index.get(requestKey({ policy: ref, trigger }));
-    const claimed = pair?.outputs.flatMap((output) => claimOf(pair, output) ?? []) ?? [];
-    const ranBefore = new Set([...(pair?.result?.rules ?? []), ...claimed].map(({ rule }) => rule));
-    const isGone = (rule: string): boolean =>
-      !policy || (!!policy.compiled && backgroundRules(policy.compiled).every(({ name }) => name !== rule));
-    const retired = [...ranBefore].filter(isGone).map((rule) => ({ rule, keep: history.orphans(key, rule) }));
-    const recorded = new Set(pair?.result?.rules.flatMap(({ outputs }) => outputs.map(objectKey)));
-    const unrecorded =
-      pair?.outputs.map((output) => output.ref).filter((output) => !recorded.has(objectKey(output))) ?? [];
-    return {
-      format: FORMAT,
-      id: randomUUID(),
-      createdAt: Date.now(),
-      cause,
-      policy: { ...ref, uid: policy?.uid, generation: policy?.generation },
-      trigger,
-      rules,
-      outputs: pair && unrecorded.length === 0 ? undefined : unrecorded,
-      listed:
-        listed && !pair && listed.under === policy?.compiled ? { at: listed.at, trigger: listed.trigger } : undefined,
-      retired: retired.length > 0 ? retired : undefined,
-    };
+    const key = policyToken(wanted.policy);
+    const orphans = (rule: string): boolean => history.orphans(key, rule);
+    return stateRequest(wanted, cause, { policy: policies.get(key), earlier: index.get(requestKey(wanted)), orphans });
   }
 }

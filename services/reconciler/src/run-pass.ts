@@ -1,15 +1,14 @@
-import type { CompiledPolicy } from '@reeve/engine';
-import { stillTracks } from '@reeve/policies';
+import { findTriggers, needsAttention, outputKindsOf, type Search, type Wanted } from '@reeve/background';
+import type { PolicyCache } from '@reeve/policies';
 import { requestKey, splitSubject, subjectFilter, type RequestStore } from '@reeve/requests';
-import { pause } from '@reeve/runtime';
+import { pause, type Logger } from '@reeve/runtime';
 import type { PolicyHistory } from './policy-history.ts';
-import type { RequestPublisher, Wanted } from './request-publisher.ts';
-import { claimOf } from './sync/drift.ts';
-import type { Pair } from './sync/pair-index.ts';
+import type { RequestPublisher } from './request-publisher.ts';
 import type { Tracker } from './sync/tracker.ts';
-import { findTriggers, outputKindsOf, type Search } from './trigger-search.ts';
 
-export interface PassOptions extends Search {
+export interface PassOptions extends Pick<Search, 'kube' | 'scope'> {
+  policies: PolicyCache;
+  log: Logger;
   store: RequestStore;
   history: PolicyHistory;
   tracker: Tracker;
@@ -19,12 +18,6 @@ export interface PassOptions extends Search {
 const SETTLE_POLL_MS = 10;
 /** The version of a policy that has been deleted. */
 const GONE = { uid: '', generation: 0 };
-
-/** Whether the pair has outputs to repair or to clean up. Orphans and one-off outputs need neither. */
-function needsAttention(pair: Pair, policy: CompiledPolicy | undefined): boolean {
-  const claims = pair.outputs.flatMap((output) => claimOf(pair, output) ?? []);
-  return pair.result !== undefined || claims.some(({ rule, fate }) => fate === 'delete' || stillTracks(policy, rule));
-}
 
 /** The triggers that already have a tick in the stream, or a fan-out that does the same. */
 async function alreadyQueued(store: RequestStore, policy: string): Promise<Set<string>> {
@@ -59,7 +52,9 @@ export async function runPass(key: string, options: PassOptions, signal: AbortSi
   };
 
   const errors: unknown[] = [];
-  const search = { ...options, kube, policyChanged: cause === 'sync' };
+  const onUnevaluated = (objects: number): void =>
+    options.log.info({ policy: policy?.ref, objects }, 'conditions cannot be evaluated');
+  const search = { ...options, kube, policyChanged: cause === 'sync', onUnevaluated };
   if (policy) for await (const wanted of findTriggers(policy, search, errors)) await publish(wanted);
   const known = tracker.index.ofPolicy(key).filter((pair) => needsAttention(pair, policy));
   await publish(known.map((pair) => ({ ...pair, rules: [] })));

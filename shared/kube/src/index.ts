@@ -7,4 +7,5 @@ export { hasStatus, KindNotServedError, KubeError } from './errors.ts';
 export { durationMsOf, holderOf, LEASE, leaseRef, renewedAtOf, swapLease } from './lease.ts';
 export { LeaseLock } from './lease-lock.ts';
 export { isNewerVersion, Mirror, mirrorKey } from './mirror.ts';
+export type { ApiRequest } from './transport.ts';
 export { AccountAccess, describeAccess, resourceName, type Access } from './account-access.ts';

@@ -11,6 +11,7 @@ export {
   isGenerateRule,
   isSynchronised,
   isTicked,
+  needsStartTime,
   readsRequest,
   runsWithoutRequest,
   stillTracks,

@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from 'node:crypto';
+import type { KubeObject } from '@reeve/api';
 import { canonicalJson, type Json, type JsonObject } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
 import * as z from 'zod';
@@ -26,6 +27,11 @@ export class InstallKey {
       immutable: true,
       data: { key: randomBytes(32).toString('base64') },
     }));
+    return InstallKey.from(secret);
+  }
+
+  static from(secret: KubeObject): InstallKey {
+    const { namespace, name } = secret.metadata;
     const key = z.object({ key: z.base64().min(40) }).safeParse(secret.data).data?.key;
     if (!key) throw new Error(`the Secret ${namespace}/${name} must have a "key" of 32 bytes`);
     return new InstallKey(Buffer.from(key, 'base64'));

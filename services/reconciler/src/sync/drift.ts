@@ -1,5 +1,5 @@
 import { compileSelector, objectKey, type KindRef } from '@reeve/api';
-import type { Claim } from '@reeve/background';
+import { claimOf } from '@reeve/background';
 import type { CompiledPolicy } from '@reeve/engine';
 import { canonicalJson } from '@reeve/json';
 import { isNewerVersion, type Mirror } from '@reeve/kube';
@@ -17,10 +17,6 @@ export interface ClusterView {
 
 /** A worker records an output a moment after it creates it. One that stays unrecorded for this long never will be. */
 export const RECORDING_GRACE_MS = 5_000;
-
-export function claimOf(pair: Pair, output: OutputView): Claim | undefined {
-  return output.claims.length === 1 ? output.claims[0] : output.claims.find((claim) => requestKey(claim) === pair.key);
-}
 
 /** Absence from a mirror means something only once its watch has passed the version at which the object was known. */
 function hasPassed(mirror: Mirror<unknown>, resourceVersion: string): boolean {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isLabelValue, objectKey, refOf, splitApiVersion, type KubeObject } from '@reeve/api';
+import { isLabelValue, objectKey, refOf, splitApiVersion, type KubeObject, type LabelSelector } from '@reeve/api';
 import { isClassic } from '@reeve/policies';
 import { FORMAT, objectRefSchema, policyRefSchema, policyToken } from '@reeve/requests';
 import * as z from 'zod';
@@ -95,8 +95,13 @@ export function isKyvernoLabel([key, value]: [string, string]): boolean {
   return key.startsWith(PREFIX) || (key === MANAGED_BY && value === 'kyverno');
 }
 
+/** Selects the outputs of every policy with this name. */
+export function labelledForPolicy({ name }: Claim['policy']): LabelSelector {
+  return { matchLabels: { [POLICY_LABEL]: labelValue(name) } };
+}
+
 /** Whether Kyverno, or Reeve, labelled the object as an output of this rule. */
-export function isLabelledFor(object: KubeObject, claim: Claim): boolean {
+export function isLabelledFor(object: KubeObject, claim: Pick<Claim, 'policy' | 'rule'>): boolean {
   // A classic policy of the same name also gives its rule's, and a GeneratingPolicy has none.
   const expected = Object.entries({ [`${PREFIX}rule-name`]: '', ...Object.fromEntries(ruleLabels(claim)) });
   return expected.every(([key, value]) => (object.metadata.labels?.[key] ?? '') === value);

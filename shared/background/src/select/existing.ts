@@ -4,6 +4,7 @@ import type { CompiledPolicy, Rule, RuleInput } from '@reeve/engine';
 import { backgroundRules, coversExisting, isClassic, isTicked, type RuleLedger } from '@reeve/policies';
 import { policyToken } from '@reeve/requests';
 import { ancestorsOf } from '../outputs/origin.ts';
+import type { Inheritance } from './inheritance.ts';
 import type { Screening } from './screening.ts';
 
 export interface TickScope {
@@ -17,6 +18,7 @@ export interface Pass extends TickScope {
   screening: Screening;
   /** Whether the pass is for a change of the policy, rather than for a tick. */
   policyChanged?: boolean;
+  inherits?: Inheritance;
 }
 
 async function isSeenByWebhooks(
@@ -52,6 +54,7 @@ export async function isInTickScope(
     // Kyverno's resource filters hold for the CEL kinds' existing objects, and not for the classic kinds'.
     return isClassic(policy.ref) || !pass.configuration.current.isFiltered(input);
   }
+  if (pass.inherits?.(rule, object)) return true;
   // Otherwise a tick only recovers what admission would have done when the object was created.
   const isRecent = pass.ledger.covers(policy, rule, object.metadata.creationTimestamp);
   return isRecent && makers.length === 0 && isSeenByWebhooks(input, pass);

@@ -101,6 +101,11 @@ export class RequestInspector {
     return { ...usage, shards: layout.shards };
   }
 
+  /** The synchronised results of one policy, by request key. */
+  results(policy: Parties['policy']): Promise<Map<string, Result>> {
+    return this.#results.entries(`${policyToken(policy)}.>`);
+  }
+
   async backlog(): Promise<Backlog> {
     return measureBacklog(this.#queue, (await this.stream()).shards);
   }

@@ -1,14 +1,17 @@
 import { kindKey, refOf, type KindRef, type KubeObject } from '@reeve/api';
-import { explain, rulesForExisting, Screening, snapshotOf, type TickScope } from '@reeve/background';
-import type { CompiledPolicy } from '@reeve/engine';
-import type { Discovery, KubeClient } from '@reeve/kube';
+import type { CompiledPolicy, Rule } from '@reeve/engine';
+import type { ApiResource, Discovery, KubeClient } from '@reeve/kube';
 import { servedKinds } from '@reeve/lookups';
 import { backgroundRules, isGenerateRule, isTicked, tracksOutputs, type PolicyCache } from '@reeve/policies';
-import type { Logger } from '@reeve/runtime';
-import type { Wanted } from './request-publisher.ts';
+import { explain } from '../write-errors.ts';
+import { rulesForExisting, type TickScope } from './existing.ts';
+import { findInheritance } from './inheritance.ts';
+import { Screening } from './screening.ts';
+import { snapshotOf } from './snapshot.ts';
+import type { Wanted } from './state-request.ts';
 
 /** The kinds whose outputs tell the reconciler something: what to repair, or which triggers have none yet. */
-export async function outputKindsOf(policy: CompiledPolicy, discovery: Discovery): Promise<KindRef[]> {
+export async function outputKindsOf(policy: CompiledPolicy, discovery: Discovery): Promise<ApiResource[]> {
   const rules = policy.rules.filter(isGenerateRule).filter((rule) => tracksOutputs(rule) || isTicked(rule));
   const served = await Promise.all(
     rules.flatMap(({ action }) => action.outputKinds.map((kind) => servedKinds(discovery, kind))),
@@ -16,10 +19,13 @@ export async function outputKindsOf(policy: CompiledPolicy, discovery: Discovery
   return served.flat();
 }
 
-async function triggerKindsOf(policy: CompiledPolicy, discovery: Discovery): Promise<KindRef[]> {
-  const selectors = backgroundRules(policy)
-    .filter(isTicked)
-    .flatMap(({ matcher }) => matcher.kinds.filter(({ subresource }) => subresource === ''));
+/** The kinds of stored objects that these rules of the policy can match. */
+export async function listableKinds(
+  policy: CompiledPolicy,
+  rules: readonly Rule[],
+  discovery: Discovery,
+): Promise<KindRef[]> {
+  const selectors = rules.flatMap(({ matcher }) => matcher.kinds.filter(({ subresource }) => subresource === ''));
   const served = (await Promise.all(selectors.map((selector) => servedKinds(discovery, selector)))).flat();
   const listable = served.filter(
     ({ verbs, namespaced }) => verbs.includes('list') && (namespaced || !policy.ref.namespace),
@@ -30,9 +36,10 @@ async function triggerKindsOf(policy: CompiledPolicy, discovery: Discovery): Pro
 export interface Search {
   kube: KubeClient;
   scope: TickScope;
-  policies: PolicyCache;
+  policies: Pick<PolicyCache, 'exceptions'>;
   policyChanged?: boolean;
-  log: Logger;
+  /** Hears for how many objects conditions could not be evaluated, if for any. */
+  onUnevaluated: (count: number) => void;
 }
 
 /**
@@ -41,17 +48,18 @@ export interface Search {
  */
 export async function* findTriggers(
   policy: CompiledPolicy,
-  { kube, scope, policies, policyChanged, log }: Search,
+  { kube, scope, policies, policyChanged, onUnevaluated }: Search,
   errors: unknown[],
 ): AsyncGenerator<Wanted[]> {
   let unevaluated = 0;
   const screening = new Screening(kube, policies.exceptions, () => unevaluated++);
-  const pass = { ...scope, screening, policyChanged };
-  const metadataOnly = backgroundRules(policy)
-    .filter(isTicked)
-    .every(
-      (rule) => rule.reads.object.every(([field]) => field === 'metadata') && !screening.hasExceptions(policy, rule),
-    );
+  // The first pass over any policy counts as a change of it.
+  const inherits = policyChanged ? await findInheritance(policy, kube, errors) : undefined;
+  const pass = { ...scope, screening, policyChanged, inherits };
+  const ticked = backgroundRules(policy).filter(isTicked);
+  const metadataOnly = ticked.every(
+    (rule) => rule.reads.object.every(([field]) => field === 'metadata') && !screening.hasExceptions(policy, rule),
+  );
   const select = async (objects: KubeObject[], at: number): Promise<Wanted[]> => {
     const wanted: Wanted[] = [];
     for (const object of objects) {
@@ -67,7 +75,7 @@ export async function* findTriggers(
     }
     return wanted;
   };
-  for (const kind of await triggerKindsOf(policy, kube.discovery)) {
+  for (const kind of await listableKinds(policy, ticked, kube.discovery)) {
     const listedAt = Date.now();
     try {
       for await (const { items } of kube.pages({ ...kind, namespace: policy.ref.namespace, metadataOnly })) {
@@ -77,5 +85,5 @@ export async function* findTriggers(
       errors.push(new Error(`cannot list ${kindKey(kind)}: ${explain(cause)}`, { cause }));
     }
   }
-  if (unevaluated > 0) log.info({ policy: policy.ref, objects: unevaluated }, 'conditions cannot be evaluated');
+  if (unevaluated > 0) onUnevaluated(unevaluated);
 }

@@ -139,6 +139,10 @@ admissionController:
 backgroundController:
   serviceAccount: { annotations: {} }
   rbac: { extraResources: [] }
+# It scans what Kubernetes' `view` role may read, and what is granted here or by a labelled ClusterRole.
+reportsController:
+  serviceAccount: { annotations: {} }
+  rbac: { extraResources: [] }
 # It may delete only what is granted here, or by a labelled ClusterRole: see docs/cleanup.md.
 cleanupController:
   serviceAccount: { annotations: {} }

@@ -73,6 +73,7 @@ rules:
       - reeve-nats-admission
       - reeve-nats-worker
       - reeve-nats-reconciler
+      - reeve-nats-reports
       - reeve-nats-console
       - reeve-nats-operator
       - reeve-nats-reader
@@ -280,6 +281,16 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve-reports-controller
+  namespace: reeve
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  labels:
     app.kubernetes.io/component: cleanup-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -372,12 +383,12 @@ data:
         {
           user: "admission"
           password: $PASSWORD_ADMISSION
-          permissions: {"publish":["$JS.API.INFO","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.REEVE_UR","reeve.ur.*.live.>"],"subscribe":["_INBOX.>"]}
+          permissions: {"publish":["$JS.API.INFO","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","reeve.reports.>","reeve.ur.*.live.>"],"subscribe":["_INBOX.>"]}
         }
         {
           user: "all"
           password: $PASSWORD_ALL
-          permissions: {"publish":["$JS.ACK.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-policies.>","$KV.reeve-results.>","reeve.tick","reeve.transitions.>","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
+          permissions: {"publish":["$JS.ACK.*.*.REEVE_REPORTS.>","$JS.ACK.*.*.REEVE_UR.>","$JS.ACK.REEVE_REPORTS.>","$JS.ACK.REEVE_UR.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_REPORTS.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-policies.>","$KV.reeve-results.>","reeve.reports.>","reeve.scan.progress.*","reeve.tick","reeve.transitions.>","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>","reeve.scan.request","reeve.transitions.>","reeve.tick"]}
         }
         {
           user: "console"
@@ -387,12 +398,12 @@ data:
         {
           user: "operator"
           password: $PASSWORD_OPERATOR
-          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.UPDATE.REEVE_UR","$JS.FC.>","$KV.reeve-failures.>","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>"]}
+          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.UPDATE.REEVE_UR","$JS.FC.>","$KV.reeve-failures.>","reeve.scan.request","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>","reeve.scan.progress.*"]}
         }
         {
           user: "reader"
           password: $PASSWORD_READER
-          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.KV_reeve-failures.>","$JS.API.CONSUMER.DELETE.KV_reeve-policies.>","$JS.API.CONSUMER.DELETE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.LIST","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.NAMES","$JS.FC.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
+          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.KV_reeve-failures.>","$JS.API.CONSUMER.DELETE.KV_reeve-policies.>","$JS.API.CONSUMER.DELETE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.LIST","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_REPORTS","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.NAMES","$JS.FC.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
         }
         {
           user: "reconciler"
@@ -400,9 +411,14 @@ data:
           permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-policies.>","reeve.tick","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>"],"subscribe":["_INBOX.>"]}
         }
         {
+          user: "reports"
+          password: $PASSWORD_REPORTS
+          permissions: {"publish":["$JS.ACK.*.*.REEVE_REPORTS.>","$JS.ACK.REEVE_REPORTS.>","$JS.API.CONSUMER.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.INFO.REEVE_REPORTS.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>","$JS.API.INFO","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_REPORTS","reeve.reports.>","reeve.scan.progress.*"],"subscribe":["_INBOX.>","reeve.scan.request"]}
+        }
+        {
           user: "worker"
           password: $PASSWORD_WORKER
-          permissions: {"publish":["$JS.ACK.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-results.>","reeve.transitions.>","reeve.ur.>"],"subscribe":["_INBOX.>"]}
+          permissions: {"publish":["$JS.ACK.*.*.REEVE_UR.>","$JS.ACK.REEVE_UR.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-results.>","reeve.reports.>","reeve.transitions.>","reeve.ur.>"],"subscribe":["_INBOX.>"]}
         }
       ]
     }
@@ -537,6 +553,102 @@ rules:
       - subjectaccessreviews
     verbs:
       - create
+  - apiGroups:
+      - events.k8s.io
+    resources:
+      - events
+    verbs:
+      - create
+---
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
+        rbac.kyverno.io/aggregate-to-reports-controller: 'true'
+    - matchLabels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: reeve
+        app.kubernetes.io/part-of: reeve
+    - matchLabels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+  name: reeve:reports-controller
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:reports-controller:core
+rules:
+  - apiGroups:
+      - kyverno.io
+    resources:
+      - clusterpolicies
+      - policies
+      - clustercleanuppolicies
+      - cleanuppolicies
+      - policyexceptions
+      - globalcontextentries
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - validatingpolicies
+      - namespacedvalidatingpolicies
+      - mutatingpolicies
+      - namespacedmutatingpolicies
+      - generatingpolicies
+      - namespacedgeneratingpolicies
+      - deletingpolicies
+      - namespaceddeletingpolicies
+      - policyexceptions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - validatingadmissionpolicies
+      - validatingadmissionpolicybindings
+      - mutatingadmissionpolicies
+      - mutatingadmissionpolicybindings
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - wgpolicyk8s.io
+    resources:
+      - policyreports
+      - clusterpolicyreports
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - delete
   - apiGroups:
       - events.k8s.io
     resources:
@@ -723,6 +835,12 @@ rules:
       - list
       - watch
   - apiGroups:
+      - events.k8s.io
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
       - ''
     resources:
       - configmaps
@@ -892,6 +1010,40 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:reports-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: reeve:reports-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-background-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:reports-controller:view
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: view
+subjects:
+  - kind: ServiceAccount
+    name: reeve-background-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
     app.kubernetes.io/component: cleanup-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -1005,6 +1157,28 @@ rules:
       - configmaps
     verbs:
       - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:reports-controller
+  namespace: reeve
+rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -1142,6 +1316,24 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: reeve:admission-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-background-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:reports-controller
+  namespace: reeve
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: reeve:reports-controller
 subjects:
   - kind: ServiceAccount
     name: reeve-background-controller
@@ -1485,7 +1677,7 @@ spec:
         app.kubernetes.io/instance: reeve
         app.kubernetes.io/name: reeve
       annotations:
-        reeve.io/config-checksum: 9edc8ea62c485e08b06ae62ee6ba2aacd2908f995241359e952484d0df18cb48
+        reeve.io/config-checksum: da1ff907bb66b76a92b5a0f70dd0ec3683dedba1ea13c361e253fc53a6e94d96
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -1568,6 +1760,11 @@ spec:
               valueFrom:
                 secretKeyRef:
                   name: reeve-nats-reconciler
+                  key: password
+            - name: PASSWORD_REPORTS
+              valueFrom:
+                secretKeyRef:
+                  name: reeve-nats-reports
                   key: password
             - name: PASSWORD_WORKER
               valueFrom:

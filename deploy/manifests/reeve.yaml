@@ -73,6 +73,7 @@ rules:
       - reeve-nats-admission
       - reeve-nats-worker
       - reeve-nats-reconciler
+      - reeve-nats-reports
       - reeve-nats-console
       - reeve-nats-operator
       - reeve-nats-reader
@@ -440,6 +441,16 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve-reports-controller
+  namespace: reeve
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  labels:
     app.kubernetes.io/component: cleanup-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -548,12 +559,12 @@ data:
         {
           user: "admission"
           password: $PASSWORD_ADMISSION
-          permissions: {"publish":["$JS.API.INFO","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.REEVE_UR","reeve.ur.*.live.>"],"subscribe":["_INBOX.>"]}
+          permissions: {"publish":["$JS.API.INFO","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","reeve.reports.>","reeve.ur.*.live.>"],"subscribe":["_INBOX.>"]}
         }
         {
           user: "all"
           password: $PASSWORD_ALL
-          permissions: {"publish":["$JS.ACK.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-policies.>","$KV.reeve-results.>","reeve.tick","reeve.transitions.>","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
+          permissions: {"publish":["$JS.ACK.*.*.REEVE_REPORTS.>","$JS.ACK.*.*.REEVE_UR.>","$JS.ACK.REEVE_REPORTS.>","$JS.ACK.REEVE_UR.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_REPORTS.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-policies.>","$KV.reeve-results.>","reeve.reports.>","reeve.scan.progress.*","reeve.tick","reeve.transitions.>","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>","reeve.scan.request","reeve.transitions.>","reeve.tick"]}
         }
         {
           user: "console"
@@ -563,12 +574,12 @@ data:
         {
           user: "operator"
           password: $PASSWORD_OPERATOR
-          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.UPDATE.REEVE_UR","$JS.FC.>","$KV.reeve-failures.>","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>"]}
+          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.UPDATE.REEVE_UR","$JS.FC.>","$KV.reeve-failures.>","reeve.scan.request","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>","reeve.scan.progress.*"]}
         }
         {
           user: "reader"
           password: $PASSWORD_READER
-          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.KV_reeve-failures.>","$JS.API.CONSUMER.DELETE.KV_reeve-policies.>","$JS.API.CONSUMER.DELETE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.LIST","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.NAMES","$JS.FC.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
+          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.KV_reeve-failures.>","$JS.API.CONSUMER.DELETE.KV_reeve-policies.>","$JS.API.CONSUMER.DELETE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.LIST","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_REPORTS","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.NAMES","$JS.FC.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
         }
         {
           user: "reconciler"
@@ -576,9 +587,14 @@ data:
           permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-policies.>","reeve.tick","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>"],"subscribe":["_INBOX.>"]}
         }
         {
+          user: "reports"
+          password: $PASSWORD_REPORTS
+          permissions: {"publish":["$JS.ACK.*.*.REEVE_REPORTS.>","$JS.ACK.REEVE_REPORTS.>","$JS.API.CONSUMER.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.INFO.REEVE_REPORTS.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>","$JS.API.INFO","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_REPORTS","reeve.reports.>","reeve.scan.progress.*"],"subscribe":["_INBOX.>","reeve.scan.request"]}
+        }
+        {
           user: "worker"
           password: $PASSWORD_WORKER
-          permissions: {"publish":["$JS.ACK.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-results.>","reeve.transitions.>","reeve.ur.>"],"subscribe":["_INBOX.>"]}
+          permissions: {"publish":["$JS.ACK.*.*.REEVE_UR.>","$JS.ACK.REEVE_UR.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-results.>","reeve.reports.>","reeve.transitions.>","reeve.ur.>"],"subscribe":["_INBOX.>"]}
         }
       ]
     }
@@ -713,6 +729,102 @@ rules:
       - subjectaccessreviews
     verbs:
       - create
+  - apiGroups:
+      - events.k8s.io
+    resources:
+      - events
+    verbs:
+      - create
+---
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
+        rbac.kyverno.io/aggregate-to-reports-controller: 'true'
+    - matchLabels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: reeve
+        app.kubernetes.io/part-of: reeve
+    - matchLabels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+  name: reeve:reports-controller
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:reports-controller:core
+rules:
+  - apiGroups:
+      - kyverno.io
+    resources:
+      - clusterpolicies
+      - policies
+      - clustercleanuppolicies
+      - cleanuppolicies
+      - policyexceptions
+      - globalcontextentries
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - validatingpolicies
+      - namespacedvalidatingpolicies
+      - mutatingpolicies
+      - namespacedmutatingpolicies
+      - generatingpolicies
+      - namespacedgeneratingpolicies
+      - deletingpolicies
+      - namespaceddeletingpolicies
+      - policyexceptions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - validatingadmissionpolicies
+      - validatingadmissionpolicybindings
+      - mutatingadmissionpolicies
+      - mutatingadmissionpolicybindings
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - wgpolicyk8s.io
+    resources:
+      - policyreports
+      - clusterpolicyreports
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - delete
   - apiGroups:
       - events.k8s.io
     resources:
@@ -899,6 +1011,12 @@ rules:
       - list
       - watch
   - apiGroups:
+      - events.k8s.io
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
       - ''
     resources:
       - configmaps
@@ -1068,6 +1186,40 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:reports-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: reeve:reports-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-reports-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:reports-controller:view
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: view
+subjects:
+  - kind: ServiceAccount
+    name: reeve-reports-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
     app.kubernetes.io/component: cleanup-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -1181,6 +1333,28 @@ rules:
       - configmaps
     verbs:
       - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:reports-controller
+  namespace: reeve
+rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -1321,6 +1495,24 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: reeve-admission-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: reports-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:reports-controller
+  namespace: reeve
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: reeve:reports-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-reports-controller
     namespace: reeve
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -2262,7 +2454,7 @@ spec:
         app.kubernetes.io/instance: reeve
         app.kubernetes.io/name: reeve
       annotations:
-        reeve.io/config-checksum: ab7df41fae7dfcfa3139cc922688a4423e31f6adc921bb0efffde69e814d1e37
+        reeve.io/config-checksum: 076f35bb550d1d6311e5d7bfc4844b1f59b8156eb84a2d9a1893849d8b5c9a84
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -2345,6 +2537,11 @@ spec:
               valueFrom:
                 secretKeyRef:
                   name: reeve-nats-reconciler
+                  key: password
+            - name: PASSWORD_REPORTS
+              valueFrom:
+                secretKeyRef:
+                  name: reeve-nats-reports
                   key: password
             - name: PASSWORD_WORKER
               valueFrom:

@@ -120,6 +120,7 @@ const values = section({
   all: workload,
   admissionController: controller,
   backgroundController: controller,
+  reportsController: controller,
   cleanupController: controller,
   consoleController: controller,
   jobs: podSection,

@@ -28,3 +28,5 @@ export type { GlobalEntries, KeptEntry } from './global-entries.ts';
 export { watchLookupSources } from './lookup-sources.ts';
 export { globalEntryMachine } from './global-entry.ts';
 export { watchHolds } from './holds-watch.ts';
+export { joinPool, type ShardWork } from './shards/membership.ts';
+export { reporterPool, workerPool } from './shards/pool.ts';

@@ -179,6 +179,7 @@ services:
 serviceAccounts:
   admission: __INSTALL__-admission-controller
   background: __BACKGROUND_SERVICE_ACCOUNT__
+  reports: __INSTALL__-reports-controller
   cleanup: __INSTALL__-cleanup-controller
   console: __INSTALL__-console
 webhookService: __SERVICE_NAME__
@@ -219,6 +220,7 @@ nats:
     admission: __INSTALL__-nats-admission
     worker: __INSTALL__-nats-worker
     reconciler: __INSTALL__-nats-reconciler
+    reports: __INSTALL__-nats-reports
     console: __INSTALL__-nats-console
     operator: __INSTALL__-nats-operator
     reader: __INSTALL__-nats-reader
@@ -227,14 +229,18 @@ nats:
     admission:
       publish:
         - $JS.API.INFO
+        - $JS.API.STREAM.CREATE.REEVE_REPORTS
         - $JS.API.STREAM.CREATE.REEVE_UR
+        - $JS.API.STREAM.INFO.REEVE_REPORTS
         - $JS.API.STREAM.INFO.REEVE_UR
+        - reeve.reports.>
         - reeve.ur.*.live.>
       subscribe:
         - _INBOX.>
     worker:
       publish:
-        - $JS.ACK.>
+        - $JS.ACK.*.*.REEVE_UR.>
+        - $JS.ACK.REEVE_UR.>
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures.>
         - $JS.API.CONSUMER.CREATE.KV_reeve-results
@@ -248,9 +254,11 @@ nats:
         - $JS.API.INFO
         - $JS.API.STREAM.CREATE.KV_reeve-failures
         - $JS.API.STREAM.CREATE.KV_reeve-results
+        - $JS.API.STREAM.CREATE.REEVE_REPORTS
         - $JS.API.STREAM.CREATE.REEVE_UR
         - $JS.API.STREAM.INFO.KV_reeve-failures
         - $JS.API.STREAM.INFO.KV_reeve-results
+        - $JS.API.STREAM.INFO.REEVE_REPORTS
         - $JS.API.STREAM.INFO.REEVE_UR
         - $JS.API.STREAM.MSG.DELETE.REEVE_UR
         - $JS.API.STREAM.MSG.GET.KV_reeve-failures
@@ -259,6 +267,7 @@ nats:
         - $JS.FC.>
         - $KV.reeve-failures.>
         - $KV.reeve-results.>
+        - reeve.reports.>
         - reeve.transitions.>
         - reeve.ur.>
       subscribe:
@@ -303,6 +312,22 @@ nats:
         - reeve.ur.*.retry.>
       subscribe:
         - _INBOX.>
+    reports:
+      publish:
+        - $JS.ACK.*.*.REEVE_REPORTS.>
+        - $JS.ACK.REEVE_REPORTS.>
+        - $JS.API.CONSUMER.CREATE.REEVE_REPORTS.>
+        - $JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>
+        - $JS.API.CONSUMER.INFO.REEVE_REPORTS.>
+        - $JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>
+        - $JS.API.INFO
+        - $JS.API.STREAM.CREATE.REEVE_REPORTS
+        - $JS.API.STREAM.INFO.REEVE_REPORTS
+        - reeve.reports.>
+        - reeve.scan.progress.*
+      subscribe:
+        - _INBOX.>
+        - reeve.scan.request
     console:
       publish:
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures
@@ -351,10 +376,12 @@ nats:
         - $JS.API.STREAM.UPDATE.REEVE_UR
         - $JS.FC.>
         - $KV.reeve-failures.>
+        - reeve.scan.request
         - reeve.ur.*.retry.>
         - reeve.ur.>
       subscribe:
         - _INBOX.>
+        - reeve.scan.progress.*
     reader:
       publish:
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures
@@ -376,11 +403,13 @@ nats:
         - $JS.API.STREAM.INFO.KV_reeve-failures
         - $JS.API.STREAM.INFO.KV_reeve-policies
         - $JS.API.STREAM.INFO.KV_reeve-results
+        - $JS.API.STREAM.INFO.REEVE_REPORTS
         - $JS.API.STREAM.INFO.REEVE_UR
         - $JS.API.STREAM.LIST
         - $JS.API.STREAM.MSG.GET.KV_reeve-failures
         - $JS.API.STREAM.MSG.GET.KV_reeve-policies
         - $JS.API.STREAM.MSG.GET.KV_reeve-results
+        - $JS.API.STREAM.MSG.GET.REEVE_REPORTS
         - $JS.API.STREAM.MSG.GET.REEVE_UR
         - $JS.API.STREAM.NAMES
         - $JS.FC.>
@@ -390,30 +419,39 @@ nats:
         - reeve.tick
     all:
       publish:
-        - $JS.ACK.>
+        - $JS.ACK.*.*.REEVE_REPORTS.>
+        - $JS.ACK.*.*.REEVE_UR.>
+        - $JS.ACK.REEVE_REPORTS.>
+        - $JS.ACK.REEVE_UR.>
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures.>
         - $JS.API.CONSUMER.CREATE.KV_reeve-policies
         - $JS.API.CONSUMER.CREATE.KV_reeve-policies.>
         - $JS.API.CONSUMER.CREATE.KV_reeve-results
         - $JS.API.CONSUMER.CREATE.KV_reeve-results.>
+        - $JS.API.CONSUMER.CREATE.REEVE_REPORTS.>
         - $JS.API.CONSUMER.CREATE.REEVE_UR.>
+        - $JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>
         - $JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>
         - $JS.API.CONSUMER.INFO.KV_reeve-failures.>
         - $JS.API.CONSUMER.INFO.KV_reeve-policies.>
         - $JS.API.CONSUMER.INFO.KV_reeve-results.>
+        - $JS.API.CONSUMER.INFO.REEVE_REPORTS.>
         - $JS.API.CONSUMER.INFO.REEVE_UR.>
         - $JS.API.CONSUMER.LIST.REEVE_UR
+        - $JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>
         - $JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>
         - $JS.API.CONSUMER.NAMES.REEVE_UR
         - $JS.API.INFO
         - $JS.API.STREAM.CREATE.KV_reeve-failures
         - $JS.API.STREAM.CREATE.KV_reeve-policies
         - $JS.API.STREAM.CREATE.KV_reeve-results
+        - $JS.API.STREAM.CREATE.REEVE_REPORTS
         - $JS.API.STREAM.CREATE.REEVE_UR
         - $JS.API.STREAM.INFO.KV_reeve-failures
         - $JS.API.STREAM.INFO.KV_reeve-policies
         - $JS.API.STREAM.INFO.KV_reeve-results
+        - $JS.API.STREAM.INFO.REEVE_REPORTS
         - $JS.API.STREAM.INFO.REEVE_UR
         - $JS.API.STREAM.MSG.DELETE.REEVE_UR
         - $JS.API.STREAM.MSG.GET.KV_reeve-failures
@@ -427,6 +465,8 @@ nats:
         - $KV.reeve-failures.>
         - $KV.reeve-policies.>
         - $KV.reeve-results.>
+        - reeve.reports.>
+        - reeve.scan.progress.*
         - reeve.tick
         - reeve.transitions.>
         - reeve.ur.*.bulk.>
@@ -435,6 +475,7 @@ nats:
         - reeve.ur.>
       subscribe:
         - _INBOX.>
+        - reeve.scan.request
         - reeve.transitions.>
         - reeve.tick
 rbac:
@@ -683,6 +724,179 @@ rbac:
   - apiVersion: v1
     kind: ServiceAccount
     metadata:
+      name: __INSTALL__-reports-controller
+      namespace: __NAMESPACE__
+      labels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      labels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: __INSTALL__
+      name: __INSTALL__:reports-controller
+    aggregationRule:
+      clusterRoleSelectors:
+        - matchLabels:
+            rbac.kyverno.io/aggregate-to-reports-controller: 'true'
+        - matchLabels:
+            app.kubernetes.io/component: reports-controller
+            app.kubernetes.io/instance: __INSTALL__
+            app.kubernetes.io/part-of: __INSTALL__
+        - matchLabels:
+            app.kubernetes.io/component: reports-controller
+            app.kubernetes.io/instance: kyverno
+            app.kubernetes.io/part-of: kyverno
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      labels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:reports-controller:core
+    rules:
+      - apiGroups:
+          - kyverno.io
+        resources:
+          - clusterpolicies
+          - policies
+          - clustercleanuppolicies
+          - cleanuppolicies
+          - policyexceptions
+          - globalcontextentries
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - policies.kyverno.io
+        resources:
+          - validatingpolicies
+          - namespacedvalidatingpolicies
+          - mutatingpolicies
+          - namespacedmutatingpolicies
+          - generatingpolicies
+          - namespacedgeneratingpolicies
+          - deletingpolicies
+          - namespaceddeletingpolicies
+          - policyexceptions
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - apiextensions.k8s.io
+        resources:
+          - customresourcedefinitions
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - admissionregistration.k8s.io
+        resources:
+          - validatingadmissionpolicies
+          - validatingadmissionpolicybindings
+          - mutatingadmissionpolicies
+          - mutatingadmissionpolicybindings
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - wgpolicyk8s.io
+        resources:
+          - policyreports
+          - clusterpolicyreports
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - delete
+      - apiGroups:
+          - events.k8s.io
+        resources:
+          - events
+        verbs:
+          - create
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata:
+      labels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:reports-controller
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: ClusterRole
+      name: __INSTALL__:reports-controller
+    subjects:
+      - kind: ServiceAccount
+        name: __INSTALL__-reports-controller
+        namespace: __NAMESPACE__
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata:
+      labels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:reports-controller:view
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: ClusterRole
+      name: view
+    subjects:
+      - kind: ServiceAccount
+        name: __INSTALL__-reports-controller
+        namespace: __NAMESPACE__
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata:
+      labels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:reports-controller
+      namespace: __NAMESPACE__
+    rules:
+      - apiGroups:
+          - coordination.k8s.io
+        resources:
+          - leases
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - delete
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: RoleBinding
+    metadata:
+      labels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:reports-controller
+      namespace: __NAMESPACE__
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: Role
+      name: __INSTALL__:reports-controller
+    subjects:
+      - kind: ServiceAccount
+        name: __INSTALL__-reports-controller
+        namespace: __NAMESPACE__
+  - apiVersion: v1
+    kind: ServiceAccount
+    metadata:
       name: __INSTALL__-cleanup-controller
       namespace: __NAMESPACE__
       labels:
@@ -927,6 +1141,12 @@ rbac:
           - get
           - list
           - watch
+      - apiGroups:
+          - events.k8s.io
+        resources:
+          - events
+        verbs:
+          - create
       - apiGroups:
           - ''
         resources:
@@ -1319,6 +1539,7 @@ jobs:
               - __INSTALL__-nats-admission
               - __INSTALL__-nats-worker
               - __INSTALL__-nats-reconciler
+              - __INSTALL__-nats-reports
               - __INSTALL__-nats-console
               - __INSTALL__-nats-operator
               - __INSTALL__-nats-reader

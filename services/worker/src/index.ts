@@ -1,30 +1,29 @@
 import { PolicySource } from '@reeve/background';
 import { busSettings, connectBus } from '@reeve/bus';
-import { LEASE_ROLE_LABEL } from '@reeve/install';
 import type { LeaseLock } from '@reeve/kube';
 import {
   clusterSettings,
   joinCluster,
-  standForElection,
+  joinPool,
   systemClock,
   updateRequestActors,
   watchConfiguration,
   watchHolds,
   watchLookupSources,
   watchPolicies,
+  workerPool,
   type Surroundings,
 } from '@reeve/machines';
 import { OutboundClient, outboundSettings } from '@reeve/outbound';
 import { exceptionSettings, isNewVersion } from '@reeve/policies';
 import { InstallKey, RequestStore, shardOf, storeSettings } from '@reeve/requests';
-import { duration, integer, messageOf, prerequisite, type Lifetime, type Service } from '@reeve/runtime';
+import { duration, integer, messageOf, prerequisite, type Service } from '@reeve/runtime';
 import { createAnnouncer } from './announcer.ts';
 import { FailureIndex } from './failure-index.ts';
 import { Intake } from './intake.ts';
 import { PolicyGate } from './policy-gate.ts';
 import { requestEffects } from './request-effects.ts';
-import type { HeldShard } from './shards/held-shard.ts';
-import { joinWorkers } from './shards/membership.ts';
+import { HeldShard } from './shards/held-shard.ts';
 import { observeHolds, observeWorker } from './worker-metrics.ts';
 
 const settings = {
@@ -118,9 +117,7 @@ export const service: Service<typeof settings> = {
         : await (await import('./inspector/feed.ts')).serveInspectorFeed(inspectorPort, lifetime);
     if (inspector) log.info({ url: inspector.url }, 'serving the Stately inspector');
 
-    let member: LeaseLock | undefined;
-    function lead(term: Lifetime, lock: LeaseLock): void {
-      member = lock;
+    function begin(lock: LeaseLock): (shard: number) => HeldShard {
       const shardOptions = {
         store,
         intake,
@@ -132,11 +129,10 @@ export const service: Service<typeof settings> = {
         mayWork: () => lock.remainingMs() > 0,
         onRescued: (count: number) => rescued.inc(count),
       };
-      joinWorkers(term, lock, { kube, watch, names, shardOptions, held, log });
+      return (shard) => new HeldShard(shard, shardOptions);
     }
     runtime.requireForReadiness('NATS', () => store.bus.connected);
-    runtime.requireForReadiness("the worker's Lease", () => (member?.remainingMs() ?? 0) > 0);
-    const lease = { namespace: names.namespace, lease: names.leases.worker, labels: { [LEASE_ROLE_LABEL]: 'worker' } };
-    standForElection({ kube, ...lease, durationMs: config.leaseDuration, lead }, runtime);
+    const pool = workerPool(names, store.shards);
+    joinPool({ kube, watch, pool, durationMs: config.leaseDuration, held, begin }, runtime);
   },
 };

@@ -23,7 +23,7 @@ export const installSettings = {
   ),
 } satisfies SettingSpecs;
 
-/** On the Leases of workers and shards: `worker` or `shard`. */
+/** On the Leases of those who share shards, and of the shards: `worker`, `shard`, `reporter` or `report-shard`. */
 export const LEASE_ROLE_LABEL = 'reeve.io/lease';
 
 export interface InstallNames {
@@ -35,7 +35,7 @@ export interface InstallNames {
   metricPrefix: string;
   /** Holds the settings that apply live. */
   configMap: string;
-  serviceAccounts: { admission: string; background: string; cleanup: string };
+  serviceAccounts: { admission: string; background: string; reports: string; cleanup: string };
   console: { serviceAccount: string; viewerRole: string; operatorRole: string };
   /** As it appears in an AdmissionReview. */
   backgroundUser: string;
@@ -66,6 +66,8 @@ export interface InstallNames {
     reconciler: string;
     worker: (identity: string) => string;
     shard: (shard: number) => string;
+    reporter: (identity: string) => string;
+    reportShard: (shard: number) => string;
   };
   /** The ConfigMap that says since when each rule has been in effect. */
   ruleLedger: string;
@@ -92,6 +94,7 @@ export function installNames(
     serviceAccounts: {
       admission: `${install}-admission-controller`,
       background,
+      reports: `${install}-reports-controller`,
       cleanup: `${install}-cleanup-controller`,
     },
     console: {
@@ -132,6 +135,8 @@ export function installNames(
       reconciler: `${install}-reconciler-leader`,
       worker: (identity) => `${install}-worker-${identity}`,
       shard: (shard) => `${install}-shard-${shard}`,
+      reporter: (identity) => `${install}-reporter-${identity}`,
+      reportShard: (shard) => `${install}-report-shard-${shard}`,
     },
     ruleLedger: `${install}-rule-ledger`,
     pauses: `${install}-pauses`,

@@ -1,4 +1,13 @@
-export const NATS_USERS = ['admission', 'worker', 'reconciler', 'console', 'operator', 'reader', 'all'] as const;
+export const NATS_USERS = [
+  'admission',
+  'worker',
+  'reconciler',
+  'reports',
+  'console',
+  'operator',
+  'reader',
+  'all',
+] as const;
 export type NatsUser = (typeof NATS_USERS)[number];
 
 /** Allow lists, none of them empty. Whatever they leave out is denied. */
@@ -8,6 +17,7 @@ export interface SubjectPermissions {
 }
 
 const STREAM = 'REEVE_UR';
+const REPORTS = 'REEVE_REPORTS';
 const FAILURES = 'reeve-failures';
 const RESULTS = 'reeve-results';
 const POLICIES = 'reeve-policies';
@@ -15,6 +25,8 @@ const POLICIES = 'reeve-policies';
 const ANSWERS = '_INBOX.>';
 const TRANSITIONS = 'reeve.transitions.>';
 const TICKS = 'reeve.tick';
+const SCAN_REQUESTS = 'reeve.scan.request';
+const SCAN_PROGRESS = 'reeve.scan.progress.*';
 
 /** JetStream is driven by publishing to its API, so these are all subjects to publish on. */
 const api = (stream: string, ...calls: string[]): string[] => calls.map((call) => `$JS.API.${call}.${stream}`);
@@ -26,10 +38,13 @@ const create = (stream: string): string[] => ['$JS.API.INFO', ...api(stream, 'ST
 const read = (stream: string): string[] => ['$JS.API.INFO', ...api(stream, 'STREAM.INFO', 'STREAM.MSG.GET')];
 const readConsumers = [...api(STREAM, 'CONSUMER.LIST', 'CONSUMER.NAMES'), ...perConsumer(STREAM, 'CONSUMER.INFO')];
 const removeMessages = api(STREAM, 'STREAM.MSG.DELETE');
-const consume = [
-  ...perConsumer(STREAM, 'CONSUMER.CREATE', 'CONSUMER.DURABLE.CREATE', 'CONSUMER.INFO', 'CONSUMER.MSG.NEXT'),
-  '$JS.ACK.>',
+const consume = (stream: string): string[] => [
+  ...perConsumer(stream, 'CONSUMER.CREATE', 'CONSUMER.DURABLE.CREATE', 'CONSUMER.INFO', 'CONSUMER.MSG.NEXT'),
+  // Newer servers put a domain and an account before the stream.
+  `$JS.ACK.${stream}.>`,
+  `$JS.ACK.*.*.${stream}.>`,
 ];
+const sendResults = [...create(REPORTS), 'reeve.reports.>'];
 
 /** Listing or following a bucket takes a temporary consumer, which answers the server's flow control. */
 const readBucket = (name: string): string[] => [
@@ -53,11 +68,12 @@ function allow(publish: string[], ...subscribe: string[]): SubjectPermissions {
 }
 
 const services = {
-  admission: allow([...create(STREAM), lane('live')]),
+  admission: allow([...create(STREAM), lane('live'), ...sendResults]),
   worker: allow([
     ...create(STREAM),
     ...read(STREAM),
-    ...consume,
+    ...consume(STREAM),
+    ...sendResults,
     ...removeMessages,
     // A stranded message is published again on its own lane.
     'reeve.ur.>',
@@ -74,17 +90,18 @@ const services = {
     ...[FAILURES, RESULTS, POLICIES].flatMap((name) => [...openBucket(name), ...compactBucket(name)]),
     ...[FAILURES, POLICIES].map(writeBucket),
   ]),
+  reports: allow([...sendResults, ...consume(REPORTS), SCAN_PROGRESS], SCAN_REQUESTS),
   console: allow([...inspect, ...retry], TRANSITIONS, TICKS),
 };
 
 /** What each NATS user may do. This is the one source for `reeve dev` and the chart. */
 export const natsPermissions: Record<NatsUser, SubjectPermissions> = {
   ...services,
-  /** `reeve requests retry` and `drop`, and `reeve reshard`. */
-  operator: allow([...inspect, ...retry, ...reshard, writeBucket(FAILURES)]),
+  /** `reeve requests retry` and `drop`, `reeve reshard` and `reeve scan`. */
+  operator: allow([...inspect, ...retry, ...reshard, writeBucket(FAILURES), SCAN_REQUESTS], SCAN_PROGRESS),
   /** The NATS CLI, and the commands that only look. */
   reader: allow(
-    [...inspect, ...readBucket(POLICIES), '$JS.API.STREAM.LIST', '$JS.API.STREAM.NAMES', ...tidyUp],
+    [...inspect, ...read(REPORTS), ...readBucket(POLICIES), '$JS.API.STREAM.LIST', '$JS.API.STREAM.NAMES', ...tidyUp],
     TRANSITIONS,
     TICKS,
   ),

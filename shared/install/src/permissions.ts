@@ -22,6 +22,11 @@ const CEL_POLICIES = ['validating', 'mutating', 'generating', 'deleting'].flatMa
   `namespaced${verb}policies`,
 ]);
 
+const NATIVE_POLICIES = ['validating', 'mutating'].flatMap((verb) => [
+  `${verb}admissionpolicies`,
+  `${verb}admissionpolicybindings`,
+]);
+
 const CLEANUP_POLICIES = ['clustercleanuppolicies', 'cleanuppolicies'];
 const DELETING_POLICIES = ['deletingpolicies', 'namespaceddeletingpolicies'];
 
@@ -74,6 +79,16 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         allow(['update'], '', ['configmaps'], [names.ruleLedger]),
       ],
     },
+    reports: {
+      cluster: [
+        ...policies,
+        definitions,
+        allow(READ, 'admissionregistration.k8s.io', NATIVE_POLICIES),
+        allow([...READ, 'create', 'update', 'delete'], 'wgpolicyk8s.io', ['policyreports', 'clusterpolicyreports']),
+        allow(['create'], 'events.k8s.io', ['events']),
+      ],
+      own: [leases],
+    },
     // As in Kyverno, it may delete nothing until it is told that it may.
     cleanup: {
       withoutView: true,
@@ -95,6 +110,7 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         kyvernoLeaseRule('background'),
         ...policies,
         definitions,
+        allow(['create'], 'events.k8s.io', ['events']),
         allow(MAINTAIN, '', ['configmaps', 'resourcequotas', 'limitranges']),
         allow(MAINTAIN, 'networking.k8s.io', ['ingresses', 'ingressclasses', 'networkpolicies']),
         allow(MAINTAIN, 'rbac.authorization.k8s.io', ['roles', 'rolebindings']),

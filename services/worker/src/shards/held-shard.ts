@@ -1,10 +1,9 @@
-import type { QueueMessage } from '@reeve/bus';
+import { runFeed, type QueueMessage } from '@reeve/bus';
 import { finished, type UpdateRequestActor } from '@reeve/machines';
 import { LANES, requestKey, type Delivery, type Lane, type RequestStore } from '@reeve/requests';
 import { messageOf, repeat, type Logger } from '@reeve/runtime';
 import type { FailureIndex } from '../failure-index.ts';
 import type { Intake } from '../intake.ts';
-import { runFeed } from './lane-feed.ts';
 
 export interface ShardOptions {
   store: RequestStore;

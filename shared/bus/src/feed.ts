@@ -1,5 +1,5 @@
-import type { QueueConsumer, QueueMessage } from '@reeve/bus';
 import { repeat, Wakeup } from '@reeve/runtime';
+import type { QueueConsumer, QueueMessage } from './queue-consumer.ts';
 
 export interface Feed {
   consumer: QueueConsumer;
@@ -11,7 +11,7 @@ export interface Feed {
   onError(error: unknown): void;
 }
 
-/** Pulls one lane of one shard, as fast as its messages are settled, until the signal aborts. Never rejects. */
+/** Pulls one consumer, as fast as its messages are settled, until the signal aborts. Never rejects. */
 export function runFeed(feed: Feed, signal: AbortSignal): Promise<void> {
   const room = new Wakeup();
   let inHand = 0;

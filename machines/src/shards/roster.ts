@@ -1,6 +1,7 @@
 import type { KubeObject } from '@reeve/api';
 import { LEASE_ROLE_LABEL } from '@reeve/install';
 import { durationMsOf, hasStatus, holderOf, LEASE, Mirror, type KubeClient, type Query } from '@reeve/kube';
+import type { Pool } from './pool.ts';
 
 interface Sighting {
   lease: KubeObject;
@@ -8,21 +9,21 @@ interface Sighting {
   seenAt: number;
 }
 
-const isWorker = ({ lease }: Sighting): boolean => lease.metadata.labels?.[LEASE_ROLE_LABEL] === 'worker';
-
-/** The workers that are alive, as their Leases show. */
+/** The members that are alive, as their Leases show. */
 export class Roster {
   readonly query: Query;
   readonly sink: Mirror<Sighting>;
   readonly #kube: KubeClient;
+  readonly #memberRole: string;
 
-  /** `onChange` is called when a worker comes or goes, or a shard changes hands; not for renewals. */
-  constructor(kube: KubeClient, namespace: string, onChange: () => void) {
+  /** `onChange` is called when a member comes or goes, or a shard changes hands; not for renewals. */
+  constructor(kube: KubeClient, { namespace, roles }: Pool, onChange: () => void) {
     this.#kube = kube;
+    this.#memberRole = roles.member;
     this.query = {
       ...LEASE,
       namespace,
-      selector: { matchExpressions: [{ key: LEASE_ROLE_LABEL, operator: 'Exists' }] },
+      selector: { matchExpressions: [{ key: LEASE_ROLE_LABEL, operator: 'In', values: Object.values(roles) }] },
     };
     this.sink = new Mirror({
       project: (lease, previous) =>
@@ -36,22 +37,27 @@ export class Roster {
     });
   }
 
-  workers(): string[] {
-    return [...this.sink.entries.values()].filter(isWorker).flatMap(({ lease }) => holderOf(lease) ?? []);
+  members(): string[] {
+    return this.#memberLeases().flatMap(({ lease }) => holderOf(lease) ?? []);
   }
 
   /**
-   * Deletes the Leases of workers that have stopped renewing. The delete is conditional, so it fails for a worker that
-   * has renewed unseen; and once it succeeds, that worker can never renew again.
+   * Deletes the Leases of members that have stopped renewing. The delete is conditional, so it fails for a member that
+   * has renewed unseen; and once it succeeds, that member can never renew again.
    */
   async removeExpired(): Promise<void> {
-    for (const sighting of this.sink.entries.values()) {
-      if (!isWorker(sighting) || performance.now() - sighting.seenAt < durationMsOf(sighting.lease)) continue;
+    for (const sighting of this.#memberLeases()) {
+      if (performance.now() - sighting.seenAt < durationMsOf(sighting.lease)) continue;
       try {
         await this.#kube.delete(sighting.lease);
       } catch (error) {
         if (!hasStatus(error, 409)) throw error;
       }
     }
+  }
+
+  #memberLeases(): Sighting[] {
+    const sightings = [...this.sink.entries.values()];
+    return sightings.filter(({ lease }) => lease.metadata.labels?.[LEASE_ROLE_LABEL] === this.#memberRole);
   }
 }

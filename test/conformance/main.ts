@@ -6,7 +6,7 @@ import { runClusterCases } from './cluster/run-cluster-cases.ts';
 import { runOfflineSuite } from './offline-suite.ts';
 
 const USAGE = `usage: npm run conformance -- DIR [--suite S] [--language L] [--every N] [--strict] [--lines N]
-         [--stacks N] [--patience 20s] [--logs DIR] [PATH...]`;
+         [--stacks N] [--patience 20s] [--quick] [--logs DIR] [PATH...]`;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -23,6 +23,7 @@ const { values, positionals } = parseArgs({
     stacks: { type: 'string', default: '5' },
     /** How long Chainsaw waits for an assertion, instead of what the corpus says. */
     patience: { type: 'string' },
+    quick: { type: 'boolean', default: false },
     logs: { type: 'string', default: path.join(tmpdir(), 'reeve-conformance-logs') },
   },
 });

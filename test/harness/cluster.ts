@@ -1,6 +1,6 @@
 import { describeObject, refOf, type KubeObject, type ObjectRef } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
-import type { Query } from '@reeve/kube';
+import { collectionPath, type Query } from '@reeve/kube';
 import { expect, vi } from 'vitest';
 import { sumOf } from './metrics.ts';
 import type { Stack } from './stack.ts';
@@ -38,9 +38,9 @@ export function remove({ kube }: Stack, object: KubeObject): Promise<void> {
   return kube.delete({ ...object, metadata: { namespace, name } });
 }
 
-/** Creates a ConfigMap, and resolves with the warnings that came with the answer. */
+/** Creates an object, and resolves with the warnings that came with the answer. */
 export async function createForWarnings({ kube }: Stack, body: KubeObject, query = ''): Promise<string[]> {
-  const path = `/api/v1/namespaces/${body.metadata.namespace}/configmaps${query}`;
+  const path = collectionPath(await kube.discovery.resolve(body), body.metadata.namespace) + query;
   return (await kube.transport.stream({ method: 'POST', path, body })).resume().headersDistinct.warning ?? [];
 }
 

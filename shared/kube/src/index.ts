@@ -9,3 +9,4 @@ export { LeaseLock } from './lease-lock.ts';
 export { isNewerVersion, Mirror, mirrorKey } from './mirror.ts';
 export type { ApiRequest } from './transport.ts';
 export { AccountAccess, describeAccess, resourceName, type Access } from './account-access.ts';
+export { collectionPath } from './paths.ts';

@@ -5,30 +5,37 @@ import { run, type Ran } from '../../harness/commands.ts';
 import { Stack } from '../../harness/stack.ts';
 import type { Workbench } from './workbench.ts';
 
+const LIBRARY_CRDS = 'policies/.chainsaw/crds';
 const CASE_TIMEOUT_MS = 15 * 60_000;
 
 /** An install under Kyverno's names, set up as the corpus asks, on which Chainsaw runs one case at a time. */
 export class ChainsawStack {
   readonly #stack: Stack;
   readonly #workbench: Workbench;
+  readonly #installed = new Set<string>();
 
   private constructor(stack: Stack, workbench: Workbench) {
     this.#stack = stack;
     this.#workbench = workbench;
   }
 
-  static async start(workbench: Workbench): Promise<ChainsawStack> {
-    const options = { args: ['--empty', '--install-name', 'kyverno'], env: { REEVE_OMIT_EVENTS: '' } };
-    const started = new ChainsawStack(await Stack.start(options), workbench);
-    const files = ['setup/rbac.yaml', 'policies/.chainsaw/crds'].flatMap((file) => ['-f', file]);
-    const { code, stderr } = await started.#run('kubectl', ['apply', '--server-side', ...files], '.');
-    if (code === 0) return started;
-    await started.stop();
-    throw new Error(`could not apply the corpus's set-up: ${stderr}`);
+  /** A `lean` stack has one worker, and lacks the CRDs that only the policy library's cases need. */
+  static async start(workbench: Workbench, lean: boolean): Promise<ChainsawStack> {
+    const args = ['--empty', '--install-name', 'kyverno', ...(lean ? ['--workers', '1'] : [])];
+    const started = new ChainsawStack(await Stack.start({ args, env: { REEVE_OMIT_EVENTS: '' } }), workbench);
+    try {
+      await started.#install('setup/rbac.yaml');
+      if (!lean) await started.#install(LIBRARY_CRDS);
+      return started;
+    } catch (error) {
+      await started.stop();
+      throw error;
+    }
   }
 
   /** `patience` replaces the time for which an assertion waits. */
-  test(casePath: string, patience?: string): Promise<Ran> {
+  async test(casePath: string, patience?: string): Promise<Ran> {
+    if (casePath.startsWith('policies/')) await this.#install(LIBRARY_CRDS);
     const config = casePath.includes('/webhook-configurations/') ? 'chainsaw-untemplated.yaml' : 'chainsaw.yaml';
     const timeouts = patience ? ['--assert-timeout', patience, '--error-timeout', patience] : [];
     const flags = ['--no-color', '--config', path.join(this.#workbench.corpus, 'setup', config), ...timeouts];
@@ -53,6 +60,17 @@ export class ChainsawStack {
 
   stop(): Promise<void> {
     return this.#stack.stop();
+  }
+
+  async #install(place: string): Promise<void> {
+    if (this.#installed.has(place)) return;
+    const { code, stderr } = await this.#run(
+      'kubectl',
+      ['apply', '--server-side', '--validate=false', '-f', place],
+      '.',
+    );
+    if (code !== 0) throw new Error(`could not apply the corpus's ${place}: ${stderr}`);
+    this.#installed.add(place);
   }
 
   /** Each command gets a kubeconfig of its own, as a case may switch its context. */

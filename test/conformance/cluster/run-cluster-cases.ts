@@ -9,6 +9,8 @@ export interface ClusterOptions {
   /** Where each failed case's logs are kept. */
   logs: string;
   patience?: string;
+  /** Spares a small machine: stacks are lean, and are kept after a failure. */
+  quick: boolean;
 }
 
 const SHOWN_LINES = 25;
@@ -29,18 +31,18 @@ export async function runClusterCases({ corpus, cases, report }: SuiteRun, optio
     let stack: ChainsawStack | undefined;
     try {
       for (let each = waiting.shift(); each; each = waiting.shift()) {
-        stack ??= await ChainsawStack.start(workbench);
+        stack ??= await ChainsawStack.start(workbench, options.quick);
         const ran = await stack.test(each.path, options.patience);
-        if (ran.code === 0) {
-          report({ case: each, failures: [] });
-          await stack.removeLeftPolicies();
-          continue;
-        }
         const logs = path.join(options.logs, each.path);
-        await stack.saveLogs(logs, ran);
-        report({ case: each, failures: [`Logs: ${logs}`, ...firstFailure(ran.stdout + ran.stderr)] });
-        await stack.stop();
-        stack = undefined;
+        const failures = ran.code === 0 ? [] : [`Logs: ${logs}`, ...firstFailure(ran.stdout + ran.stderr)];
+        if (ran.code !== 0) await stack.saveLogs(logs, ran);
+        report({ case: each, failures });
+        if (ran.code === 0 || options.quick) {
+          await stack.removeLeftPolicies();
+        } else {
+          await stack.stop();
+          stack = undefined;
+        }
       }
     } finally {
       await stack?.stop();

@@ -17,3 +17,18 @@ test.each([
   const raw = { apiVersion: 'policies.kyverno.io/v1', kind: 'GeneratingPolicy', metadata: { name: 'p' }, spec };
   expect(celDemand(compilePolicy(raw).policy, spec).conditions).toEqual([{ name: 'filled', expression }]);
 });
+
+test('a MutatingPolicy for Pods that has no conditions asks for their controllers too', () => {
+  const spec = {
+    matchConstraints: {
+      resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['CREATE'] }],
+    },
+    mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression: 'Object{}' } }],
+  };
+  const raw = { apiVersion: 'policies.kyverno.io/v1', kind: 'MutatingPolicy', metadata: { name: 'p' }, spec };
+  const { rules, conditions } = celDemand(compilePolicy(raw).policy, spec);
+  expect(rules.flatMap(({ resources }) => resources)).toEqual(
+    expect.arrayContaining(['pods', 'deployments', 'cronjobs']),
+  );
+  expect(conditions).toEqual([]);
+});

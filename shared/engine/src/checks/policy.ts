@@ -55,7 +55,7 @@ function checkRuleType(rule: RuleSpec, site: Site): void {
   if (rule.context?.length && validate?.cel) {
     site.at('context').refuse('context variables are not supported for CEL expressions in validate rules');
   }
-  if (rule.celPreconditions?.length && (generate ?? mutate)) {
+  if (rule.celPreconditions?.length && !validate?.cel) {
     site.at('celPreconditions').refuse('celPrecondition can only be used with validate.cel');
   }
   const count = [generate, mutate, validate, verifyImages?.length].filter(Boolean).length;

@@ -18,6 +18,8 @@ export interface RuleInput {
   request?: RequestFields;
   /** Only from the command line. Add them with `withPresets`. */
   presets?: Presets;
+  /** Of a payload that was JSON text, in which CEL knows no integers. */
+  numbersAreDoubles?: boolean;
 }
 
 /** Variables that a classic rule is given, instead of finding them. They lie over the built-in ones. */

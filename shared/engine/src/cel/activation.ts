@@ -5,6 +5,7 @@ import { seededDraw } from '../evaluation/seeded-draw.ts';
 import type { Lookups } from '../lookups.ts';
 import type { RuleInput, Waiver } from '../rule.ts';
 import { authorizerFor } from './authorizer.ts';
+import { decoded } from './libraries/decoded.ts';
 import { isNamespace } from './match-resources.ts';
 import { requestVariable } from './request-variable.ts';
 
@@ -15,6 +16,8 @@ export interface Declarations {
   /** The namespace of a namespaced policy. */
   home: string | undefined;
   variables: ReadonlyMap<string, Expression>;
+  /** `object` on DELETE, and `oldObject` where there is none. */
+  absentObject: JsonObject | null;
   /** Sets the policy's random series apart from those of other policies in the same review. */
   salt?: string;
 }
@@ -42,19 +45,20 @@ const NO_EXTRAS: Extras = {};
 export class Activation {
   readonly input: RuleInput;
   readonly lookups: Lookups;
-  /** A mutation replaces it, for the expressions that follow. */
-  object: JsonObject | null;
+  /** What `object` shows, or null on DELETE. A mutation replaces it, for the expressions that follow. */
+  subject: JsonObject | null;
   readonly #declarations: Declarations;
   readonly #extras: Extras;
   #views: Views | undefined;
   #draws = 0;
+  #decoded: { from: JsonObject; value: Value } | undefined;
   #request: JsonObject | undefined;
   #variables: LazyFields | undefined;
 
   constructor(declarations: Declarations, input: RuleInput, lookups: Lookups, extras = NO_EXTRAS) {
     this.input = input;
     this.lookups = lookups;
-    this.object = extras.object ?? (input.request?.operation === 'DELETE' ? null : input.object);
+    this.subject = extras.object ?? (input.request?.operation === 'DELETE' ? null : input.object);
     this.#declarations = declarations;
     this.#extras = extras;
   }
@@ -68,13 +72,20 @@ export class Activation {
     return this.#sharedViews().unconfined;
   }
 
+  get object(): Value {
+    const { subject } = this;
+    if (subject === null) return this.#declarations.absentObject;
+    if (!this.input.numbersAreDoubles) return subject;
+    if (this.#decoded?.from !== subject) this.#decoded = { from: subject, value: decoded(subject) };
+    return this.#decoded.value;
+  }
+
   get oldObject(): Json {
-    const { request, object } = this.input;
-    return request?.operation === 'DELETE' ? object : (request?.oldObject ?? null);
+    return this.#stored() ?? this.#declarations.absentObject;
   }
 
   get request(): JsonObject {
-    return (this.#request ??= requestVariable(this.input, this.oldObject));
+    return (this.#request ??= requestVariable(this.input, this.#stored()));
   }
 
   /** A Namespace is its own, and any other cluster-scoped object has none. A Namespace that cannot be found still has its name. */
@@ -129,6 +140,11 @@ export class Activation {
 
   withObject(object: JsonObject): Activation {
     return this.with({ object });
+  }
+
+  #stored(): Json {
+    const { request, object } = this.input;
+    return request?.operation === 'DELETE' ? object : (request?.oldObject ?? null);
   }
 
   #sharedViews(): Views {

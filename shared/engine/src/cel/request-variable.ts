@@ -10,6 +10,7 @@ export function requestVariable(
   const kind = request?.kind ?? { group, version, kind: resource.kind };
   const served = request?.resource ?? { group, version, resource: plural };
   return {
+    uid: '',
     operation: 'CREATE',
     userInfo: {},
     dryRun: false,

@@ -53,14 +53,30 @@ export class Scope {
     this.#state = state;
   }
 
-  /** At `spec`. `home` is the namespace of a namespaced policy. */
+  /**
+   * At the `spec` of a kind of `policies.kyverno.io`, where an absent object is an empty map. `home` is the namespace
+   * of a namespaced policy.
+   */
   static root(environment: Environment<Activation>, problems: PolicyProblem[], home?: string): Scope {
+    return new Scope({ ...Scope.native(environment, problems, home).#state, absentObject: {} });
+  }
+
+  /** At the `spec` of a policy whose CEL is the API server's, where an absent object is null. */
+  static native(environment: Environment<Activation>, problems: PolicyProblem[], home?: string): Scope {
     return Scope.within(Site.root('spec', problems), environment, home);
   }
 
   /** In a classic policy, whose site also learns what is read. */
   static within(site: Site, environment: Environment<Activation>, home?: string): Scope {
-    return new Scope({ environment, site, home, variables: new Map(), reads: new Set(), functions: new Set() });
+    return new Scope({
+      environment,
+      site,
+      home,
+      absentObject: null,
+      variables: new Map(),
+      reads: new Set(),
+      functions: new Set(),
+    });
   }
 
   get home(): string | undefined {

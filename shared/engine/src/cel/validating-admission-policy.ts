@@ -50,7 +50,7 @@ export function compileValidatingAdmissionPolicy(
 ): Compilation {
   const { spec } = policy;
   const problems: PolicyProblem[] = [];
-  const setting = compileSetting(spec, Scope.root(admissionEnvironment(spec.paramKind !== undefined), problems));
+  const setting = compileSetting(spec, Scope.native(admissionEnvironment(spec.paramKind !== undefined), problems));
   const { scope } = setting;
   requireResourceRules(spec, scope);
   const verdictOf = compileVerdict(spec, scope);

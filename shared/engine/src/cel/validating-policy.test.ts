@@ -68,9 +68,15 @@ describe('what expressions see', () => {
   const ALWAYS = { matchConstraints: rulesFor(['pods'], { operations: ['*'] }) };
 
   test.each([
-    [undefined, 'request.operation == "CREATE" && oldObject == null && request.resource.resource == "pods"'],
+    [
+      undefined,
+      'request.operation == "CREATE" && oldObject == {} && request.oldObject == null && request.uid == "" && request.resource.resource == "pods"',
+    ],
     [{ operation: 'UPDATE', oldObject: OLD }, 'oldObject.metadata.name == "old" && request.object == object'],
-    [{ operation: 'DELETE' }, 'object == null && oldObject.metadata.name == "web" && request.namespace == "team"'],
+    [
+      { operation: 'DELETE' },
+      'object != null && size(object) == 0 && oldObject.metadata.name == "web" && request.namespace == "team"',
+    ],
     [
       { operation: 'CREATE', userInfo: { username: 'dev' } },
       'request.userInfo.username == "dev" && !has(oldObject.spec)',

@@ -16,7 +16,7 @@ export function behindWebhookConditions(
   { problems, home }: { problems: PolicyProblem[]; home: string | undefined },
 ): Rule[] {
   if (!list?.length) return rules;
-  const scope = Scope.root(admissionEnvironment(false), problems, home);
+  const scope = Scope.native(admissionEnvironment(false), problems, home);
   const conditions = compileConditions(list, scope.at('webhookConfiguration', 'matchConditions'));
   const holds: Expression<boolean> = (activation) => {
     try {

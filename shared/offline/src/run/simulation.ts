@@ -50,18 +50,21 @@ export class Simulation {
   readonly #name: string;
   readonly #namespace: string;
   readonly #operation: Operation | undefined;
+  readonly #isJsonText: boolean;
 
-  private constructor(scene: Scene, resource: Resource, metadata: JsonObject, operation: Operation | undefined) {
+  private constructor(scene: Scene, resource: Resource, subject: Subject, operation: Operation | undefined) {
+    const metadata = objectOr(subject.object.metadata);
     this.#scene = scene;
     this.#resource = resource;
     this.#name = textOr(metadata.name);
     this.#namespace = textOr(metadata.namespace);
     this.#operation = operation;
+    this.#isJsonText = subject.payload?.endsWith('.json') ?? false;
   }
 
   /** Without `operation`, the values choose it, or else it is CREATE. */
-  static async of(scene: Scene, { object }: Subject, operation?: Operation): Promise<Simulation> {
-    return new Simulation(scene, await resourceOf(scene, object), objectOr(object.metadata), operation);
+  static async of(scene: Scene, subject: Subject, operation?: Operation): Promise<Simulation> {
+    return new Simulation(scene, await resourceOf(scene, subject.object), subject, operation);
   }
 
   /** For an UPDATE, the old object is the same as the new one, unless the values of a classic policy say otherwise. */
@@ -70,7 +73,8 @@ export class Simulation {
     const family = familyOf(policy);
     if (family === 'native') return this.#request(object, 'CREATE', STAND_IN_USER);
     if (family === 'cel') {
-      return this.#request(object, this.#operation ?? simulated(values.globalValues['request.operation']));
+      const operation = this.#operation ?? simulated(values.globalValues['request.operation']);
+      return { ...this.#request(object, operation), numbersAreDoubles: this.#isJsonText };
     }
     const presets = presetsOf(values, policy.ref.name, this.#name);
     const { operation: named, ...request } = objectOr(presets.variables.request);

@@ -209,3 +209,26 @@ test.each([
 ])('refuses a wrong test file %#', async (document, message) => {
   await expect(tested({}, document)).rejects.toThrow(message);
 });
+
+test('every number of a JSON payload is a double, and a YAML payload has integers', async () => {
+  const validations = [{ expression: 'object.price * 1.5 == 15.0' }];
+  const files = {
+    'policy.yaml': cel('ValidatingPolicy', { evaluation: { mode: 'JSON' }, validations }),
+    'order.json': { price: 10 },
+    'order.yaml': 'price: 10',
+  };
+  const results = [
+    { resources: ['order.json'], result: 'pass' },
+    { resources: ['order.yaml'], result: 'error' },
+  ];
+  const { reasons } = await tested(files, { jsonPayloads: ['order.json', 'order.yaml'], results });
+  expect(reasons).toEqual(['Ok', 'Ok']);
+});
+
+test.each([
+  ['ValidatingPolicy', 'oldObject == {}'],
+  ['ValidatingAdmissionPolicy', 'oldObject == null'],
+])('on a CREATE, a %s finds that %s', async (kind, expression) => {
+  const files = { 'policy.yaml': cel(kind, { validations: [{ expression }] }), 'resources.yaml': settings('a') };
+  expect((await tested(files, { results: [{ result: 'pass' }] })).reasons).toEqual(['Ok']);
+});

@@ -18,7 +18,7 @@ function compilePatch(
   const applies = compileAdmissionConditions(spec.matchConditions, scope.at('matchConditions'));
   const patchers = compileMutations(spec.mutations, scope, 'refuse');
   return (start, binding) => {
-    const applying = binding.params(start).filter((params) => start.object && applies(start.with({ params })));
+    const applying = binding.params(start).filter((params) => start.subject && applies(start.with({ params })));
     if (applying.length === 0) return { status: 'skip', message: "match conditions aren't met" };
     let { object } = start.input;
     for (const params of applying) {
@@ -37,7 +37,7 @@ export function compileMutatingAdmissionPolicy(
   const { spec } = policy;
   const problems: PolicyProblem[] = [];
   const environment = admissionEnvironment(spec.paramKind !== undefined).extend({ structs: mutationStructs });
-  const setting = compileSetting(spec, Scope.root(environment, problems));
+  const setting = compileSetting(spec, Scope.native(environment, problems));
   const { scope } = setting;
   requireResourceRules(spec, scope);
   const patch = compilePatch(spec, scope);

@@ -16,7 +16,7 @@ function compileAdmissionRule(spec: MutatingSpec, root: Scope, madeFrom?: string
   const setting = compileSetting({ ...spec, failurePolicy: 'Fail' }, root);
   const patch = compilePolicyPatcher(spec, setting.scope);
   // A DELETE has no object to patch.
-  const run = setting.guarded((activation) => activation.object && patch(activation, activation.input));
+  const run = setting.guarded((activation) => activation.subject && patch(activation, activation.input));
   const evaluate: MutateAction['evaluate'] = (input, lookups, waivers) =>
     after(run(input, lookups, waivers), (outcome) => {
       if (outcome.status === 'skip') return outcome;

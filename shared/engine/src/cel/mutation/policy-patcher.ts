@@ -24,7 +24,7 @@ export function compilePolicyPatcher(spec: MutatingSpec, scope: Scope): PolicyPa
     let { object } = subject;
     for (const patch of patchers) {
       object = patch(activation, object, subject.resource);
-      activation.object = object;
+      activation.subject = object;
     }
     return { object, properties: annotate(activation) };
   };

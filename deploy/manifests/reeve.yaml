@@ -24,6 +24,8 @@ rules:
       - updaterequests.kyverno.io
       - policyexceptions.kyverno.io
       - globalcontextentries.kyverno.io
+      - clustercleanuppolicies.kyverno.io
+      - cleanuppolicies.kyverno.io
       - validatingpolicies.policies.kyverno.io
       - namespacedvalidatingpolicies.policies.kyverno.io
       - mutatingpolicies.policies.kyverno.io
@@ -704,6 +706,8 @@ rules:
       - reeve-exception-validating-webhook-cfg
       - reeve-cel-exception-validating-webhook-cfg
       - reeve-global-context-validating-webhook-cfg
+      - reeve-cleanup-validating-webhook-cfg
+      - reeve-ttl-validating-webhook-cfg
       - reeve-resource-mutating-webhook-cfg
       - reeve-policy-mutating-webhook-cfg
       - reeve-verify-mutating-webhook-cfg
@@ -925,7 +929,8 @@ rules:
   - apiGroups:
       - authorization.k8s.io
     resources:
-      - subjectaccessreviews
+      - selfsubjectaccessreviews
+      - selfsubjectrulesreviews
     verbs:
       - create
   - apiGroups:

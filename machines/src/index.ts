@@ -6,6 +6,7 @@ export { toMermaid } from './charts/mermaid.ts';
 export { outlineOf, type Outline } from './charts/outline.ts';
 export { toStately } from './charts/stately.ts';
 export { systemClock, type Clock } from './clock.ts';
+export { cleanupScheduleMachine, startCleanupSchedule, type CleanupScheduleActor } from './cleanup-schedule.ts';
 export { clusterSettings, joinCluster, type Cluster } from './cluster.ts';
 export { watchConfiguration } from './configuration-watch.ts';
 export { newIdentity, standForElection } from './election.ts';

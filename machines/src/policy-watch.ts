@@ -1,5 +1,5 @@
 import { Mirror } from '@reeve/kube';
-import { describeProblems, PolicyCache, type ExceptionSettings, type PolicyFeed } from '@reeve/policies';
+import { describeProblems, POLICY_KINDS, PolicyCache, type ExceptionSettings, type PolicyFeed } from '@reeve/policies';
 import type { Runtime } from '@reeve/runtime';
 import type { Watcher } from './watcher.ts';
 
@@ -34,10 +34,11 @@ export function feedWhileDefined(feeds: readonly PolicyFeed[], watch: Watcher, s
 export async function watchPolicies(
   watch: Watcher,
   runtime: Runtime,
-  settings: ExceptionSettings,
+  settings: Partial<ExceptionSettings>,
+  kinds = POLICY_KINDS,
 ): Promise<PolicyCache> {
   const { signal } = runtime.lifetime;
-  const policies = new PolicyCache(settings);
+  const policies = new PolicyCache(settings, kinds);
   runtime.requireForReadiness('policies', () => policies.synced);
   policies.subscribeToExceptions((current) => {
     if (!current || current.compiled) return;

@@ -77,7 +77,7 @@ const within = (fieldPath, ends) => ends.some((end) => `.${fieldPath}.`.includes
 
 /** Each is refused whole, with what lies under it. */
 const REFUSED = ['verifyImages', 'validate.manifests', 'validate.assert'];
-const REFUSED_KINDS = /(ImageValidating|Cleanup)Policy$/;
+const REFUSED_KINDS = /ImageValidatingPolicy$/;
 
 describe.each(theirs.map(({ metadata, spec }) => [metadata.name, spec]))(
   '%s',

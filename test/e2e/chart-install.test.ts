@@ -135,6 +135,6 @@ describe('the default chart, in a namespace that enforces the restricted profile
     const entries = await until('the backlog', async () => (await cluster.kube.get(directory)).data, 60_000);
     expect(entries).toEqual({ waiting: 'kubernetes-admin' });
     await generated(cluster, pullSecret('waiting'));
-    await until('the webhooks', async () => (await webhookConfigurations(cluster)).length === 8);
+    await until('the webhooks', async () => (await webhookConfigurations(cluster)).length === 10);
   });
 });

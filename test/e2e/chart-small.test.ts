@@ -60,10 +60,12 @@ test('one Pod runs every service, under names and settings that are each set alo
   expect(config).toMatchObject({ description: expect.stringContaining('3 shards'), max_bytes: 64 * 2 ** 20 });
   expect((await webhookConfigurations(cluster)).map(({ metadata }) => metadata.name)).toEqual([
     'zz-cel-exception-validating-webhook-cfg',
+    'zz-cleanup-validating-webhook-cfg',
     'zz-exception-validating-webhook-cfg',
     'zz-global-context-validating-webhook-cfg',
     'zz-policy-validating-webhook-cfg',
     'zz-resource-validating-webhook-cfg',
+    'zz-ttl-validating-webhook-cfg',
     'zz-policy-mutating-webhook-cfg',
     'zz-resource-mutating-webhook-cfg',
     'zz-verify-mutating-webhook-cfg',

@@ -33,9 +33,9 @@ export function patch({ kube }: Stack, object: KubeObject, fields: JsonObject): 
 }
 
 /** Deletes whatever now has the object's name. */
-export function remove({ kube }: Stack, object: KubeObject): Promise<void> {
+export async function remove({ kube }: Stack, object: KubeObject): Promise<void> {
   const { namespace, name } = object.metadata;
-  return kube.delete({ ...object, metadata: { namespace, name } });
+  await kube.delete({ ...object, metadata: { namespace, name } });
 }
 
 /** Creates an object, and resolves with the warnings that came with the answer. */

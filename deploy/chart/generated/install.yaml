@@ -25,6 +25,7 @@ services:
       - serviceName
       - configMapName
       - backgroundServiceAccount
+      - cleanupServiceAccount
       - webhookPrefix
       - metricPrefix
       - kubeconfig
@@ -72,6 +73,7 @@ services:
       - serviceName
       - configMapName
       - backgroundServiceAccount
+      - cleanupServiceAccount
       - webhookPrefix
       - metricPrefix
       - kubeconfig
@@ -113,6 +115,7 @@ services:
       - serviceName
       - configMapName
       - backgroundServiceAccount
+      - cleanupServiceAccount
       - webhookPrefix
       - metricPrefix
       - kubeconfig
@@ -144,6 +147,7 @@ services:
       - serviceName
       - configMapName
       - backgroundServiceAccount
+      - cleanupServiceAccount
       - webhookPrefix
       - metricPrefix
       - kubeconfig
@@ -151,6 +155,19 @@ services:
       - kubeBurst
       - watchSilence
       - leaseDuration
+      - enablePolicyException
+      - exceptionNamespace
+      - omitEvents
+      - eventsPerSecond
+      - maxQueuedEvents
+      - httpBlocklist
+      - httpAllowlist
+      - allowHttpInNamespacedPolicies
+      - apiCallTimeout
+      - maxApiCallResponseLength
+      - apiCallTokenFile
+      - protectManagedResources
+      - ttlReconciliationInterval
   console:
     controller: console
     settings:
@@ -163,6 +180,7 @@ services:
       - serviceName
       - configMapName
       - backgroundServiceAccount
+      - cleanupServiceAccount
       - webhookPrefix
       - metricPrefix
       - kubeconfig
@@ -597,6 +615,8 @@ rbac:
           - __WEBHOOK_PREFIX__-exception-validating-webhook-cfg
           - __WEBHOOK_PREFIX__-cel-exception-validating-webhook-cfg
           - __WEBHOOK_PREFIX__-global-context-validating-webhook-cfg
+          - __WEBHOOK_PREFIX__-cleanup-validating-webhook-cfg
+          - __WEBHOOK_PREFIX__-ttl-validating-webhook-cfg
           - __WEBHOOK_PREFIX__-resource-mutating-webhook-cfg
           - __WEBHOOK_PREFIX__-policy-mutating-webhook-cfg
           - __WEBHOOK_PREFIX__-verify-mutating-webhook-cfg
@@ -995,7 +1015,8 @@ rbac:
       - apiGroups:
           - authorization.k8s.io
         resources:
-          - subjectaccessreviews
+          - selfsubjectaccessreviews
+          - selfsubjectrulesreviews
         verbs:
           - create
       - apiGroups:
@@ -1492,6 +1513,8 @@ jobs:
               - updaterequests.kyverno.io
               - policyexceptions.kyverno.io
               - globalcontextentries.kyverno.io
+              - clustercleanuppolicies.kyverno.io
+              - cleanuppolicies.kyverno.io
               - validatingpolicies.policies.kyverno.io
               - namespacedvalidatingpolicies.policies.kyverno.io
               - mutatingpolicies.policies.kyverno.io
@@ -1593,6 +1616,8 @@ jobs:
               - __WEBHOOK_PREFIX__-exception-validating-webhook-cfg
               - __WEBHOOK_PREFIX__-cel-exception-validating-webhook-cfg
               - __WEBHOOK_PREFIX__-global-context-validating-webhook-cfg
+              - __WEBHOOK_PREFIX__-cleanup-validating-webhook-cfg
+              - __WEBHOOK_PREFIX__-ttl-validating-webhook-cfg
               - __WEBHOOK_PREFIX__-resource-mutating-webhook-cfg
               - __WEBHOOK_PREFIX__-policy-mutating-webhook-cfg
               - __WEBHOOK_PREFIX__-verify-mutating-webhook-cfg

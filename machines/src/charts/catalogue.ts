@@ -1,3 +1,4 @@
+import { cleanupScheduleMachine } from '../cleanup-schedule.ts';
 import { globalEntryMachine } from '../global-entry.ts';
 import { leadershipMachine } from '../leadership.ts';
 import { policyPassMachine } from '../policy-pass.ts';
@@ -15,6 +16,7 @@ export function charts(): Chart[] {
     chartOf(leadershipMachine, "A Lease that must be renewed: a singleton's leadership, or a worker's sign of life."),
     chartOf(tickerMachine, "The reconciler's clock: a tick when its caches are synced, and then one each period."),
     chartOf(policyPassMachine, "One policy in the reconciler's queue."),
+    chartOf(cleanupScheduleMachine, 'The runs of one cleanup or deleting policy.'),
     chartOf(watchMachine, 'Keeps one collection of Kubernetes objects in view.'),
     chartOf(globalEntryMachine, 'Keeps the data of one GlobalContextEntry.'),
   ];

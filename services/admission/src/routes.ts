@@ -14,7 +14,10 @@ export const CHECK_PATHS = {
   exceptions: '/exceptionvalidate',
   celExceptions: '/celexception/validate',
   globalContext: '/globalcontextvalidate',
+  cleanup: '/validate',
 } as const;
+
+export const TTL_PATH = '/verifyttl';
 
 /** Past this, a path names the group instead of its members, since each request would pay for its length. */
 const MAX_NAMES_IN_PATH = 50;

@@ -1,5 +1,6 @@
 import { busSettings } from '@reeve/bus';
 import { eventSettings } from '@reeve/events';
+import { protectionSettings } from '@reeve/install';
 import { clusterSettings } from '@reeve/machines';
 import { outboundSettings } from '@reeve/outbound';
 import { exceptionSettings } from '@reeve/policies';
@@ -29,10 +30,7 @@ export const settings = {
     false,
     'Keep Nodes and CertificateSigningRequests from the webhooks that fail closed',
   ),
-  protectManagedResources: {
-    ...toggle(false, "Let only Reeve's ServiceAccounts write the objects that it generates"),
-    alias: 'FLAG_PROTECT_MANAGED_RESOURCES',
-  },
+  ...protectionSettings,
   publishTimeout: duration('2s', 'How long a webhook waits for NATS to store a request'),
   outboxMib: integer(32, [0, 4_096], 'Memory for admitted requests that wait for NATS'),
 };

@@ -36,5 +36,14 @@ export const conditionsSchema = freeInCrd(
   z.union([conditionList, z.strictObject({ any: conditionList.optional(), all: conditionList.optional() })]),
 );
 
+const currentConditions = z
+  .array(
+    conditionSchema.extend({ operator: conditionSchema.shape.operator.exclude(['Equal', 'NotEqual', 'In', 'NotIn']) }),
+  )
+  .optional();
+
+/** For the kinds that began at v2, which have neither the bare list nor the older operators. */
+export const anyAllConditionsSchema = z.strictObject({ any: currentConditions, all: currentConditions });
+
 export type Condition = z.infer<typeof conditionSchema>;
 export type Conditions = z.infer<typeof conditionsSchema>;

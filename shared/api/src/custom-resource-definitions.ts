@@ -9,6 +9,7 @@ import {
   validatingSpecSchema,
 } from './cel/policy-schemas.ts';
 import { celPolicyStatusSchema } from './cel/status-schema.ts';
+import { cleanupSpecSchema, cleanupStatusSchema } from './cleanup-policy-schema.ts';
 import { exceptionSpecSchema } from './exception-schema.ts';
 import { globalContextSpecSchema, globalContextStatusSchema } from './global-context-schema.ts';
 import { KINDS, type KnownKind } from './kinds.ts';
@@ -52,6 +53,12 @@ const classicPolicy = {
   ],
 };
 
+const cleanupPolicy = {
+  spec: cleanupSpecSchema,
+  status: cleanupStatusSchema,
+  columns: [column('Schedule', 'string', '.spec.schedule'), column('Age', 'date', '.metadata.creationTimestamp')],
+};
+
 const celPolicy = {
   status: celPolicyStatusSchema.omit({ lastExecutionTime: true }),
   columns: [AGE, column('READY', 'string', '.status.conditionStatus.ready')],
@@ -61,6 +68,8 @@ const celPolicy = {
 const DEFINITIONS: Record<string, Definition> = {
   'classic/ClusterPolicy': { ...classicPolicy, description: 'Rules for resources anywhere in the cluster.' },
   'classic/Policy': { ...classicPolicy, description: 'Rules that read and write in their own namespace only.' },
+  'classic/ClusterCleanupPolicy': { ...cleanupPolicy, description: 'Deletes objects anywhere, on a schedule.' },
+  'classic/CleanupPolicy': { ...cleanupPolicy, description: 'Deletes objects in its own namespace, on a schedule.' },
   'classic/PolicyException': { description: 'Excuses some objects from classic rules.', spec: exceptionSpecSchema },
   'classic/UpdateRequest': {
     description: 'Background work for one policy and one trigger.',

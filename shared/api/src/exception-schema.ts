@@ -1,15 +1,7 @@
 import * as z from 'zod';
-import { conditionSchema } from './condition-schema.ts';
+import { anyAllConditionsSchema } from './condition-schema.ts';
 import { matchSchema } from './match-schema.ts';
 import { podSecurityExclusionSchema } from './pod-security-schema.ts';
-
-const conditions = z
-  .array(
-    conditionSchema.extend({
-      operator: conditionSchema.shape.operator.exclude(['Equal', 'NotEqual', 'In', 'NotIn']),
-    }),
-  )
-  .optional();
 
 export const exceptionSpecSchema = z.strictObject({
   exceptions: z.array(
@@ -19,7 +11,7 @@ export const exceptionSpecSchema = z.strictObject({
     }),
   ),
   match: matchSchema.pick({ any: true, all: true }).describe('The resources that are excused.'),
-  conditions: z.strictObject({ any: conditions, all: conditions }).optional(),
+  conditions: anyAllConditionsSchema.optional(),
   podSecurity: z.array(podSecurityExclusionSchema).optional().describe('Waive these controls, and not the whole rule.'),
   background: z.boolean().optional().describe('Whether background scans honour it. They do by default.'),
 });

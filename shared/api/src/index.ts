@@ -1,5 +1,6 @@
 export {
   describeObject,
+  isManaged,
   joinApiVersion,
   kindKey,
   objectKey,
@@ -18,6 +19,7 @@ export {
   type LabelSelector,
 } from './label-selector.ts';
 export { parseAdmissionRequest, type AdmissionRequest, type UserInfo } from './admission-request.ts';
+export { cleanupPolicySchema, type CleanupPolicy } from './cleanup-policy-schema.ts';
 export type { Condition, Conditions } from './condition-schema.ts';
 export type { ContextEntry } from './context-schema.ts';
 export { customResourceDefinitions } from './custom-resource-definitions.ts';

@@ -43,6 +43,7 @@ function nativePolicy(kind: string): KnownKind[] {
 }
 
 const classicPolicy = { family: 'classic', role: 'policy', versions: ['v1', 'v2beta1'] } as const;
+const cleanupPolicy = { ...classicPolicy, versions: ['v2', 'v2beta1'] } as const;
 
 /** Every kind that Reeve reads as configuration, or writes as its own. */
 export const KINDS: readonly KnownKind[] = [
@@ -62,6 +63,8 @@ export const KINDS: readonly KnownKind[] = [
     versions: ['v2beta1', 'v2', 'v2alpha1'],
     shortName: 'gctxentry',
   }),
+  known('ClusterCleanupPolicy', { ...cleanupPolicy, shortName: 'ccleanpol' }),
+  known('CleanupPolicy', { ...cleanupPolicy, shortName: 'cleanpol', namespaced: true }),
   ...celPolicy('ValidatingPolicy', 'vpol'),
   ...celPolicy('MutatingPolicy', 'mpol'),
   ...celPolicy('GeneratingPolicy', 'gpol'),

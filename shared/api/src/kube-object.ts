@@ -1,4 +1,4 @@
-import type { JsonObject } from '@reeve/json';
+import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
 
 export interface ObjectMeta extends JsonObject {
   name?: string;
@@ -47,6 +47,12 @@ export function kindKey({ apiVersion, kind }: KindRef): string {
 /** Identifies an object across versions of its kind, and across deletion and re-creation. */
 export function objectKey(ref: ObjectRef): string {
   return `${kindKey(ref)}/${ref.namespace ?? ''}/${ref.name}`;
+}
+
+/** Whether the object is labelled as one that a rule generated. */
+export function isManaged(object: Json | undefined): boolean {
+  const labels = isJsonObject(object) && isJsonObject(object.metadata) && object.metadata.labels;
+  return isJsonObject(labels) && labels['app.kubernetes.io/managed-by'] === 'kyverno';
 }
 
 /** For people: `ConfigMap team-a/settings`. */

@@ -1,6 +1,7 @@
 import { findKind, splitApiVersion, type KnownKind, type KubeObject } from '@reeve/api';
 import { compileCelPolicy } from './cel/compile-cel-policy.ts';
 import { compileClassicPolicy } from './classic/compile-policy.ts';
+import { compileCleanupPolicy } from './deletion/cleanup-policy.ts';
 import type { Compilation, PolicyProblem } from './rule.ts';
 
 export interface CompileOptions {
@@ -20,7 +21,9 @@ export function compilePolicy(raw: KubeObject, { bindings = [] }: CompileOptions
     const message = `${raw.kind} of ${raw.apiVersion} is not a kind of policy that Reeve supports`;
     return { ok: false, problems: [{ path: 'kind', message }] };
   }
-  if (known.family === 'classic') return compileClassicPolicy(raw);
+  const isCleanup = known.kind.endsWith('CleanupPolicy');
+  if (known.family === 'classic' && !isCleanup) return compileClassicPolicy(raw);
   const problem = versionProblem(raw, known);
-  return problem ? { ok: false, problems: [problem] } : compileCelPolicy(raw, bindings);
+  if (problem) return { ok: false, problems: [problem] };
+  return isCleanup ? compileCleanupPolicy(raw) : compileCelPolicy(raw, bindings);
 }

@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectRef, PodSecurityExclusion } from '@reeve/api';
+import type { KubeObject, LabelSelector, ObjectRef, PodSecurityExclusion } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import type { Frame } from './evaluation/frame.ts';
 import type { Eventually, KindSelector, Lookups } from './lookups.ts';
@@ -175,6 +175,10 @@ export interface DeleteAction {
   type: 'delete';
   /** In cron's notation. */
   schedule: string;
+  /** The first time on the schedule that is later than `after`, if any. Both are milliseconds since the epoch. */
+  nextRun: (after: number) => number | undefined;
+  /** When set, no object without these labels matches. */
+  selector?: LabelSelector;
   propagation?: 'Foreground' | 'Background' | 'Orphan';
   /** Passes when the object is to be deleted, and skips when it is not. */
   evaluate(input: RuleInput, lookups: Lookups): Eventually<Outcome<true>>;
@@ -222,7 +226,8 @@ export interface Rule<TAction = Action> {
 
 type CelKind = 'ValidatingPolicy' | 'MutatingPolicy' | 'GeneratingPolicy' | 'DeletingPolicy';
 type NativeKind = 'ValidatingAdmissionPolicy' | 'MutatingAdmissionPolicy';
-export type PolicyKind = 'ClusterPolicy' | 'Policy' | CelKind | `Namespaced${CelKind}` | NativeKind;
+type ClassicKind = `${'Cluster' | ''}${'Cleanup' | ''}Policy`;
+export type PolicyKind = ClassicKind | CelKind | `Namespaced${CelKind}` | NativeKind;
 
 export type PolicyRef = { kind: PolicyKind; namespace?: string; name: string };
 

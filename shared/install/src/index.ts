@@ -1,5 +1,5 @@
 export { CLIENT_AUTHORITY, CONSOLE_RESOURCE, consolePermissions } from './console-rbac.ts';
-export { installNames, installSettings, LEASE_ROLE_LABEL, type InstallNames } from './names.ts';
+export { installNames, installSettings, LEASE_ROLE_LABEL, protectionSettings, type InstallNames } from './names.ts';
 export { aggregationLabel, permissionsOf, type Controller, type PolicyRule } from './permissions.ts';
 export { rbacObjects } from './rbac-objects.ts';
 export { parseEndpoint, type Endpoint, type EndpointName } from './endpoints.ts';

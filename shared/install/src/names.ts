@@ -1,4 +1,4 @@
-import { matching, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
+import { matching, toggle, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
 import type { NatsUser } from './nats-users.ts';
 
 const dnsLabel = (maxLength: number): { pattern: RegExp; expected: string } => ({
@@ -16,11 +16,22 @@ export const installSettings = {
     label,
     'The ServiceAccount of the workers; INSTALL-background-controller if left out',
   ),
+  cleanupServiceAccount: matching(label, 'The ServiceAccount of cleanup; INSTALL-cleanup-controller if left out'),
   webhookPrefix: matching(label, 'How the names of the webhook configurations begin; INSTALL if left out'),
   metricPrefix: matching(
     { pattern: /^[a-zA-Z_]\w*$/, expected: 'letters, digits and underscores' },
     'How metric names begin; INSTALL if left out',
   ),
+} satisfies SettingSpecs;
+
+export const protectionSettings = {
+  protectManagedResources: {
+    ...toggle(
+      false,
+      "Let only Reeve's ServiceAccounts write the objects that it generates, and no policy clean them up",
+    ),
+    alias: 'FLAG_PROTECT_MANAGED_RESOURCES',
+  },
 } satisfies SettingSpecs;
 
 /** On the Leases of those who share shards, and of the shards: `worker`, `shard`, `reporter` or `report-shard`. */
@@ -44,6 +55,8 @@ export interface InstallNames {
     | 'exceptions'
     | 'celExceptions'
     | 'globalContext'
+    | 'cleanup'
+    | 'ttl'
     | 'resources'
     | 'mutations'
     | 'policyMutations'
@@ -95,7 +108,7 @@ export function installNames(
       admission: `${install}-admission-controller`,
       background,
       reports: `${install}-reports-controller`,
-      cleanup: `${install}-cleanup-controller`,
+      cleanup: settings.cleanupServiceAccount ?? `${install}-cleanup-controller`,
     },
     console: {
       serviceAccount: `${install}-console`,
@@ -109,6 +122,8 @@ export function installNames(
       exceptions: `${webhookPrefix}-exception-validating-webhook-cfg`,
       celExceptions: `${webhookPrefix}-cel-exception-validating-webhook-cfg`,
       globalContext: `${webhookPrefix}-global-context-validating-webhook-cfg`,
+      cleanup: `${webhookPrefix}-cleanup-validating-webhook-cfg`,
+      ttl: `${webhookPrefix}-ttl-validating-webhook-cfg`,
       mutations: `${webhookPrefix}-resource-mutating-webhook-cfg`,
       policyMutations: `${webhookPrefix}-policy-mutating-webhook-cfg`,
       verification: `${webhookPrefix}-verify-mutating-webhook-cfg`,

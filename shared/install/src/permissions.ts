@@ -100,7 +100,7 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         allow(['update'], 'kyverno.io', CLEANUP_POLICIES.map(statusOf)),
         allow(['update'], 'policies.kyverno.io', DELETING_POLICIES.map(statusOf)),
         allow(READ, '', ['namespaces', 'configmaps']),
-        allow(['create'], 'authorization.k8s.io', ['subjectaccessreviews']),
+        allow(['create'], 'authorization.k8s.io', ['selfsubjectaccessreviews', 'selfsubjectrulesreviews']),
         allow(['create'], 'events.k8s.io', ['events']),
       ],
       own: [leases],

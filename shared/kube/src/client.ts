@@ -16,6 +16,8 @@ export interface Page {
   resourceVersion: string;
 }
 
+export type Propagation = 'Foreground' | 'Background' | 'Orphan';
+
 export interface Scope {
   /** Aborts every request made in this scope. */
   signal?: AbortSignal;
@@ -117,19 +119,27 @@ export class KubeClient {
     );
   }
 
-  /** Deletes the object only if it is still as it was read. One that is already gone is no error. */
-  async delete(object: KubeObject): Promise<void> {
+  /**
+   * Deletes the object only if it is still as it was read. Resolves with false if it was already gone. Options without
+   * a `propagationPolicy` leave that to the object's kind.
+   */
+  async delete(
+    object: KubeObject,
+    options: { propagationPolicy?: Propagation } = { propagationPolicy: 'Background' },
+  ): Promise<boolean> {
     const { uid, resourceVersion } = object.metadata;
     const body = {
       apiVersion: 'v1',
       kind: 'DeleteOptions',
       preconditions: { uid, resourceVersion },
-      propagationPolicy: 'Background',
+      ...options,
     };
     try {
       await this.send({ method: 'DELETE', path: await this.#pathOf(refOf(object)), body });
+      return true;
     } catch (error) {
       if (!hasStatus(error, 404)) throw error;
+      return false;
     }
   }
 

@@ -1,4 +1,4 @@
-export { KubeClient, type Page, type Query, type Scope } from './client.ts';
+export { KubeClient, type Page, type Propagation, type Query, type Scope } from './client.ts';
 export { Collection, type Following, type WatchSink } from './collection.ts';
 export { connectKube, kubeSettings, openCluster, type OpenCluster } from './connect.ts';
 export { loadConfig, type ClusterAccess, type Identity } from './connection.ts';

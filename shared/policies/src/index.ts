@@ -8,6 +8,7 @@ export {
   exceptsTargets,
   isBackgroundRule,
   isClassic,
+  isDeleting,
   isGenerateRule,
   isSynchronised,
   isTicked,
@@ -21,6 +22,7 @@ export {
 export {
   conditionsOf,
   definitionRef,
+  DELETING_KINDS,
   describeProblems,
   EXCEPTION_KINDS,
   isReady,

@@ -32,10 +32,10 @@ export class PolicyCache {
   #sortedExceptions: readonly CompiledException[] | undefined;
   readonly #exceptionListeners = new Set<Listener<StoredException>>();
 
-  constructor(settings: Partial<ExceptionSettings> = {}) {
+  constructor(settings: Partial<ExceptionSettings> = {}, kinds = POLICY_KINDS) {
     const onListed = (): void => this.changed.notify();
     const scope = exceptionScope(settings);
-    const policies = POLICY_KINDS.map(({ apiVersion, kind, definition }) => ({
+    const policies = kinds.map(({ apiVersion, kind, definition }) => ({
       definition,
       query: { apiVersion, kind },
       sink: new Mirror<StoredPolicy>({

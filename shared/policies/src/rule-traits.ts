@@ -11,6 +11,11 @@ export function isClassic({ kind }: PolicyRef): boolean {
   return kind === 'ClusterPolicy' || kind === 'Policy';
 }
 
+/** Whether it is one of the four kinds that the cleanup service runs. */
+export function isDeleting({ kind }: { kind: string }): boolean {
+  return /(Cleanup|Deleting)Policy$/.test(kind);
+}
+
 /** Includes the rules that only ticks run, which the policy does not list. */
 export function backgroundRules(policy: CompiledPolicy | undefined): BackgroundRule[] {
   const scanOf = ({ action }: BackgroundRule): BackgroundRule[] =>

@@ -3,7 +3,7 @@ import { compilePolicy, type CompiledPolicy, type PolicyKind, type PolicyProblem
 import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
 import { POLICY_PREFIXES, policyToken } from '@reeve/requests';
 import * as z from 'zod';
-import { isClassic } from './rule-traits.ts';
+import { isClassic, isDeleting } from './rule-traits.ts';
 
 function storedKinds(role: KnownKind['role']): (KnownKind & { definition: string })[] {
   return KINDS.filter((kind) => kind.role === role && kind.family !== 'native').map((kind) => ({
@@ -14,6 +14,7 @@ function storedKinds(role: KnownKind['role']): (KnownKind & { definition: string
 
 /** The API server runs its native kinds itself. */
 export const POLICY_KINDS = storedKinds('policy').filter(({ kind }) => Object.hasOwn(POLICY_PREFIXES, kind));
+export const DELETING_KINDS = POLICY_KINDS.filter(isDeleting);
 export const EXCEPTION_KINDS = storedKinds('exception');
 
 const entryOf = (ref: PolicyRef): (typeof POLICY_KINDS)[number] | undefined =>
@@ -26,6 +27,8 @@ export interface StoredPolicy {
   uid: string;
   generation: number;
   resourceVersion: string;
+  /** Milliseconds since the epoch. */
+  createdAt: number | undefined;
   compiled: CompiledPolicy | undefined;
   problems: PolicyProblem[];
   /** As it was written. */
@@ -58,7 +61,9 @@ export function toStoredPolicy(object: KubeObject, previous?: StoredPolicy): Sto
   const outcome = compilation.ok
     ? { compiled: compilation.policy, problems: [] }
     : { compiled: undefined, problems: compilation.problems };
-  return { key: policyToken(ref), ref, uid, generation, resourceVersion, spec, status: object.status, ...outcome };
+  const createdAt = Date.parse(object.metadata.creationTimestamp ?? '') || undefined;
+  const version = { uid, generation, resourceVersion, createdAt };
+  return { key: policyToken(ref), ref, ...version, spec, status: object.status, ...outcome };
 }
 
 const conditionsSchema = z.object({
@@ -79,7 +84,7 @@ export function readinessOf(policy: StoredPolicy): ReturnType<typeof conditionsO
 
 /** Whether the webhooks cover this very version. A CEL policy that has no webhook need only compile. */
 export function isReady(policy: StoredPolicy): boolean {
-  if (policy.ref.kind.endsWith('DeletingPolicy')) return policy.compiled !== undefined;
+  if (isDeleting(policy.ref)) return policy.compiled !== undefined;
   if (policy.compiled?.admission === false && !isClassic(policy.ref)) return true;
   const ready = readinessOf(policy);
   return ready?.status === 'True' && ready.observedGeneration === policy.generation;

@@ -29,7 +29,7 @@ const isScored = (policy: CompiledPolicy): boolean => annotation(policy, 'scored
 /** Policy Reporter filters on these names. */
 function sourceOf(kind: PolicyKind): string {
   if (kind.endsWith('AdmissionPolicy')) return kind;
-  if (kind === 'ClusterPolicy' || kind === 'Policy' || kind.endsWith('DeletingPolicy')) return 'kyverno';
+  if (kind === 'ClusterPolicy' || kind === 'Policy' || /(Cleanup|Deleting)Policy$/.test(kind)) return 'kyverno';
   return `Kyverno${kind.replace('Namespaced', '')}`;
 }
 

@@ -10,6 +10,8 @@ export const POLICY_PREFIXES = {
   NamespacedMutatingPolicy: 'nmpol',
   ValidatingPolicy: 'vpol',
   NamespacedValidatingPolicy: 'nvpol',
+  ClusterCleanupPolicy: 'ccleanpol',
+  CleanupPolicy: 'cleanpol',
   DeletingPolicy: 'dpol',
   NamespacedDeletingPolicy: 'ndpol',
   ValidatingAdmissionPolicy: 'vap',
@@ -20,6 +22,6 @@ export const PREFIXED_KINDS = Object.keys(POLICY_PREFIXES) as PolicyKind[];
 
 /** `undefined` when no kind has this prefix and scope. */
 export function kindOfPrefix(prefix: string, namespaced: boolean): PolicyKind | undefined {
-  const isNamespaced = (kind: PolicyKind): boolean => kind === 'Policy' || kind.startsWith('Namespaced');
+  const isNamespaced = (kind: PolicyKind): boolean => /^(Cleanup)?Policy$/.test(kind) || kind.startsWith('Namespaced');
   return PREFIXED_KINDS.find((kind) => POLICY_PREFIXES[kind] === prefix && isNamespaced(kind) === namespaced);
 }

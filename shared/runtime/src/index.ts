@@ -1,4 +1,5 @@
 export type { Logger } from 'pino';
+export { boundedSeries } from './bounded-series.ts';
 export { Lifetime } from './lifetime.ts';
 export { Metrics } from './metrics.ts';
 export { packagedFolder } from './packaged-folder.ts';

@@ -4,7 +4,8 @@ import { jsonEquals } from '@reeve/json';
 import { compileEntry } from '@reeve/lookups';
 import { describeProblems } from '@reeve/policies';
 import { allow, deny, type Answer, type Endpoint } from '../reviews/answer.ts';
-import { CHECK_PATHS } from '../routes.ts';
+import { CHECK_PATHS, TTL_PATH } from '../routes.ts';
+import { ttlReviewer } from './deletions.ts';
 import { checkPolicy, type PolicyCheckSources } from './policy-check.ts';
 
 export interface CheckSources extends PolicyCheckSources {
@@ -27,7 +28,7 @@ const checkEntry: Check = (object) => {
   return compilation.ok ? allow() : deny(describeProblems(compilation.problems));
 };
 
-/** The webhooks that check Reeve's own kinds as they are written, by path. */
+/** The webhooks that check Reeve's own kinds and labels as they are written, by path. */
 export function checkEndpoints(sources: CheckSources): Map<string, Endpoint> {
   const endpoint = (label: string, check: Check): [string, Endpoint] => {
     const review: Endpoint['review'] = ({ object, oldObject }) => {
@@ -42,5 +43,7 @@ export function checkEndpoints(sources: CheckSources): Map<string, Endpoint> {
     endpoint(CHECK_PATHS.exceptions, checkException),
     endpoint(CHECK_PATHS.celExceptions, checkException),
     endpoint(CHECK_PATHS.globalContext, checkEntry),
+    endpoint(CHECK_PATHS.cleanup, checkPolicy),
+    [TTL_PATH, { label: TTL_PATH, mutating: false, review: ttlReviewer(sources) }],
   ]);
 }

@@ -12,9 +12,17 @@ import {
 import type { InstallNames } from '@reeve/install';
 import type { Discovery, KubeClient } from '@reeve/kube';
 import { callApiServer, kindLookups, servedKinds } from '@reeve/lookups';
-import { coversExisting, describeProblems, isClassic, isGenerateRule, runsWithoutRequest } from '@reeve/policies';
+import {
+  coversExisting,
+  describeProblems,
+  isClassic,
+  isDeleting,
+  isGenerateRule,
+  runsWithoutRequest,
+} from '@reeve/policies';
 import { allow, deny, type Answer } from '../reviews/answer.ts';
-import { checkPermissions } from './permissions.ts';
+import { checkDeletions } from './deletions.ts';
+import { checkPermissions, type PermissionFindings } from './permissions.ts';
 
 export interface PolicyCheckSources {
   kube: KubeClient;
@@ -81,11 +89,10 @@ export async function checkPolicy(
   }
   const answer = isClassic(policy.ref) ? await checkClassic(object, old, policy, sources.kube) : allow();
   if (!answer.allowed) return answer;
-  const first = await checkPermissions(object, policy, sources);
-  const { refusals, warnings } =
-    first.refusals.length === 0
-      ? first
-      : await sleep(AGGREGATION_MS).then(() => checkPermissions(object, policy, sources));
+  const ask = (): Promise<PermissionFindings> =>
+    isDeleting(policy.ref) ? checkDeletions(policy, sources) : checkPermissions(object, policy, sources);
+  const first = await ask();
+  const { refusals, warnings } = first.refusals.length === 0 ? first : await sleep(AGGREGATION_MS).then(ask);
   if (refusals.length > 0) return deny(refusals.join('; '), warnings);
   return allow([...(answer.warnings ?? []), ...warnings, ...(await fieldWarnings(object, policy, sources.kube))]);
 }

@@ -1,7 +1,7 @@
 import { webhookOwnerRef, type ConfigurationRole } from '@reeve/install';
 import { jsonEquals } from '@reeve/json';
 import { Mirror } from '@reeve/kube';
-import { reviseLedger, type StoredPolicy } from '@reeve/policies';
+import { isDeleting, reviseLedger, type StoredPolicy } from '@reeve/policies';
 import { messageOf, pause, repeat, Wakeup, type Logger } from '@reeve/runtime';
 import type { WebhookCertificates } from '../certificates/webhook-certificates.ts';
 import type { Replica } from '../endpoints.ts';
@@ -11,7 +11,7 @@ import { Examiner } from './examiner.ts';
 import { Peers } from './peers.ts';
 import { StatusWriter } from './status-writer.ts';
 import { StoredConfigurations } from './stored-configurations.ts';
-import { checkWebhook, resourceWebhooks, type Registration, type Webhook } from './webhooks.ts';
+import { checkWebhook, resourceWebhooks, ttlWebhook, type Registration, type Webhook } from './webhooks.ts';
 
 export interface Leader extends Replica {
   certificates: WebhookCertificates;
@@ -114,7 +114,7 @@ export class Registrar {
 
     const now = Date.now();
     const verdicts = examined
-      .filter(({ policy }) => !policy.ref.kind.endsWith('DeletingPolicy') && (effectiveAt.get(policy.key) ?? 0) <= now)
+      .filter(({ policy }) => !isDeleting(policy.ref) && (effectiveAt.get(policy.key) ?? 0) <= now)
       .map(({ policy, demands, obstacle }) => ({
         policy,
         obstacle: isOff && demands.length > 0 ? SWITCHED_OFF : obstacle,
@@ -148,6 +148,8 @@ export class Registrar {
       ['exceptions', [checkWebhook('exceptions', registration)]],
       ['celExceptions', [checkWebhook('celExceptions', registration)]],
       ['globalContext', [checkWebhook('globalContext', registration)]],
+      ['cleanup', [checkWebhook('cleanup', registration)]],
+      ['ttl', [ttlWebhook(registration)]],
       // Reeve has no use for these two, but tools that are written for Kyverno wait for them.
       ['policyMutations', []],
       ['verification', []],

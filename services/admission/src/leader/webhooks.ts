@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { KINDS, type KnownKind, type LabelSelector } from '@reeve/api';
 import type { Configuration } from '@reeve/configuration';
+import { TTL_SELECTOR } from '@reeve/deletion';
 import type { InstallNames } from '@reeve/install';
 import { canonicalJson, type JsonObject } from '@reeve/json';
 import { CLASSIC_KINDS, isMutating } from '../families.ts';
-import { CHECK_PATHS, pathOf } from '../routes.ts';
+import { CHECK_PATHS, pathOf, TTL_PATH } from '../routes.ts';
 import type { Settings } from '../settings.ts';
 import type { Demand, MatchCondition } from './demand.ts';
 import { inOrder, toWebhookRules } from './webhook-rules.ts';
@@ -147,8 +148,17 @@ export function resourceWebhooks(demands: readonly Demand[], registration: Regis
   return [...webhooks.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-const CHECKED: Record<keyof typeof CHECK_PATHS, { stem: string; selects(kind: KnownKind): boolean }> = {
-  policies: { stem: 'validate-policy', selects: ({ role, family }) => role === 'policy' && family !== 'native' },
+const isCleanup = ({ kind }: KnownKind): boolean => kind.endsWith('CleanupPolicy');
+
+/** Kyverno names these two after the Service of its cleanup controller. */
+const cleanupWebhookName = ({ install }: InstallNames): string => `${install}-cleanup-controller.${install}.svc`;
+
+const CHECKED: Record<keyof typeof CHECK_PATHS, { stem?: string; selects(kind: KnownKind): boolean }> = {
+  policies: {
+    stem: 'validate-policy',
+    selects: (kind) => kind.role === 'policy' && kind.family !== 'native' && !isCleanup(kind),
+  },
+  cleanup: { selects: isCleanup },
   exceptions: {
     stem: 'validate-exception',
     selects: ({ role, family }) => role === 'exception' && family === 'classic',
@@ -164,9 +174,10 @@ const CHECKED: Record<keyof typeof CHECK_PATHS, { stem: string; selects(kind: Kn
 export function checkWebhook(what: keyof typeof CHECK_PATHS, registration: Registration): Webhook {
   const { names, settings } = registration;
   const operations = ['CREATE', 'UPDATE'] as const;
+  const { stem } = CHECKED[what];
   const kinds = KINDS.filter((kind) => CHECKED[what].selects(kind));
   return {
-    name: `${CHECKED[what].stem}.${names.install}.svc`,
+    name: stem ? `${stem}.${names.install}.svc` : cleanupWebhookName(names),
     ...callingAt(CHECK_PATHS[what], registration),
     rules: toWebhookRules(
       kinds.map(({ group, plural }) => ({ group, version: '*', resource: plural, scope: '*', operations })),
@@ -177,5 +188,17 @@ export function checkWebhook(what: keyof typeof CHECK_PATHS, registration: Regis
     objectSelector: {},
     sideEffects: 'None',
     timeoutSeconds: settings.webhookTimeout,
+  };
+}
+
+/** The webhook that warns of a TTL label that will not be honoured. It sees only objects that have the label. */
+export function ttlWebhook(registration: Registration): Webhook {
+  const everything = { apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], scope: '*' };
+  return {
+    ...checkWebhook('cleanup', registration),
+    ...callingAt(TTL_PATH, registration),
+    rules: [{ ...everything, operations: ['CREATE', 'UPDATE'] }],
+    failurePolicy: 'Ignore',
+    objectSelector: allOf(TTL_SELECTOR),
   };
 }

@@ -1,8 +1,7 @@
 import type { CompiledPolicy, Rule, RuleInput, Verdict } from '@reeve/engine';
 import { isJsonObject, type Json } from '@reeve/json';
 import { isNewVersion, isReady, type PolicyCache, type StoredPolicy } from '@reeve/policies';
-import type { BoundMetric, Runtime, Series } from '@reeve/runtime';
-import { boundedSeries } from './bounded-series.ts';
+import { boundedSeries, type BoundMetric, type Runtime, type Series } from '@reeve/runtime';
 
 /** Counts and times one rule on one kind, operation and namespace. */
 export type RuleMeter = (status: Verdict['status'], seconds: number, dryRun: boolean) => void;

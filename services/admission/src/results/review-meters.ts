@@ -1,7 +1,6 @@
 import type { AdmissionRequest } from '@reeve/api';
-import type { BoundMetric, Metrics, Series } from '@reeve/runtime';
+import { boundedSeries, type BoundMetric, type Metrics, type Series } from '@reeve/runtime';
 import type { Endpoint } from '../reviews/answer.ts';
-import { boundedSeries } from './bounded-series.ts';
 
 export type ReviewMeter = (request: AdmissionRequest, allowed: boolean, seconds: number) => void;
 

@@ -1,14 +1,8 @@
-import type { AdmissionRequest } from '@reeve/api';
-import { isJsonObject, type Json } from '@reeve/json';
+import { isManaged, type AdmissionRequest } from '@reeve/api';
 
 const NAMESPACE_CONTROLLER = 'system:serviceaccount:kube-system:namespace-controller';
 
 export const PROTECTION_MESSAGE = 'A kyverno managed resource can only be modified by kyverno';
-
-function isManaged(object: Json | undefined): boolean {
-  const labels = isJsonObject(object) && isJsonObject(object.metadata) && object.metadata.labels;
-  return isJsonObject(labels) && labels['app.kubernetes.io/managed-by'] === 'kyverno';
-}
 
 /** Whether someone outside Reeve's namespace is writing an object that Reeve manages. A namespace can still be deleted. */
 export function touchesManaged(

@@ -1,5 +1,5 @@
 import type { DeletingPolicy } from '@reeve/api';
-import { CronPattern } from 'croner';
+import { compileSchedule } from '../deletion/schedule.ts';
 import { after } from '../evaluation/eventually.ts';
 import type { Compilation, DeleteAction, PolicyProblem } from '../rule.ts';
 import { compileConditions } from './conditions.ts';
@@ -8,16 +8,6 @@ import { assemblePolicy, homeOf, requireResourceRules } from './policy.ts';
 import { compileSetting } from './rule-setting.ts';
 import { Scope } from './scope.ts';
 
-function checkSchedule(schedule: string, scope: Scope): void {
-  if (schedule === '') return scope.refuse('Required value: schedule is required');
-  try {
-    new CronPattern(schedule);
-  } catch (error) {
-    const reason = `schedule spec in the deletingPolicy is not in proper cron format: ${(error as Error).message}`;
-    scope.refuse(`Invalid value: ${JSON.stringify(schedule)}: ${reason}`);
-  }
-}
-
 export function compileDeletingPolicy(policy: DeletingPolicy): Compilation {
   const { spec } = policy;
   const problems: PolicyProblem[] = [];
@@ -25,11 +15,13 @@ export function compileDeletingPolicy(policy: DeletingPolicy): Compilation {
   const setting = compileSetting(spec, Scope.root(policyEnvironment(home), problems, home), { anyOperation: true });
   const { scope } = setting;
   requireResourceRules(spec, scope);
-  checkSchedule(spec.schedule, scope.at('schedule'));
+  if (spec.schedule === '') scope.at('schedule').refuse('Required value: schedule is required');
   const selects = setting.guarded(compileConditions(spec.conditions, scope.at('conditions')));
   const action: DeleteAction = {
     type: 'delete',
     schedule: spec.schedule,
+    nextRun: compileSchedule(spec.schedule, 'deletingPolicy', scope.at('schedule')),
+    selector: spec.matchConstraints?.objectSelector,
     propagation: spec.deletionPropagationPolicy,
     evaluate: (input, lookups) =>
       after(selects(input, lookups), (outcome) => {

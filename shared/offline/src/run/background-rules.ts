@@ -91,7 +91,11 @@ export async function runBackgroundRules(
     const input = type === 'delete' || !request ? stored : { ...stored, request };
     const context = simulation.context(policy);
     const isPayload = input.resource.kind === '';
-    if (!isPayload && !(await rule.matcher.matches(input, context.lookups))) continue;
+    if (!isPayload && !(await rule.matcher.matches(input, context.lookups))) {
+      // Kyverno gives a cleanup policy a result for every resource.
+      if (policy.ref.kind.endsWith('CleanupPolicy')) findings.push({ ...NOT_SELECTED, policy, rule, type });
+      continue;
+    }
     const screening = await screenExceptions(policy, rule, input, context);
     const screen: TargetScreen = (target) => screenExceptions(policy, rule, target, context);
     const waivers = 'waivers' in screening ? screening.waivers : [];

@@ -36,7 +36,7 @@ async function mutate(policies: CompiledPolicy[], object: JsonObject, simulation
 
 function suits(policy: CompiledPolicy, type: Action['type'], subject: Subject): boolean {
   if (!policy.rules.some(({ action }) => action.type === type)) return false;
-  return subject.payload === undefined || policy.mode === 'JSON' || type === 'delete';
+  return subject.payload === undefined || policy.mode === 'JSON' || policy.ref.kind.endsWith('DeletingPolicy');
 }
 
 /** Runs every policy on one subject. A rule that does not match gives no finding. */

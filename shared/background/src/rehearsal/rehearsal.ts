@@ -151,9 +151,9 @@ export class Rehearsal extends KubeClient {
     );
   }
 
-  override delete(object: KubeObject): Promise<void> {
+  override delete(object: KubeObject): Promise<boolean> {
     this.#record(refOf(object), object, undefined);
-    return Promise.resolve();
+    return Promise.resolve(true);
   }
 
   /** The server can say nothing of an object, or a namespace, that exists only here. */

@@ -8,6 +8,8 @@ export interface Environment {
   now(): number;
   /** In [0, 1), seeded by the caller. */
   random(): number;
+  /** Hears the cost of each evaluation, however it ended. */
+  spent?(steps: number): void;
   /** The IP addresses of a host, for `is_external_url`. Without it, that function fails on names that need DNS. */
   resolveHost?(name: string): readonly string[];
   /** For `image_normalize`. The default is `docker.io`. */
@@ -41,6 +43,10 @@ export class Evaluation {
   constructor(environment: Environment, scope: Scope | undefined) {
     this.environment = environment;
     this.scope = scope;
+  }
+
+  get cost(): number {
+    return this.#cost;
   }
 
   missing(key: string): undefined {

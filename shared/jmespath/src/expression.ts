@@ -26,9 +26,13 @@ export function compileExpression(source: string): Expression {
     evaluate(root, environment) {
       const isScope = root instanceof Scope;
       const evaluation = new Evaluation(environment, isScope ? root : undefined);
-      const result = evaluate(isScope ? SCOPE_STAND_IN : root, evaluation);
-      if (result === undefined) throw new MissingKeyError(evaluation.missingKey);
-      return result;
+      try {
+        const result = evaluate(isScope ? SCOPE_STAND_IN : root, evaluation);
+        if (result === undefined) throw new MissingKeyError(evaluation.missingKey);
+        return result;
+      } finally {
+        environment.spent?.(evaluation.cost);
+      }
     },
   };
 }

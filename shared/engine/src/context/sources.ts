@@ -1,6 +1,6 @@
 import type { ContextEntry } from '@reeve/api';
 import type { Json } from '@reeve/json';
-import { EvaluationError } from '../evaluation/evaluation-error.ts';
+import { EvaluationError, isForgivable } from '../evaluation/evaluation-error.ts';
 import type { Evaluator, Frame } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
 import { compileLookup, compileTransform } from '../variables/query.ts';
@@ -30,7 +30,7 @@ export function compileVariableEntry(name: string, spec: Source<'variable'>, sit
     try {
       result = query(frame, result);
     } catch (error) {
-      if (!fallback || !(error instanceof EvaluationError)) throw error;
+      if (!fallback || !isForgivable(error)) throw error;
       result = null;
     }
     result ??= fallback?.(frame) ?? null;

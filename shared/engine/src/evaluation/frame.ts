@@ -4,8 +4,8 @@ import type { EngineSettings, Eventually, Lookups } from '../lookups.ts';
 import type { RuleInput } from '../rule.ts';
 import { BUILT_INS } from '../variables/built-ins.ts';
 import { layered, presetsFor } from '../variables/presets.ts';
+import { Budget } from './budget.ts';
 import { ClusterView } from './cluster-view.ts';
-import { EvaluationError } from './evaluation-error.ts';
 import { replay } from './eventually.ts';
 import { seededDraw } from './seeded-draw.ts';
 
@@ -23,12 +23,8 @@ interface Run {
   cluster?: ClusterView;
   builtIns?: Map<string, Json | undefined>;
   presets: JsonObject | undefined;
-  contextSize: number;
-  elements: number;
+  budget: Budget;
 }
-
-/** Loops multiply, so that a list of modest length could otherwise hold a process up for hours. */
-const MAX_ELEMENTS = 100_000;
 
 const DEFAULT_SETTINGS: EngineSettings = {
   defaultRegistry: 'docker.io',
@@ -60,7 +56,7 @@ export class Frame extends Scope implements Environment {
 
   static root({ name, home, inBackground = false }: RuleIdentity, input: RuleInput, lookups: Lookups): Frame {
     const presets = input.presets && presetsFor(input.presets, name);
-    return new Frame({ input, lookups, home, inBackground, presets, contextSize: 0, elements: 0 }, undefined, name);
+    return new Frame({ input, lookups, home, inBackground, presets, budget: new Budget() }, undefined, name);
   }
 
   get input(): RuleInput {
@@ -134,23 +130,24 @@ export class Frame extends Scope implements Environment {
 
   /** Counts the value of a context entry against `maxContextSize`. */
   charge<T extends Json | undefined>(value: T): T {
-    const limit = this.settings.maxContextSize;
-    if (limit <= 0 || value === undefined) return value;
-    const size = (this.#run.contextSize += Buffer.byteLength(JSON.stringify(value)));
-    if (size <= limit) return value;
-    throw new EvaluationError(`context size limit exceeded: ${size} bytes exceeds limit of ${limit} bytes`);
+    if (value !== undefined) this.#run.budget.countContext(value, this.settings.maxContextSize);
+    return value;
   }
 
   /** The frame for one turn of a loop. */
   turn(label: string): Frame {
-    if (++this.#run.elements <= MAX_ELEMENTS) return this.fork(label);
-    throw new EvaluationError(`the loops of a rule visit at most ${MAX_ELEMENTS} elements together`);
+    this.#run.budget.countElement();
+    return this.fork(label);
   }
 
   toJson(): JsonObject {
     const variables: JsonObject = {};
     for (const name of this.#names()) setOwn(variables, name, this.resolve(name));
     return variables;
+  }
+
+  spent(steps: number): void {
+    this.#run.budget.countSteps(steps);
   }
 
   now(): number {

@@ -1,6 +1,7 @@
 import type { MutateForEach, PatchSpec } from '@reeve/api';
-import type { JsonObject } from '@reeve/json';
+import { jsonLength, type JsonObject } from '@reeve/json';
 import { compileForEach } from '../context/for-each.ts';
+import { LimitError } from '../evaluation/evaluation-error.ts';
 import { after, inTurn } from '../evaluation/eventually.ts';
 import type { Frame } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
@@ -10,6 +11,14 @@ import { compileStrategicPatch, type Subject } from './strategic-patch.ts';
 
 /** Returns the patched object, which shares what did not change with the given one. */
 export type Mutation = (object: JsonObject, frame: Frame) => Eventually<JsonObject>;
+
+/** More than the API server stores. Each patch can double an object, by copying it into itself. */
+const MAX_PATCHED_LENGTH = 8 * 1024 * 1024;
+
+function withinLimit(patched: JsonObject, original: JsonObject): JsonObject {
+  if (patched === original || jsonLength(patched, MAX_PATCHED_LENGTH) <= MAX_PATCHED_LENGTH) return patched;
+  throw new LimitError(`a patched object holds at most ${MAX_PATCHED_LENGTH} characters`);
+}
 
 function compileLoops(specs: MutateForEach[], subject: Subject, site: Site, depth: number): Mutation {
   const loops = specs.map((spec, position) => {
@@ -47,5 +56,5 @@ export function compileMutation(spec: PatchSpec, subject: Subject, site: Site, d
     strategic === null
       ? compileJsonPatch(operations, site.at('patchesJson6902'))
       : compileStrategicPatch(strategic, subject, site.at('patchStrategicMerge'));
-  return (object, frame) => frame.step('patch', (inner) => patch(object, inner));
+  return (object, frame) => frame.step('patch', (inner) => withinLimit(patch(object, inner), object));
 }

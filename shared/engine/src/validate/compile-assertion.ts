@@ -1,8 +1,9 @@
 import type { AssertionSpec, ValidateForEach } from '@reeve/api';
+import { MissingKeyError } from '@reeve/jmespath';
 import { isJsonObject, type Json } from '@reeve/json';
 import { compileBlock } from '../context/block.ts';
 import { elementBinder } from '../context/for-each.ts';
-import { recover } from '../evaluation/evaluation-error.ts';
+import { forgive } from '../evaluation/evaluation-error.ts';
 import { after, inTurn } from '../evaluation/eventually.ts';
 import type { Frame } from '../evaluation/frame.ts';
 import type { Eventually } from '../lookups.ts';
@@ -49,17 +50,17 @@ function compileLoop(spec: ValidateForEach, position: number, outer: Standing): 
   // An element whose preconditions cannot be evaluated is passed over, like one that does not meet them.
   const judge = (frame: Frame, subject: Subject): Eventually<Verdict | undefined> => {
     if (!spec.preconditions) return assertion(frame, subject);
-    const gate = recover(
+    const gate = forgive(
       () => block.check(frame),
       () => UNMET,
     );
     return after(gate, ({ holds }) => (holds ? assertion(frame, subject) : undefined));
   };
   return (frame, subject, tally) => {
-    const list = recover(
+    const list = forgive(
       () => frame.step(label, listOf),
-      (message) => {
-        if (!message.includes('Unknown key')) {
+      ({ message, cause }) => {
+        if (!(cause instanceof MissingKeyError)) {
           tally.listError = { status: 'error', message: `failed to evaluate list: ${message}` };
         }
         return null;

@@ -103,6 +103,14 @@ describe.each([false, true])('foreach, with slow lookups: %s', (slow) => {
     ).toBeUndefined();
   });
 
+  test('tells an absent list by the kind of error, and not by its words', async () => {
+    const rule = { context: [{ name: 'map', configMap: { name: 'Unknown key', namespace: 'team' } }] };
+    const foreach = [{ list: 'map.data.items', deny: {} }];
+    expect(await verdictOf({ foreach }, POD, { rule, lookups: cluster([], { slow }) })).toMatchObject({
+      status: 'error',
+    });
+  });
+
   test('reports a list that cannot be evaluated, unless another loop passes', async () => {
     const broken = { list: 'length(request.object.spec.priority)', deny: {} };
     expect((await loop(broken)).message).toMatch(/^failed to evaluate list: /);

@@ -1,7 +1,7 @@
-import { compileExpression, JmespathError, type Expression } from '@reeve/jmespath';
+import { compileExpression, JmespathError, JmespathLimitError, type Expression } from '@reeve/jmespath';
 import type { Json } from '@reeve/json';
 import { withBoundedCache } from '../evaluation/bounded-cache.ts';
-import { EvaluationError } from '../evaluation/evaluation-error.ts';
+import { EvaluationError, LimitError } from '../evaluation/evaluation-error.ts';
 import type { Evaluator, Frame } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
 import { markVariables, splitMarked, type Marked, type Variable } from './marks.ts';
@@ -34,7 +34,8 @@ function compileQuery(marked: Marked, source: string, site: Site): { query: Quer
       return (spliced === undefined ? example : compileSpliced(spliced)).evaluate(root, frame);
     } catch (error) {
       if (!(error instanceof JmespathError)) throw error;
-      throw new EvaluationError(`failed to resolve ${source} at path ${path}: ${error.message}`, { cause: error });
+      const Failure = error instanceof JmespathLimitError ? LimitError : EvaluationError;
+      throw new Failure(`failed to resolve ${source} at path ${path}: ${error.message}`, { cause: error });
     }
   };
   return { query, reads: example.reads };

@@ -6,7 +6,7 @@ import { controllersOf, CRON_JOBS, namesPod, type ControllerGroup } from './cont
 const MAX_NAME_LENGTH = 63;
 const POD_FIELD = /(request\.(?:object|oldObject))\.(?=spec|metadata)/g;
 const POD_FIELD_IN_CEL = /(object|oldObject)\.(?=spec|metadata)/g;
-const REFERENCE_TO_PATTERN = /(?<!\\)\$\(\S*?(?:pattern|anyPattern\/\d+)(?=\/)/g;
+const REFERENCE_TO_PATTERN = /(?<!\\)\$\([^\s$]*?(?:pattern|anyPattern\/\d+)(?=\/)/g;
 
 export interface ControllerRule {
   rule: RuleSpec;

@@ -1,7 +1,8 @@
-import type { ClassicPolicy, Conditions, KubeObject, RuleSpec, ValidateForEach } from '@reeve/api';
+import type { ClassicPolicy, KubeObject, RuleSpec, ValidateForEach } from '@reeve/api';
 import { CONTROLLERS_ANNOTATION, namesPod } from '../classic/autogen/controllers.ts';
 import { patternsOf } from '../classic/generate.ts';
 import { readPolicy } from '../classic/read-policy.ts';
+import { listConditions } from '../conditions/conditions.ts';
 import type { Lookups } from '../lookups.ts';
 import { parseKindSelector } from '../match/kind-selector.ts';
 import { kindsOf, userFieldsOf } from '../match/matcher.ts';
@@ -47,13 +48,8 @@ function* aboutSubresources({ match, exclude, validate, mutate }: RuleSpec): Gen
   }
 }
 
-function operatorsOf(conditions: Conditions = []): string[] {
-  const list = Array.isArray(conditions) ? conditions : [...(conditions.any ?? []), ...(conditions.all ?? [])];
-  return list.map(({ operator }) => operator);
-}
-
 function* aboutOperators({ preconditions, deny, foreach = [] }: ValidateForEach): Generator<string> {
-  for (const operator of [...operatorsOf(preconditions), ...operatorsOf(deny?.conditions)]) {
+  for (const { operator } of [preconditions ?? [], deny?.conditions ?? []].flatMap(listConditions)) {
     const successors = SUCCESSORS.get(operator);
     if (successors)
       yield `Operator ${operator} has been deprecated and will be removed soon. Use these instead: ${successors}`;

@@ -1,5 +1,5 @@
 import type { Conditions, ContextEntry } from '@reeve/api';
-import { compileConditions, type Verdict } from '../conditions/conditions.ts';
+import { compileConditions, type Decision } from '../conditions/conditions.ts';
 import type { Frame } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
 import type { Eventually } from '../lookups.ts';
@@ -15,7 +15,7 @@ export interface Block {
   /** Adds the context entries, none of them loaded yet. */
   enter(frame: Frame): Frame;
   /** Evaluates the preconditions, in a frame that `enter` made. */
-  check(frame: Frame): Eventually<Verdict>;
+  check(frame: Frame): Eventually<Decision>;
 }
 
 export function compileBlock(spec: { context?: ContextEntry[]; preconditions?: Conditions }, outer: Site): Block {

@@ -1,6 +1,7 @@
 import type { AssertionSpec, ValidateForEach } from '@reeve/api';
 import { MissingKeyError } from '@reeve/jmespath';
 import { isJsonObject, type Json } from '@reeve/json';
+import { UNMET } from '../conditions/conditions.ts';
 import { compileBlock } from '../context/block.ts';
 import { elementBinder } from '../context/for-each.ts';
 import { forgive } from '../evaluation/evaluation-error.ts';
@@ -15,7 +16,6 @@ import { compileDeny } from './deny.ts';
 import { compileAnyPattern, compileOnePattern } from './patterns.ts';
 
 const PASSED: Verdict = { status: 'pass', message: 'rule passed' };
-const UNMET = { holds: false, message: '' };
 
 /** What the loops of one `foreach` have found so far. */
 interface Tally {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { joinApiVersion, splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
 import {
   withPresets,
@@ -50,6 +51,8 @@ export class Simulation {
   readonly #name: string;
   readonly #namespace: string;
   readonly #operation: Operation | undefined;
+  /** Lookups serve a whole run, but each request draws its own random values. */
+  readonly #seed = randomUUID();
   readonly #isJsonText: boolean;
 
   private constructor(scene: Scene, resource: Resource, subject: Subject, operation: Operation | undefined) {
@@ -87,7 +90,7 @@ export class Simulation {
 
   context(policy: CompiledPolicy, rule?: Rule): ReviewContext {
     const { world, exceptions } = this.#scene;
-    const lookups = world.lookupsFor(policy, rule);
+    const lookups = { ...world.lookupsFor(policy, rule), seed: () => this.#seed };
     return { lookups: familyOf(policy) === 'native' ? this.#withOwnNamespace(lookups) : lookups, exceptions };
   }
 

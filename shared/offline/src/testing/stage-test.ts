@@ -1,5 +1,5 @@
 import { describeObject, objectKey, refOf, type KubeObject } from '@reeve/api';
-import type { CompiledPolicy, Rule } from '@reeve/engine';
+import type { CompiledPolicy, Lookups, Rule } from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
 import { fileLookups, responseTo, withParamsAnywhere, type Mocks } from '../cluster/file-lookups.ts';
 import { kindsDefinedBy, KindTable, warnOfMisspeltKinds } from '../cluster/kind-table.ts';
@@ -94,14 +94,20 @@ function forCel(response: MockResponse): MockResponse {
 }
 
 function worldOf(test: Test, cast: Cast, kinds: KindTable, mocks: Mocks): World {
+  const build = (policy: CompiledPolicy, rule?: Rule): Lookups => {
+    const visible = visibleTo(test, cast, policy, rule).map((object) => kinds.place(object));
+    const responses = familyOf(policy) === 'classic' ? mocks.responses : mocks.responses.map(forCel);
+    const lookups = fileLookups(kinds, visible, { ...mocks, responses });
+    return familyOf(policy) === 'native' ? withParamsAnywhere(lookups, cast.params) : lookups;
+  };
+  const built = new Map<CompiledPolicy | Rule, Lookups>();
   return {
     withheld: withheldBy(test),
     pluralOf: (kind) => kinds.describe(kind).plural,
     lookupsFor(policy, rule) {
-      const visible = visibleTo(test, cast, policy, rule).map((object) => kinds.place(object));
-      const responses = familyOf(policy) === 'classic' ? mocks.responses : mocks.responses.map(forCel);
-      const lookups = fileLookups(kinds, visible, { ...mocks, responses });
-      return familyOf(policy) === 'native' ? withParamsAnywhere(lookups, cast.params) : lookups;
+      const lookups = built.get(rule ?? policy) ?? build(policy, rule);
+      built.set(rule ?? policy, lookups);
+      return lookups;
     },
   };
 }

@@ -6,7 +6,7 @@ export { readTests, type Expectation, type Test } from './formats/test-file.ts';
 export { InputError } from './input-error.ts';
 export { compilePolicies, readManifests } from './run/policy-set.ts';
 export { runPolicies } from './run/run-policies.ts';
-export { familyOf, type Finding, type Subject } from './run/scene.ts';
+export type { Finding, Subject } from './run/scene.ts';
 export type { Row } from './testing/row.ts';
 export { runTest } from './testing/run-test.ts';
 export { parseSelector } from './testing/selector.ts';

@@ -1,3 +1,4 @@
+export { describeProblems, isClassic } from '@reeve/engine';
 export { isNewVersion, PolicyCache, type PolicyFeed } from './policy-cache.ts';
 export type { Stage } from './rule-index.ts';
 export { exceptionScope, exceptionSettings, type ExceptionSettings } from './stored-exception.ts';
@@ -7,7 +8,6 @@ export {
   coversExisting,
   exceptsTargets,
   isBackgroundRule,
-  isClassic,
   isDeleting,
   isGenerateRule,
   isSynchronised,
@@ -23,7 +23,6 @@ export {
   conditionsOf,
   definitionRef,
   DELETING_KINDS,
-  describeProblems,
   EXCEPTION_KINDS,
   isReady,
   POLICY_KINDS,

@@ -1,9 +1,9 @@
 import { policySchema, splitApiVersion, type GeneratePattern, type KubeObject, type TargetSpec } from '@reeve/api';
-import { parseKindSelector, type CompiledPolicy, type KindSelector, type Rule } from '@reeve/engine';
+import { isClassic, parseKindSelector, type CompiledPolicy, type KindSelector, type Rule } from '@reeve/engine';
 import type { Access, Discovery } from '@reeve/kube';
 import { servedKinds } from '@reeve/lookups';
 import { hasWildcard } from '@reeve/wildcard';
-import { backgroundRules, isClassic, isTicked, tracksOutputs, type BackgroundRule } from './rule-traits.ts';
+import { backgroundRules, isTicked, tracksOutputs, type BackgroundRule } from './rule-traits.ts';
 
 /** What the workers and the reconciler do with some kind on a policy's behalf. */
 export interface Need {

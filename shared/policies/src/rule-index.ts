@@ -1,14 +1,6 @@
-import {
-  selectsKind,
-  type Candidate,
-  type CompiledPolicy,
-  type KindSelector,
-  type Operation,
-  type Rule,
-  type RuleInput,
-} from '@reeve/engine';
+import { isClassic, selectsKind, type Candidate, type CompiledPolicy, type KindSelector, type Operation, type Rule, type RuleInput } from '@reeve/engine';
 import { compileWildcard, hasWildcard } from '@reeve/wildcard';
-import { isBackgroundRule, isClassic, isSynchronised } from './rule-traits.ts';
+import { isBackgroundRule, isSynchronised } from './rule-traits.ts';
 
 /** The part of admission that a rule belongs to. `background` is generate and mutateExisting. */
 export type Stage = 'mutate' | 'validate' | 'background';

@@ -1,14 +1,10 @@
-import type { BackgroundAction, CompiledPolicy, GenerateAction, PolicyRef, Rule } from '@reeve/engine';
+import type { BackgroundAction, CompiledPolicy, GenerateAction, Rule } from '@reeve/engine';
 
 /** A rule that workers carry out, after admission. */
 export type BackgroundRule = Rule<BackgroundAction>;
 
 export function isBackgroundRule(rule: Rule): rule is BackgroundRule {
   return rule.action.type === 'generate' || rule.action.type === 'mutateExisting';
-}
-
-export function isClassic({ kind }: PolicyRef): boolean {
-  return kind === 'ClusterPolicy' || kind === 'Policy';
 }
 
 /** Whether it is one of the four kinds that the cleanup service runs. */

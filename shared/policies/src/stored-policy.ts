@@ -1,9 +1,9 @@
 import { KINDS, type KnownKind, type KubeObject, type ObjectRef } from '@reeve/api';
-import { compilePolicy, type CompiledPolicy, type PolicyKind, type PolicyProblem, type PolicyRef } from '@reeve/engine';
+import { compilePolicy, isClassic, type CompiledPolicy, type PolicyKind, type PolicyProblem, type PolicyRef } from '@reeve/engine';
 import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
 import { POLICY_PREFIXES, policyToken } from '@reeve/requests';
 import * as z from 'zod';
-import { isClassic, isDeleting } from './rule-traits.ts';
+import { isDeleting } from './rule-traits.ts';
 
 function storedKinds(role: KnownKind['role']): (KnownKind & { definition: string })[] {
   return KINDS.filter((kind) => kind.role === role && kind.family !== 'native').map((kind) => ({
@@ -44,10 +44,6 @@ export function policyObjectRef(ref: PolicyRef): ObjectRef {
 export function definitionRef(ref: PolicyRef): ObjectRef {
   const name = entryOf(ref)?.definition ?? '';
   return { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name };
-}
-
-export function describeProblems(problems: readonly PolicyProblem[]): string {
-  return problems.map(({ path, message }) => (path ? `${path}: ${message}` : message)).join('; ');
 }
 
 /** Compiles only when `previous` is of another version. */

@@ -1,4 +1,5 @@
-import { familyOf, type Application, type Finding } from '@reeve/offline';
+import { familyOf } from '@reeve/engine';
+import type { Application, Finding } from '@reeve/offline';
 import type { ReportSummary } from '@reeve/reports';
 import { tableLines } from '../output.ts';
 import { printable } from '../printable.ts';
@@ -11,7 +12,7 @@ const DIVIDER = '-'.repeat(70);
 
 export function headingLines({ scene: { policies, exceptions }, subjects }: Application): string[] {
   const rules = policies.reduce(
-    (count, policy) => count + (familyOf(policy) === 'classic' ? policy.rules.length : 1),
+    (count, policy) => count + (familyOf(policy.ref) === 'classic' ? policy.rules.length : 1),
     0,
   );
   const suffix = exceptions.length > 0 ? ` with ${exceptions.length} exception(s)` : '';

@@ -1,7 +1,7 @@
 import { nearestName, splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
 import { isJsonObject, ownValue, type Json, type JsonObject } from '@reeve/json';
 import type { Lookups } from '../lookups.ts';
-import { isClassic } from '../review/review.ts';
+import { isClassic } from '../policy-family.ts';
 import type { CompiledPolicy, FieldPath, Rule } from '../rule.ts';
 
 type Sources = Pick<Lookups, 'resolveKinds' | 'call'>;
@@ -64,7 +64,7 @@ function describeUndefined(path: FieldPath, schemas: readonly KindSchema[]): str
 
 function validatesWithCel(rule: Rule, policy: CompiledPolicy, { spec }: KubeObject): boolean {
   if (rule.action.type !== 'validate' || rule.madeFrom !== undefined || policy.mode === 'JSON') return false;
-  if (!isClassic(policy)) return true;
+  if (!isClassic(policy.ref)) return true;
   const written = [member(spec, 'rules')].flat().find((one) => member(one, 'name') === rule.name);
   return member(member(written, 'validate'), 'cel') !== undefined;
 }

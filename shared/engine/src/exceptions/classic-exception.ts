@@ -6,6 +6,7 @@ import { recover } from '../evaluation/evaluation-error.ts';
 import { after } from '../evaluation/eventually.ts';
 import { Frame } from '../evaluation/frame.ts';
 import { Site } from '../evaluation/site.ts';
+import { isClassic } from '../policy-family.ts';
 import type { CompiledException, ExceptionCompilation, FieldPath, Outcome, PolicyProblem } from '../rule.ts';
 import { compileExceptionMatch } from './exception-match.ts';
 
@@ -19,9 +20,9 @@ function compileCoverage({ exceptions }: ExceptionSpec): CompiledException['cove
     policyName,
     names: compileWildcards(ruleNames),
   }));
-  return ({ kind, namespace, name }, rule) => {
-    if (kind !== 'ClusterPolicy' && kind !== 'Policy') return false;
-    const key = namespace ? `${namespace}/${name}` : name;
+  return (policy, rule) => {
+    if (!isClassic(policy)) return false;
+    const key = policy.namespace ? `${policy.namespace}/${policy.name}` : policy.name;
     return entries.some(({ policyName, names }) => policyName === key && names(rule.name));
   };
 }

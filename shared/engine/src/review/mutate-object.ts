@@ -1,15 +1,9 @@
 import type { JsonObject } from '@reeve/json';
 import { after, inTurn } from '../evaluation/eventually.ts';
 import type { Eventually } from '../lookups.ts';
+import { isClassic } from '../policy-family.ts';
 import type { CompiledPolicy, MutateAction, Rule, RuleInput } from '../rule.ts';
-import {
-  endsPolicy,
-  isClassic,
-  withProperties,
-  type Candidate,
-  type ReviewContext,
-  type RuleResult,
-} from './review.ts';
+import { endsPolicy, withProperties, type Candidate, type ReviewContext, type RuleResult } from './review.ts';
 import { screenExceptions } from './screen-exceptions.ts';
 
 export interface Mutation {
@@ -32,7 +26,7 @@ function describeSuccess(
   input: RuleInput,
   patched: JsonObject,
 ): Pick<RuleResult, 'status' | 'message'> {
-  if (!isClassic(policy)) return { status: 'pass', message: 'success' };
+  if (!isClassic(policy.ref)) return { status: 'pass', message: 'success' };
   if (patched === input.object) return { status: 'skip', message: 'no patches applied' };
   const kind = typeof patched.kind === 'string' ? patched.kind : input.resource.kind;
   const place = input.namespace === '' ? '' : ` in namespace ${input.namespace}`;

@@ -23,10 +23,6 @@ export interface RuleResult extends Verdict {
   exceptions?: CompiledException['ref'][];
 }
 
-export function isClassic({ ref }: CompiledPolicy): boolean {
-  return ref.kind === 'ClusterPolicy' || ref.kind === 'Policy';
-}
-
 /** Adds the rule's `reportProperties` beneath those that the result has. */
 export function withProperties(result: RuleResult, input: RuleInput, lookups: Lookups): Eventually<RuleResult> {
   if (!result.rule.properties) return result;

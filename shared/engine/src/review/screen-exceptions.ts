@@ -1,7 +1,8 @@
 import { after, inTurn } from '../evaluation/eventually.ts';
 import type { Eventually } from '../lookups.ts';
+import { isClassic } from '../policy-family.ts';
 import type { CompiledException, CompiledPolicy, Rule, RuleInput, Waiver } from '../rule.ts';
-import { isClassic, type ReviewContext, type RuleResult } from './review.ts';
+import type { ReviewContext, RuleResult } from './review.ts';
 
 /** A `result` stands in for the rule's own. Otherwise the rule runs, with what `granting` waive. */
 export type Screening = { result: RuleResult } | { waivers: readonly Waiver[]; granting: readonly CompiledException[] };
@@ -10,7 +11,7 @@ const UNAFFECTED: Screening = { waivers: [], granting: [] };
 
 /** Kyverno words this differently for each type of rule, and for most it leaves out the space. */
 function reasonFor(policy: CompiledPolicy, { action }: Rule, status: 'skip' | 'pass'): string {
-  if (!isClassic(policy)) return `rule is ${status === 'pass' ? 'passed' : 'skipped'} due to policy exception: `;
+  if (!isClassic(policy.ref)) return `rule is ${status === 'pass' ? 'passed' : 'skipped'} due to policy exception: `;
   const isSpaced = action.type === 'generate' || (action.type === 'validate' && action.takesWaivers);
   return `rule is skipped due to policy exception${isSpaced ? ' ' : 's'}`;
 }
@@ -27,7 +28,7 @@ function excused(policy: CompiledPolicy, rule: Rule, exceptions: CompiledExcepti
 
 /** For a CEL policy, an exception that cannot be evaluated follows `failurePolicy`, and undoes no other's exemption. */
 function overlooksFailure(policy: CompiledPolicy, applying: readonly CompiledException[]): boolean {
-  return !isClassic(policy) && (policy.failurePolicy === 'Ignore' || applying.some(({ waiver }) => !waiver));
+  return !isClassic(policy.ref) && (policy.failurePolicy === 'Ignore' || applying.some(({ waiver }) => !waiver));
 }
 
 /** Finds what the exceptions do to a rule that matches the input. */
@@ -54,12 +55,12 @@ export function screenExceptions(
       return { result: { policy, rule, status: 'error', message: failure } };
     // A rule that has no use for a waiver is skipped by the exception that carries it.
     const { action } = rule;
-    const takesWaivers = isClassic(policy)
+    const takesWaivers = isClassic(policy.ref)
       ? action.type === 'validate' && action.takesWaivers
       : action.type !== 'delete';
     const excusing = takesWaivers ? applying.filter(({ waiver }) => !waiver) : applying;
     if (excusing.length === 0) return { waivers: applying.flatMap(({ waiver }) => waiver ?? []), granting: applying };
-    if (!isClassic(policy)) return { result: excused(policy, rule, applying) };
+    if (!isClassic(policy.ref)) return { result: excused(policy, rule, applying) };
     return after(rule.conditions(input, lookups), (outcome) => ({
       result: outcome.status === 'pass' ? excused(policy, rule, excusing) : { policy, rule, ...outcome },
     }));

@@ -1,5 +1,5 @@
 import type { KubeObject } from '@reeve/api';
-import type { CompiledPolicy, Lookups } from '@reeve/engine';
+import { familyOf, type CompiledPolicy, type Lookups } from '@reeve/engine';
 import { isJsonObject, type Json } from '@reeve/json';
 import { fileLookups, withParamsAnywhere } from '../cluster/file-lookups.ts';
 import { kindsDefinedBy, KindTable, warnOfMisspeltKinds } from '../cluster/kind-table.ts';
@@ -18,7 +18,7 @@ import {
   readManifests,
   type RefusedPolicy,
 } from '../run/policy-set.ts';
-import { familyOf, type Scene, type Subject, type World } from '../run/scene.ts';
+import type { Scene, Subject, World } from '../run/scene.ts';
 import { globalEntriesOver, isGlobalEntry } from './global-entries.ts';
 
 /** The paths that `reeve apply` is given. */
@@ -86,7 +86,7 @@ function fileWorld(
   const byFamily = { classic: everything, cel: forCel, native: withParamsAnywhere(forCel, params) };
   const world: World = {
     pluralOf: (kind) => kinds.describe(kind).plural,
-    lookupsFor: (policy) => byFamily[familyOf(policy)],
+    lookupsFor: (policy) => byFamily[familyOf(policy.ref)],
     withheld: {
       skips: ['configMap', 'imageRegistry', ...(entries.length > 0 ? [] : (['globalReference'] as const))],
       // Given values stand in for an API call that the files cannot answer.

@@ -1,18 +1,7 @@
 import { describeObject } from '@reeve/api';
-import {
-  screenExceptions,
-  type CompiledPolicy,
-  type DeleteAction,
-  type GenerateAction,
-  type Lookups,
-  type MutateExistingAction,
-  type Rule,
-  type RuleInput,
-  type TargetScreen,
-  type Waiver,
-} from '@reeve/engine';
+import { familyOf, screenExceptions, type CompiledPolicy, type DeleteAction, type GenerateAction, type Lookups, type MutateExistingAction, type Rule, type RuleInput, type TargetScreen, type Waiver } from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
-import { familyOf, type Finding } from './scene.ts';
+import type { Finding } from './scene.ts';
 import type { Simulation } from './simulation.ts';
 
 type Said = Omit<Finding, 'policy' | 'rule' | 'type'>;
@@ -28,7 +17,7 @@ type Call = {
 /** A classic rule passes once its preconditions hold, as in Kyverno, even when its outputs cannot be made. */
 async function generate(action: GenerateAction, { policy, rule, input, lookups, waivers }: Call): Promise<Said[]> {
   const outcome = await action.evaluate(input, lookups, waivers);
-  const isClassic = familyOf(policy) === 'classic';
+  const isClassic = familyOf(policy.ref) === 'classic';
   if (outcome.status === 'skip') return isClassic ? [outcome] : [];
   if (outcome.status === 'error') {
     const applies = isClassic && (await rule.conditions(input, lookups)).status === 'pass';
@@ -47,7 +36,7 @@ async function mutateExisting(
 ): Promise<Said[]> {
   const outcome = await action.evaluate(input, lookups, waivers, screen);
   // A MutatingPolicy has results for its targets, and none for a trigger that it passes over.
-  if (outcome.status === 'skip' && familyOf(policy) === 'cel') return [];
+  if (outcome.status === 'skip' && familyOf(policy.ref) === 'cel') return [];
   if (outcome.status !== 'pass') return [outcome];
   const { targets, errors, verdicts } = outcome.value;
   return (

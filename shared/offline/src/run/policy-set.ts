@@ -1,11 +1,5 @@
 import { findKind, type KubeObject } from '@reeve/api';
-import {
-  compileException,
-  compilePolicy,
-  type CompiledException,
-  type CompiledPolicy,
-  type PolicyProblem,
-} from '@reeve/engine';
+import { compileException, compilePolicy, describeProblems, type CompiledException, type CompiledPolicy, type PolicyProblem } from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
 import { manifestsAt } from '../files/find.ts';
 import { asObject, withoutLists } from '../files/objects.ts';
@@ -36,9 +30,8 @@ const isPolicy = (manifest: Manifest): boolean =>
 
 export const isException = (manifest: Manifest): boolean => roleOf(manifest) === 'exception';
 
-function describeProblems({ file, object }: Manifest, problems: PolicyProblem[]): string {
-  const listed = problems.map(({ path, message }) => (path ? `${path}: ${message}` : message));
-  return `${file}: ${object.kind} ${object.metadata.name ?? ''}: ${listed.join('; ')}`;
+function describeRefusal({ file, object }: Manifest, problems: PolicyProblem[]): string {
+  return `${file}: ${object.kind} ${object.metadata.name ?? ''}: ${describeProblems(problems)}`;
 }
 
 /**
@@ -80,7 +73,7 @@ export function compilePolicies(manifests: readonly Manifest[]): PolicySet {
       });
     const compiled = compilePolicy(placed(manifest.object), { bindings });
     if (compiled.ok) set.policies.push(compiled.policy);
-    else set.refused.push({ name: metadata.name ?? '', reason: describeProblems(manifest, compiled.problems) });
+    else set.refused.push({ name: metadata.name ?? '', reason: describeRefusal(manifest, compiled.problems) });
   }
   return set;
 }
@@ -91,6 +84,6 @@ export function compileExceptions(manifests: readonly Manifest[]): CompiledExcep
     if (!isException(manifest)) throw new InputError(`${manifest.file}: a ${manifest.object.kind} is no exception`);
     const compiled = compileException(placed(manifest.object));
     if (compiled.ok) return compiled.exception;
-    throw new InputError(describeProblems(manifest, compiled.problems));
+    throw new InputError(describeRefusal(manifest, compiled.problems));
   });
 }

@@ -1,11 +1,12 @@
-import { mutateObject, validateObject, type Action, type CompiledPolicy, type Operation } from '@reeve/engine';
+import type { KindFamily } from '@reeve/api';
+import { familyOf, mutateObject, validateObject, type Action, type CompiledPolicy, type Operation } from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
 import { runBackgroundRules } from './background-rules.ts';
-import { familyOf, type Family, type Finding, type Scene, type Subject } from './scene.ts';
+import type { Finding, Scene, Subject } from './scene.ts';
 import { Simulation } from './simulation.ts';
 
 /** The order in which Kyverno's CLI runs policies. Each stage sees what the earlier ones made of the object. */
-const STAGES: readonly (readonly [Family, Action['type']])[] = [
+const STAGES: readonly (readonly [KindFamily, Action['type']])[] = [
   ['classic', 'mutate'],
   ['classic', 'mutateExisting'],
   ['classic', 'validate'],
@@ -45,7 +46,7 @@ export async function runPolicies(scene: Scene, subject: Subject, operation?: Op
   const findings: Finding[] = [];
   const current = (): JsonObject => findings.findLast(({ patched }) => patched)?.patched ?? subject.object;
   for (const [family, type] of STAGES) {
-    const policies = scene.policies.filter((policy) => familyOf(policy) === family && suits(policy, type, subject));
+    const policies = scene.policies.filter((policy) => familyOf(policy.ref) === family && suits(policy, type, subject));
     if (family === 'cel' && type === 'mutate') {
       findings.push(...(await mutate(policies, current(), simulation)));
       continue;

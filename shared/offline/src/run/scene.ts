@@ -45,10 +45,3 @@ export interface Finding extends RuleResult {
   /** Why a rule that passes generated less than it was meant to. */
   caveat?: string;
 }
-
-export type Family = 'classic' | 'cel' | 'native';
-
-export function familyOf({ ref }: CompiledPolicy): Family {
-  if (ref.kind === 'ClusterPolicy' || ref.kind === 'Policy') return 'classic';
-  return ref.kind.endsWith('AdmissionPolicy') ? 'native' : 'cel';
-}

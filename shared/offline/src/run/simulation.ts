@@ -1,17 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { joinApiVersion, splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
-import {
-  withPresets,
-  type CompiledPolicy,
-  type Lookups,
-  type Operation,
-  type ReviewContext,
-  type Rule,
-  type RuleInput,
-} from '@reeve/engine';
+import { familyOf, withPresets, type CompiledPolicy, type Lookups, type Operation, type ReviewContext, type Rule, type RuleInput } from '@reeve/engine';
 import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
 import { presetsOf, type Values } from '../formats/values.ts';
-import { familyOf, type Scene, type Subject } from './scene.ts';
+import type { Scene, Subject } from './scene.ts';
 
 type Resource = RuleInput['resource'];
 
@@ -73,7 +65,7 @@ export class Simulation {
   /** For an UPDATE, the old object is the same as the new one, unless the values of a classic policy say otherwise. */
   input(policy: CompiledPolicy, object: JsonObject): RuleInput {
     const { values, world } = this.#scene;
-    const family = familyOf(policy);
+    const family = familyOf(policy.ref);
     if (family === 'native') return this.#request(object, 'CREATE', STAND_IN_USER);
     if (family === 'cel') {
       const operation = this.#operation ?? simulated(values.globalValues['request.operation']);
@@ -91,7 +83,7 @@ export class Simulation {
   context(policy: CompiledPolicy, rule?: Rule): ReviewContext {
     const { world, exceptions } = this.#scene;
     const lookups = { ...world.lookupsFor(policy, rule), seed: () => this.#seed };
-    return { lookups: familyOf(policy) === 'native' ? this.#withOwnNamespace(lookups) : lookups, exceptions };
+    return { lookups: familyOf(policy.ref) === 'native' ? this.#withOwnNamespace(lookups) : lookups, exceptions };
   }
 
   #request(object: JsonObject, operation: Operation, standIn: JsonObject = {}): RuleInput {

@@ -1,7 +1,7 @@
 import { refOf } from '@reeve/api';
-import type { CompiledPolicy } from '@reeve/engine';
+import { familyOf, type CompiledPolicy } from '@reeve/engine';
 import type { Expectation } from '../formats/test-file.ts';
-import { familyOf, type Finding } from '../run/scene.ts';
+import type { Finding } from '../run/scene.ts';
 import type { Judge } from './judge.ts';
 import { labelOf, namingsOf, type Observation } from './observations.ts';
 import type { Judgement, Row } from './row.ts';
@@ -54,7 +54,7 @@ function checkAll(expected: Expectation, policies: CompiledPolicy[], chosen: Obs
       ({ policy, rule }) => policies.includes(policy) && namesRule(expected, policy, rule.name),
     );
     const last = findings.at(-1);
-    if (last && familyOf(last.policy) === 'native') {
+    if (last && familyOf(last.policy.ref) === 'native') {
       const doubt = findings.some(({ status }) => status !== last.status) && disagreement(expected, observation);
       return rowsOf(expected, last, observation, judge).map((row) => (doubt ? { ...row, doubt } : row));
     }

@@ -1,7 +1,6 @@
 import { nearestName } from '@reeve/api';
-import type { CompiledPolicy } from '@reeve/engine';
+import { familyOf, type CompiledPolicy } from '@reeve/engine';
 import type { Expectation } from '../formats/test-file.ts';
-import { familyOf } from '../run/scene.ts';
 import type { Observation } from './observations.ts';
 
 const MAX_LISTED = 5;
@@ -18,7 +17,7 @@ export function hint(written: string, choices: readonly string[]): string {
 
 /** Whether an expectation is about a rule. One on a classic rule covers the rules that autogen made from it. */
 export function namesRule({ rule }: Expectation, policy: CompiledPolicy, name: string): boolean {
-  if (rule === '' || familyOf(policy) !== 'classic') return true;
+  if (rule === '' || familyOf(policy.ref) !== 'classic') return true;
   return ['', 'autogen-', 'autogen-cronjob-'].some((prefix) => name === prefix + rule);
 }
 

@@ -1,5 +1,5 @@
 import { describeObject, objectKey, refOf, type KubeObject } from '@reeve/api';
-import type { CompiledPolicy, Lookups, Rule } from '@reeve/engine';
+import { familyOf, type CompiledPolicy, type Lookups, type Rule } from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
 import { fileLookups, responseTo, withParamsAnywhere, type Mocks } from '../cluster/file-lookups.ts';
 import { kindsDefinedBy, KindTable, warnOfMisspeltKinds } from '../cluster/kind-table.ts';
@@ -13,7 +13,7 @@ import { readRequester } from '../formats/user-info.ts';
 import { namespacesOf, NO_VALUES, readValues } from '../formats/values.ts';
 import { InputError } from '../input-error.ts';
 import { compileExceptions, compilePolicies, readManifests, type RefusedPolicy } from '../run/policy-set.ts';
-import { familyOf, type Scene, type Subject, type World } from '../run/scene.ts';
+import type { Scene, Subject, World } from '../run/scene.ts';
 
 /** A test with its files read and its policies compiled. */
 export interface Stage {
@@ -70,7 +70,7 @@ function visibleTo(test: Test, cast: Cast, policy: CompiledPolicy, rule?: Rule):
   if (test.clusterResources.length > 0) {
     return [...context, ...resources, ...targets, ...params, ...cluster, ...namespaces, ...sources];
   }
-  if (familyOf(policy) !== 'classic') return [...context, ...targets, ...params, ...namespaces];
+  if (familyOf(policy.ref) !== 'classic') return [...context, ...targets, ...params, ...namespaces];
   if (rule?.action.type === 'mutateExisting') return [...namespaces, ...resources, ...targets, ...params];
   return [...namespaces, ...params, ...sources];
 }
@@ -96,9 +96,9 @@ function forCel(response: MockResponse): MockResponse {
 function worldOf(test: Test, cast: Cast, kinds: KindTable, mocks: Mocks): World {
   const build = (policy: CompiledPolicy, rule?: Rule): Lookups => {
     const visible = visibleTo(test, cast, policy, rule).map((object) => kinds.place(object));
-    const responses = familyOf(policy) === 'classic' ? mocks.responses : mocks.responses.map(forCel);
+    const responses = familyOf(policy.ref) === 'classic' ? mocks.responses : mocks.responses.map(forCel);
     const lookups = fileLookups(kinds, visible, { ...mocks, responses });
-    return familyOf(policy) === 'native' ? withParamsAnywhere(lookups, cast.params) : lookups;
+    return familyOf(policy.ref) === 'native' ? withParamsAnywhere(lookups, cast.params) : lookups;
   };
   const built = new Map<CompiledPolicy | Rule, Lookups>();
   return {

@@ -1,12 +1,11 @@
 import * as z from 'zod';
 import { matchConditionsSchema } from './cel/admission-schema.ts';
 import { freeObject } from './free-json.ts';
-import { labelSelectorSchema } from './label-selector.ts';
 import { ruleSchema } from './rule-schema.ts';
+import { failureActionSchema, overrideSchema } from './validate-schema.ts';
 
 const flag = z.boolean().optional();
 const failurePolicy = z.enum(['Ignore', 'Fail']).optional();
-const failureAction = z.enum(['audit', 'enforce', 'Audit', 'Enforce']);
 
 export const policySpecSchema = z.strictObject({
   rules: z.array(ruleSchema).optional(),
@@ -20,16 +19,8 @@ export const policySpecSchema = z.strictObject({
   mutateExistingOnPolicyUpdate: flag.describe("The default for each mutate rule's field of this name."),
   schemaValidation: flag,
   useServerSideApply: flag.describe('Write generated objects with server-side apply.'),
-  validationFailureAction: failureAction.default('Audit'),
-  validationFailureActionOverrides: z
-    .array(
-      z.strictObject({
-        action: failureAction.optional(),
-        namespaces: z.array(z.string()).optional(),
-        namespaceSelector: labelSelectorSchema.optional(),
-      }),
-    )
-    .optional(),
+  validationFailureAction: failureActionSchema.default('Audit'),
+  validationFailureActionOverrides: z.array(overrideSchema).optional(),
   webhookConfiguration: z
     .strictObject({
       failurePolicy,

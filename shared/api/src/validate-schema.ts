@@ -54,8 +54,11 @@ const celSchema = z.strictObject({
   variables: variablesSchema.optional(),
 });
 
-const overrideSchema = z.strictObject({
-  action: z.enum(['audit', 'enforce', 'Audit', 'Enforce']).optional(),
+/** With the older spellings, which only a rule's own `failureAction` has lost. */
+export const failureActionSchema = z.enum(['audit', 'enforce', 'Audit', 'Enforce']);
+
+export const overrideSchema = z.strictObject({
+  action: failureActionSchema.optional(),
   namespaces: z.array(z.string()).optional(),
   namespaceSelector: labelSelectorSchema.optional(),
 });

@@ -1,4 +1,13 @@
-import { isClassic, selectsKind, type Candidate, type CompiledPolicy, type KindSelector, type Operation, type Rule, type RuleInput } from '@reeve/engine';
+import {
+  isClassic,
+  selectsKind,
+  type Candidate,
+  type CompiledPolicy,
+  type KindSelector,
+  type Operation,
+  type Rule,
+  type RuleInput,
+} from '@reeve/engine';
 import { compileWildcard, hasWildcard } from '@reeve/wildcard';
 import { isBackgroundRule, isSynchronised } from './rule-traits.ts';
 

@@ -1,5 +1,12 @@
 import { KINDS, type KnownKind, type KubeObject, type ObjectRef } from '@reeve/api';
-import { compilePolicy, isClassic, type CompiledPolicy, type PolicyKind, type PolicyProblem, type PolicyRef } from '@reeve/engine';
+import {
+  compilePolicy,
+  isClassic,
+  type CompiledPolicy,
+  type PolicyKind,
+  type PolicyProblem,
+  type PolicyRef,
+} from '@reeve/engine';
 import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
 import { POLICY_PREFIXES, policyToken } from '@reeve/requests';
 import * as z from 'zod';

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { addKyvernoFlags, NO_REGISTRY } from './kyverno-flags.ts';
 
-export const OUTPUT_FORMATS = ['json', 'yaml', 'markdown', 'junit'] as const;
+const OUTPUT_FORMATS = ['json', 'yaml', 'markdown', 'junit'] as const;
 
 export interface TestFlags {
   fileName: string;

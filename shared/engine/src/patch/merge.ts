@@ -3,7 +3,7 @@ import { EvaluationError } from '../evaluation/evaluation-error.ts';
 import { mergeKeysFor, type MergeKeyFinder, type MergeKeys } from './merge-keys.ts';
 
 /** What the policy said about a part of a patch. A symbol, so that no data from a variable can say it. */
-export const INSTRUCTION = Symbol('instruction');
+const INSTRUCTION = Symbol('instruction');
 
 /** `$patch: delete`, `$patch: replace`, or the index of the list item that the anchors chose. */
 export type Instruction = 'delete' | 'replace' | number;

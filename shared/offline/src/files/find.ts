@@ -15,7 +15,7 @@ function walk(folder: string, enters: (entry: Dirent) => boolean): string[] {
     });
 }
 
-export function isFolder(place: string): boolean {
+function isFolder(place: string): boolean {
   return place !== STANDARD_INPUT && accessing(place, () => statSync(place)).isDirectory();
 }
 

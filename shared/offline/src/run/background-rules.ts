@@ -1,5 +1,17 @@
 import { describeObject } from '@reeve/api';
-import { familyOf, screenExceptions, type CompiledPolicy, type DeleteAction, type GenerateAction, type Lookups, type MutateExistingAction, type Rule, type RuleInput, type TargetScreen, type Waiver } from '@reeve/engine';
+import {
+  familyOf,
+  screenExceptions,
+  type CompiledPolicy,
+  type DeleteAction,
+  type GenerateAction,
+  type Lookups,
+  type MutateExistingAction,
+  type Rule,
+  type RuleInput,
+  type TargetScreen,
+  type Waiver,
+} from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
 import type { Finding } from './scene.ts';
 import type { Simulation } from './simulation.ts';

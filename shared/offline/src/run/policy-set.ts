@@ -1,5 +1,12 @@
 import { findKind, type KubeObject } from '@reeve/api';
-import { compileException, compilePolicy, describeProblems, type CompiledException, type CompiledPolicy, type PolicyProblem } from '@reeve/engine';
+import {
+  compileException,
+  compilePolicy,
+  describeProblems,
+  type CompiledException,
+  type CompiledPolicy,
+  type PolicyProblem,
+} from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
 import { manifestsAt } from '../files/find.ts';
 import { asObject, withoutLists } from '../files/objects.ts';
@@ -26,7 +33,7 @@ const roleOf = ({ object }: Manifest): string | undefined => findKind(object)?.r
 /** A policy of Kyverno's that Reeve has no schema for must be refused, and not passed over as a stray document. */
 const isPolicy = (manifest: Manifest): boolean =>
   roleOf(manifest) === 'policy' ||
-  /^(policies\.)?kyverno\.io\/\w+ \w*Policy$/.test(`${manifest.object.apiVersion} ${manifest.object.kind}`);
+  (/^(policies\.)?kyverno\.io\//.test(manifest.object.apiVersion) && manifest.object.kind.endsWith('Policy'));
 
 export const isException = (manifest: Manifest): boolean => roleOf(manifest) === 'exception';
 
@@ -34,25 +41,28 @@ function describeRefusal({ file, object }: Manifest, problems: PolicyProblem[]):
   return `${file}: ${object.kind} ${object.metadata.name ?? ''}: ${describeProblems(problems)}`;
 }
 
-/**
- * Reads files and whole folders. A folder of policies tends to hold other things too, so only of a file that was named
- * is it said that a document is not for Reeve.
- */
+/** A folder of policies tends to hold other things too, so they are warned of only in a file that was named. */
+function manifestsIn(path: string, isNamed: boolean, warn: Warn): Manifest[] {
+  const file = nameOfFile(path);
+  const passOver = (what: string): Manifest[] => {
+    if (isNamed) warn(`${file}: passed over ${what}, which is no policy, binding or exception`);
+    return [];
+  };
+  return readDocuments(path)
+    .flatMap(withoutLists)
+    .flatMap((value) => {
+      if (!isJsonObject(value) || value.kind === undefined || !(isNamed || value.apiVersion))
+        return passOver('a document');
+      const manifest = { file, object: asObject(value, file) };
+      if (isPolicy(manifest) || roleOf(manifest)) return [manifest];
+      return passOver(`a ${manifest.object.kind} of ${manifest.object.apiVersion}`);
+    });
+}
+
+/** Reads files and whole folders. */
 export function readManifests(places: readonly string[], warn: Warn): Manifest[] {
   return places.flatMap((place) =>
-    manifestsAt(place, { recursive: true }).flatMap((found) => {
-      const file = nameOfFile(found);
-      return readDocuments(found)
-        .flatMap(withoutLists)
-        .flatMap((value) => {
-          const isTyped = isJsonObject(value) && value.kind !== undefined;
-          const manifest = isTyped && (found === place || value.apiVersion) && { file, object: asObject(value, file) };
-          if (manifest && (isPolicy(manifest) || roleOf(manifest))) return [manifest];
-          const what = manifest ? `a ${manifest.object.kind} of ${manifest.object.apiVersion}` : 'a document';
-          if (found === place) warn(`${file}: passed over ${what}, which is no policy, binding or exception`);
-          return [];
-        });
-    }),
+    manifestsAt(place, { recursive: true }).flatMap((found) => manifestsIn(found, found === place, warn)),
   );
 }
 

@@ -1,5 +1,12 @@
 import type { KindFamily } from '@reeve/api';
-import { familyOf, mutateObject, validateObject, type Action, type CompiledPolicy, type Operation } from '@reeve/engine';
+import {
+  familyOf,
+  mutateObject,
+  validateObject,
+  type Action,
+  type CompiledPolicy,
+  type Operation,
+} from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
 import { runBackgroundRules } from './background-rules.ts';
 import type { Finding, Scene, Subject } from './scene.ts';

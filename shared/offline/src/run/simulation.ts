@@ -1,6 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { joinApiVersion, splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
-import { familyOf, withPresets, type CompiledPolicy, type Lookups, type Operation, type ReviewContext, type Rule, type RuleInput } from '@reeve/engine';
+import {
+  familyOf,
+  withPresets,
+  type CompiledPolicy,
+  type Lookups,
+  type Operation,
+  type ReviewContext,
+  type Rule,
+  type RuleInput,
+} from '@reeve/engine';
 import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
 import { presetsOf, type Values } from '../formats/values.ts';
 import type { Scene, Subject } from './scene.ts';

@@ -30,7 +30,8 @@ export async function observe({ scene, subjects }: Stage, operation: Operation |
       if (!finding.target) continue;
       const key = objectKey(refOf(finding.target));
       const target = targets.get(key) ?? { ref: refOf(finding.target), findings: [] };
-      targets.set(key, target).get(key)?.findings.push(finding);
+      target.findings.push(finding);
+      targets.set(key, target);
     }
   }
   return [...targets.values(), ...observations];

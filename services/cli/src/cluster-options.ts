@@ -30,7 +30,7 @@ export async function withInstallation<T>(
   task: (installation: Installation) => Promise<T>,
 ): Promise<T> {
   const { kubeconfig, context, installNamespace, ...names } = readSettings(
-    { ...clusterSettings, ...separateNameSettings },
+    { ...clusterSettings, ...separateNameSettings, configMapName: installSettings.configMapName },
     command.optsWithGlobals(),
     process.env,
   );

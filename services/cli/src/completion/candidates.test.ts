@@ -1,12 +1,13 @@
 import { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { addTestCommand } from '../offline/test-command.ts';
+import { addPauseCommands } from '../pausing/commands.ts';
 import { addRequestsCommand } from '../requests/command.ts';
 import { candidatesFor } from './candidates.ts';
 import { addCompletionCommands } from './command.ts';
 
 test.for<[string, string[]]>([
-  ['', ['requests', 'test', 'completion', 'help']],
+  ['', ['requests', 'test', 'pause', 'resume', 'completion', 'help']],
   ['requests re', ['retry']],
   ['test . -o j', ['json', 'junit']],
   ['test --re', ['--require-tests']],
@@ -18,11 +19,14 @@ test.for<[string, string[]]>([
   ['requests show --context other ', ['aa', 'ab', 'of-other']],
   ['requests show aa ', []],
   ['requests drop aa a', ['ab']],
+  ['pause quota ', ['gpol:copy']],
 ])('completes "reeve %s"', async ([line, expected]) => {
   const program = new Command();
   addRequestsCommand(program);
   addTestCommand(program);
+  addPauseCommands(program);
   addCompletionCommands(program);
-  const ids = async (command: Command) => ['aa', 'ab', `of-${command.opts().context}`];
+  const ids = async (command: Command, argument: string) =>
+    argument === 'policies' ? ['quota', 'gpol:copy'] : ['aa', 'ab', `of-${command.opts().context}`];
   expect(await candidatesFor(program, line.split(' '), ids)).toEqual(expected);
 });

@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
+import { POLICY_ARGUMENT } from '../pausing/commands.ts';
 import { REQUEST_ARGUMENT } from '../requests/command.ts';
 
-/** What may stand in place of the last of `words`. `requestIds` gets the command with the earlier flags read. */
+/** What may stand in place of the last of `words`. `askCluster` gets the command with the earlier flags read. */
 export async function candidatesFor(
   program: Command,
   words: string[],
-  requestIds: (command: Command) => Promise<string[]>,
+  askCluster: (command: Command, argument: string) => Promise<string[]>,
 ): Promise<string[]> {
   const earlier = words.slice(0, -1);
   const current = words.at(-1) ?? '';
@@ -23,8 +24,9 @@ export async function candidatesFor(
     if (command.commands.length > 0) return help.visibleCommands(command).map((each) => each.name());
     const { operands } = command.parseOptions(earlier);
     const argument = command.registeredArguments.find((each, index) => each.variadic || index === operands.length);
-    if (argument?.name() !== REQUEST_ARGUMENT) return argument?.argChoices ?? [];
-    return (await requestIds(command)).filter((id) => !operands.includes(id));
+    const name = argument?.name();
+    if (name !== REQUEST_ARGUMENT && name !== POLICY_ARGUMENT) return argument?.argChoices ?? [];
+    return (await askCluster(command, name)).filter((each) => !operands.includes(each));
   }
   return (await possible()).filter((candidate) => candidate.startsWith(current));
 }

@@ -34,7 +34,7 @@ export interface Stage extends TickScope {
   policies: PolicyCache;
   configuration: { current: Configuration };
   http: Lookups['http'];
-  remark(remark: Remark): void;
+  remark: (remark: Remark) => void;
 }
 
 /** What the workers have recorded of one policy, by request key, and the key that its digests were made with. */

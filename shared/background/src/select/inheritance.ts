@@ -2,16 +2,16 @@ import { kindKey, type KindRef, type KubeObject } from '@reeve/api';
 import type { CompiledPolicy, Rule } from '@reeve/engine';
 import { hasStatus, onePerKind, type KubeClient } from '@reeve/kube';
 import { servedKinds } from '@reeve/lookups';
-import { isGenerateRule, needsStartTime } from '@reeve/policies';
+import { isClassic, isGenerateRule, needsStartTime } from '@reeve/policies';
 import { isLabelledFor, labelledForPolicy, ORIGIN_ANNOTATION, TRIGGER_UID_LABEL } from '../outputs/origin.ts';
 
 /** Whether Kyverno has left an output of this rule and trigger, which Reeve has not taken over yet. */
 export type Inheritance = (rule: Rule, trigger: KubeObject) => boolean;
 
-/** Where only an evaluation tells what a rule makes, it may be anything that can be created. */
-async function kindsToSearch(rules: Rule[], { discovery }: KubeClient): Promise<KindRef[]> {
+/** Where only an evaluation tells what a rule makes, as with any CEL expression, it may be anything that can be created. */
+async function kindsToSearch(policy: CompiledPolicy, rules: Rule[], { discovery }: KubeClient): Promise<KindRef[]> {
   const named = rules.filter(isGenerateRule).map(({ action }) => action.outputKinds);
-  const served = named.some((kinds) => kinds.length === 0)
+  const served = named.some((kinds) => kinds.length === 0 || !isClassic(policy.ref))
     ? await discovery.select(({ verbs }) => verbs.includes('create') && verbs.includes('list'))
     : (await Promise.all(named.flat().map((kind) => servedKinds(discovery, kind)))).flat();
   return onePerKind(served).map(({ apiVersion, kind }) => ({ apiVersion, kind }));
@@ -35,7 +35,7 @@ export async function findInheritance(
     for (const [{ name: rule }, uids] of triggers)
       if (isLabelledFor(output, { policy: policy.ref, rule })) uids.add(labels?.[TRIGGER_UID_LABEL]);
   };
-  for (const kind of await kindsToSearch(rules, kube)) {
+  for (const kind of await kindsToSearch(policy, rules, kube)) {
     try {
       for await (const { items } of kube.pages({ ...kind, ...query })) items.forEach(note);
     } catch (cause) {

@@ -1,7 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { copyFile, cp, mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { KINDS } from '@reeve/api';
 import { run, type Ran } from '../../harness/commands.ts';
+import { namespace } from '../../harness/objects.ts';
+import { until } from '../../harness/until.ts';
 import { Stack } from '../../harness/stack.ts';
 import type { Workbench } from './workbench.ts';
 
@@ -12,17 +15,22 @@ const CASE_TIMEOUT_MS = 15 * 60_000;
 export class ChainsawStack {
   readonly #stack: Stack;
   readonly #workbench: Workbench;
+  readonly #lean: boolean;
   readonly #installed = new Set<string>();
 
-  private constructor(stack: Stack, workbench: Workbench) {
+  private constructor(stack: Stack, workbench: Workbench, lean: boolean) {
+    this.#lean = lean;
     this.#stack = stack;
     this.#workbench = workbench;
   }
 
-  /** A `lean` stack has one worker, and lacks the CRDs that only the policy library's cases need. */
+  /**
+   * A `lean` stack has one worker, installs the policy library's CRDs only for its cases, and does not wait for the
+   * deletion of the namespace that each case is given.
+   */
   static async start(workbench: Workbench, lean: boolean): Promise<ChainsawStack> {
     const args = ['--empty', '--install-name', 'kyverno', ...(lean ? ['--workers', '1'] : [])];
-    const started = new ChainsawStack(await Stack.start({ args, env: { REEVE_OMIT_EVENTS: '' } }), workbench);
+    const started = new ChainsawStack(await Stack.start({ args, env: { REEVE_OMIT_EVENTS: '' } }), workbench, lean);
     try {
       await started.#install('setup/rbac.yaml');
       if (!lean) await started.#install(LIBRARY_CRDS);
@@ -39,7 +47,13 @@ export class ChainsawStack {
     const config = casePath.includes('/webhook-configurations/') ? 'chainsaw-untemplated.yaml' : 'chainsaw.yaml';
     const timeouts = patience ? ['--assert-timeout', patience, '--error-timeout', patience] : [];
     const flags = ['--no-color', '--config', path.join(this.#workbench.corpus, 'setup', config), ...timeouts];
-    return this.#run('chainsaw', ['test', '.', ...flags], casePath);
+    if (!this.#lean) return this.#run('chainsaw', ['test', '.', ...flags], casePath);
+    const name = `case-${randomUUID().slice(0, 8)}`;
+    await this.#stack.kube.create(namespace(name));
+    await until('its ServiceAccount', () =>
+      this.#stack.kube.get({ apiVersion: 'v1', kind: 'ServiceAccount', namespace: name, name: 'default' }),
+    );
+    return this.#run('chainsaw', ['test', '.', ...flags, '--namespace', name, '--cleanup-delay', '1ms'], casePath);
   }
 
   /** Some cases apply a policy by script and never delete it, and it would judge the next case's objects. */

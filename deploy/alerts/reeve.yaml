@@ -104,3 +104,18 @@ groups:
         annotations:
           summary: A webhook certificate expires within 30 days
           description: Admission renews its own certificates sooner than this, so read its log, or renew those that you supply.
+      - alert: ReeveCleanupOverdue
+        expr: max(reeve_cleanup_overdue_seconds) > 1800
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A cleanup run is half an hour late
+          description: No replica of cleanup leads, or it cannot read the policy or write its status. Run reeve doctor.
+      - alert: ReeveCleanupFailing
+        expr: sum(increase(reeve_cleanup_controller_errors_total[15m])) > 0 or sum(increase(reeve_deleting_controller_errors_total[15m])) > 0 or sum(increase(reeve_ttl_controller_errors_total[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Some objects could not be cleaned up
+          description: They stay. The log of cleanup names each, and so do the Events of its policy.

@@ -24,7 +24,7 @@ export {
 export type { AnnouncedState, RequestContext, RunOutcome, Surroundings } from './update-request-setup.ts';
 export { watchMachine } from './watch.ts';
 export { createWatcher, type Watcher } from './watcher.ts';
-export { watchPolicies } from './policy-watch.ts';
+export { feedWhileDefined, watchPolicies } from './policy-watch.ts';
 export type { GlobalEntries, KeptEntry } from './global-entries.ts';
 export { watchLookupSources } from './lookup-sources.ts';
 export { globalEntryMachine } from './global-entry.ts';

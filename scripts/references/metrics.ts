@@ -77,7 +77,7 @@ curl -s localhost:8080/metrics | grep ^reeve_backlog
 \`\`\`
 
 Each service serves \`/metrics\` on \`--http-port\`, with Node's own \`process_*\` and \`nodejs_*\` metrics besides those below. Only
-[Kyverno's six metrics](admission.md#metrics) have labels that name a policy or a namespace, and none names an object.
+[Kyverno's six metrics](admission.md#metrics) and those of cleanup have labels that name a policy or a namespace, and none names an object.
 
 The prefix \`reeve\` follows \`--install-name\`, or \`--metric-prefix\`. The [dashboard](../deploy/dashboards/reeve.json) and the
 [alert rules](../deploy/alerts/reeve.yaml) name it, and assume one installation for each Prometheus.

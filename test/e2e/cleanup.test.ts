@@ -1,6 +1,9 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import path from 'node:path';
 import { refOf } from '@reeve/api';
 import { aggregationLabel } from '@reeve/install';
 import { holderOf, leaseRef } from '@reeve/kube';
+import { parseYaml } from '@reeve/yaml';
 import { describe, expect } from 'vitest';
 import {
   createAll,
@@ -8,6 +11,7 @@ import {
   eventually,
   namesOf,
   patch,
+  remove,
   untilAbsent,
   untilPresent,
 } from '../harness/cluster.ts';
@@ -16,6 +20,7 @@ import { restart } from '../harness/faults.ts';
 import { sumOf } from '../harness/metrics.ts';
 import { CONFIG_MAP, namespace } from '../harness/objects.ts';
 import { applyPolicy, clusterPolicy } from '../harness/policies.ts';
+import { ROOT } from '../harness/stack.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
 import { until } from '../harness/until.ts';
 
@@ -85,6 +90,12 @@ async function afterRun(stack, policy) {
   await until('a run', async () => Date.parse(await lastRun(stack, policy)) > now, 60_000);
 }
 
+async function fileOf(stack, name, object) {
+  const file = path.join(stack.stateDir, `${name}.json`);
+  await writeFile(file, JSON.stringify(object));
+  return file;
+}
+
 async function notesOn({ kube }, home) {
   const events = await kube.list({ apiVersion: 'events.k8s.io/v1', kind: 'Event', namespace: home });
   return events.map(({ reason, reportingController, note }) => `${reportingController} ${reason}: ${note}`);
@@ -127,7 +138,7 @@ describe.concurrent('policies', () => {
     );
     expect(await stack.metric('cleanup', 'cleanup_controller_deletedobjects_total', { policy_name: 'own' })).toBe(1);
     expect(await stack.metric('cleanup', 'cleanup_controller_errors_total', { policy_name: 'own' })).toBeGreaterThan(1);
-    await stack.kube.delete({ ...policy, metadata: refOf(policy) });
+    await remove(stack, policy);
   });
 
   test('a DeletingPolicy needs only list and delete, orphans when asked, and spares what the ConfigMap filters', async ({
@@ -161,7 +172,89 @@ describe.concurrent('policies', () => {
     expect((await stack.kube.get(refOf(dependent))).metadata).not.toHaveProperty('ownerReferences');
     expect(await stack.kube.get(refOf(secret('kube-system')))).toBeDefined();
     expect(await stack.metric('cleanup', 'deleting_controller_deletedobjects_total', { resource: 'secrets' })).toBe(1);
-    await stack.kube.delete({ ...policy, metadata: refOf(policy) });
+    await remove(stack, policy);
+  });
+
+  test("the docs' policy is accepted, and reeve apply shows that it takes old previews alone", async ({ stack }) => {
+    const [, yaml] = /```yaml\n(.*?)```/s.exec(await readFile(path.join(ROOT, 'docs/cleanup.md'), 'utf8'));
+    const [role, policy] = yaml.split('---\n').map((text) => parseYaml(text));
+    await createAll(stack, [role, policy]);
+    const preview = (name, creationTimestamp) =>
+      item('docs', name, 'any', { labels: { purpose: 'preview' }, creationTimestamp });
+    const items = [preview('old', LONG_AGO), preview('new', new Date().toISOString()), item('docs', 'other')];
+    const files = await Promise.all([
+      fileOf(stack, 'docs', policy),
+      fileOf(stack, 'previews', { apiVersion: 'v1', kind: 'List', items }),
+    ]);
+    const { stdout } = await reeve(stack.file.kubeconfig, 'apply', files[0], '--resource', files[1]);
+    expect(stdout).toContain('pass: 1, fail: 2, warn: 0, error: 0');
+  });
+
+  test('the console shows a schedule to those who may see its namespace', async ({ stack }) => {
+    await setUp(stack, 'shown', [
+      { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { namespace: 'shown', name: 'viewer' } },
+    ]);
+    await setUp(stack, 'hidden', []);
+    await stack.kube.create({
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'RoleBinding',
+      metadata: { namespace: 'shown', name: 'viewer' },
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'reeve:console-viewer' },
+      subjects: [{ kind: 'ServiceAccount', namespace: 'shown', name: 'viewer' }],
+    });
+    for (const name of ['hidden', 'shown'])
+      await stack.kube.create(cleanupPolicy(name, { schedule: '0 0 1 1 * 2090' }));
+    const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec: {} };
+    const { status } = await stack.kube.send({
+      method: 'POST',
+      path: '/api/v1/namespaces/shown/serviceaccounts/viewer/token',
+      body,
+    });
+    async function schedulesFor(token) {
+      const answer = await fetch(`${stack.file.console}/api/live`, { headers: { authorization: `Bearer ${token}` } });
+      let text = '';
+      for await (const chunk of answer.body.pipeThrough(new TextDecoderStream()))
+        if ((text += chunk).includes('\n')) break;
+      return JSON.parse(text.split('\n')[0]).schedules;
+    }
+    const row = (name) => ({
+      policy: { kind: 'CleanupPolicy', namespace: name, name },
+      schedule: '0 0 1 1 * 2090',
+      nextRun: Date.UTC(2090, 0, 1),
+    });
+    await eventually(async () =>
+      expect(await schedulesFor(stack.file.apiServer.token)).toEqual(
+        expect.arrayContaining([row('hidden'), row('shown')]),
+      ),
+    );
+    await eventually(async () => expect(await schedulesFor(status.token)).toEqual([row('shown')]));
+  });
+
+  test('a DeletingPolicy without permission is admitted and deletes nothing, and the doctor says what to grant', async ({
+    stack,
+  }) => {
+    const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { namespace: 'unpermitted', name: 'safe' } };
+    await setUp(stack, 'unpermitted', [account]);
+    const resourceRules = [{ apiGroups: [''], apiVersions: ['v1'], resources: ['serviceaccounts'] }];
+    const policy = await stack.kube.create({
+      apiVersion: 'policies.kyverno.io/v1',
+      kind: 'NamespacedDeletingPolicy',
+      metadata: account.metadata,
+      spec: { schedule: '@every 2s', matchConstraints: { resourceRules } },
+    });
+    await afterRun(stack, policy);
+    expect(await stack.kube.get(refOf(account))).toBeDefined();
+    const { checks } = JSON.parse((await reeve(stack.file.kubeconfig, 'doctor', '-o', 'json')).stdout);
+    expect(checks.find(({ check }) => check === 'cleanup').findings).toEqual([
+      {
+        level: 'fault',
+        problem: expect.stringContaining(
+          'reeve-cleanup-controller may not delete, list serviceaccounts in unpermitted',
+        ),
+        advice: expect.stringContaining('aggregate-to-cleanup-controller=true'),
+      },
+    ]);
+    await remove(stack, policy);
   });
 
   test('admission refuses a policy that could not run', async ({ stack }) => {
@@ -232,7 +325,7 @@ test('reeve pause holds policies and labels until reeve resume', async ({ stack 
   expect([await left(stack, 'held'), await lastRun(stack, policy)]).toEqual([['expired', 'stale'], undefined]);
   await command('resume');
   await untilLeft(stack, 'held', []);
-  await stack.kube.delete({ ...policy, metadata: refOf(policy) });
+  await remove(stack, policy);
 });
 
 test('a missed run happens at start, survives a kill halfway, and is not repeated by the next leader', async ({

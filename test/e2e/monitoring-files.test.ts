@@ -30,6 +30,8 @@ const HEALTHY = {
   reeve_unreadable_messages_total: '1+0x120',
   'reeve_policies{ready="false"}': '0+0x120',
   'reeve_policies{ready="true"}': '3+0x120',
+  reeve_cleanup_overdue_seconds: '2+0x120',
+  reeve_ttl_controller_errors_total: '1+0x120',
 };
 
 /** The one change that sets each alert off. Without values, the series is gone. */
@@ -47,6 +49,8 @@ const FAULTS: Record<string, [series: keyof typeof HEALTHY, values?: string]> = 
   ReeveUnreadableMessages: ['reeve_unreadable_messages_total', '0+0x85 1+0x30'],
   ReevePoliciesNotReady: ['reeve_policies{ready="false"}', '1+0x120'],
   ReeveCertificateExpiring: ['reeve_certificate_expiry_timestamp_seconds{certificate="ca"}', '86400+0x120'],
+  ReeveCleanupOverdue: ['reeve_cleanup_overdue_seconds', '0+60x120'],
+  ReeveCleanupFailing: ['reeve_ttl_controller_errors_total', '0+0x85 1+0x30'],
 };
 
 async function promtool(args: string[], document: object) {

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import path from 'node:path';
+import { natsPermissions } from '@reeve/install';
 import { LEASE } from '@reeve/kube';
 import { describe, expect } from 'vitest';
 import { createAll, eventually, namesOf, remove } from '../harness/cluster.ts';
@@ -14,7 +15,7 @@ import { testOnStack } from '../harness/test-on-stack.ts';
 import { until } from '../harness/until.ts';
 import { callWebhook, creationReview } from '../harness/webhook-client.ts';
 
-const SERVICES = ['admission', 'worker', 'reconciler'];
+const SERVICES = ['admission', 'worker', 'reconciler', 'cleanup'];
 const [HEALTHY, FAILING] = ['healthy', 'failing'];
 
 const leases = ({ kube }) => kube.list({ ...LEASE, namespace: 'reeve' });
@@ -30,7 +31,7 @@ const test = testOnStack({ args: ['--empty', '--workers', '0'] }, async (stack) 
     setUpPolicy(stack, FAILING, [copyValue({ ...output, namespace: 'missing' })]),
   ]);
   await createAll(stack, [trigger(HEALTHY, 'a'), trigger(FAILING, 'a')]);
-  for (const name of ['admission', 'reconciler']) stack.signal(name, 'SIGSTOP');
+  for (const name of ['admission', 'reconciler', 'cleanup']) stack.signal(name, 'SIGSTOP');
   for (const lease of await leases(stack)) await remove(stack, lease);
 });
 
@@ -113,7 +114,7 @@ describe.concurrent.for([...SERVICES, 'all'])('after SIGTERM during start-up, re
     await expectCleanExit(service);
   });
 
-  test('when NATS is absent', async ({ stack, onTestFinished }) => {
+  test.runIf(name in natsPermissions)('when NATS is absent', async ({ stack, onTestFinished }) => {
     const env = { REEVE_NATS_URL: `nats://user:password@127.0.0.1:${await unusedPort()}` };
     const service = await start({ stack, onTestFinished }, name, env);
     await until('a refused connection', () => service.output().includes('cannot connect to NATS'));

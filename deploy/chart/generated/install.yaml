@@ -1353,6 +1353,38 @@ rbac:
           - watch
         resourceNames:
           - kyverno-background-controller
+      - apiGroups:
+          - coordination.k8s.io
+        resources:
+          - leases
+        verbs:
+          - list
+          - watch
+        resourceNames:
+          - kyverno-cleanup-controller
+      - apiGroups:
+          - apiextensions.k8s.io
+        resources:
+          - customresourcedefinitions
+        verbs:
+          - list
+          - watch
+      - apiGroups:
+          - kyverno.io
+        resources:
+          - clustercleanuppolicies
+          - cleanuppolicies
+        verbs:
+          - list
+          - watch
+      - apiGroups:
+          - policies.kyverno.io
+        resources:
+          - deletingpolicies
+          - namespaceddeletingpolicies
+        verbs:
+          - list
+          - watch
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRoleBinding
     metadata:

@@ -69,6 +69,7 @@ export async function frameOf(
     moves: countMoves(moves),
     newMoves: countMoves(moves.filter(({ serial }) => serial > lastMove)),
     activity: activityOf(moves, now),
+    schedules: visible.schedules,
     policies: policyFigures(rows, moves, now),
     list: { total: listed.length, page, rows: shown.map((row) => ({ ...outward(row), mayRetry: retriable.has(row) })) },
     detail: opened && {

@@ -86,6 +86,17 @@ export interface PolicyFigures extends Activity {
   cause?: string;
 }
 
+/** A cleanup or deleting policy. */
+export interface ScheduleRow {
+  policy: Named;
+  schedule: string;
+  lastRun?: number;
+  /** In the past until that run has finished. */
+  nextRun?: number;
+  /** Why it does not run: it is held, or it is wrong. */
+  obstacle?: string;
+}
+
 export interface Tick {
   tick: number;
   at: number;
@@ -134,6 +145,7 @@ export interface Frame {
   newMoves: Record<string, number>;
   activity: Activity;
   policies: PolicyFigures[];
+  schedules: ScheduleRow[];
   list: { total: number; page: number; rows: (RequestRow & { mayRetry: boolean })[] };
   detail?: RequestDetail;
   cluster?: ClusterView;

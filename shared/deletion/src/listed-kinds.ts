@@ -1,5 +1,5 @@
 import type { KindSelector, Rule } from '@reeve/engine';
-import type { ApiResource, Discovery } from '@reeve/kube';
+import type { Access, ApiResource, Discovery } from '@reeve/kube';
 import { servedKinds } from '@reeve/lookups';
 import { hasWildcard } from '@reeve/wildcard';
 
@@ -27,6 +27,11 @@ async function resolve(selector: KindSelector, confined: boolean, discovery: Dis
 export function listedKinds(rule: Rule, confined: boolean, discovery: Discovery): Promise<ListedKind[]> {
   const selectors = rule.matcher.kinds.filter(({ subresource }) => subresource === '');
   return Promise.all(selectors.map((selector) => resolve(selector, confined, discovery)));
+}
+
+/** What a policy needs in order to delete objects of a kind. `namespace` is that of a namespaced policy. */
+export function accessesTo({ group, plural: resource }: ApiResource, namespace: string | undefined): Access[] {
+  return ['delete', 'list'].map((verb) => ({ verb, group, resource, namespace }));
 }
 
 export function describeObstacle({ name, obstacle }: ListedKind): string {

@@ -13,9 +13,18 @@ export function deleteRuleOf(policy: CompiledPolicy | undefined): Rule<DeleteAct
   return policy?.rules.find((rule): rule is Rule<DeleteAction> => rule.action.type === 'delete');
 }
 
+/** The next time on some schedules takes a long search to find, and a stored policy never changes. */
+const known = new WeakMap<StoredPolicy, Timetable>();
+
 /** The schedule counts from the last run, or else from the policy's creation. One that is not stored yet counts from now. */
-export function timetableOf({ compiled, status, createdAt = Date.now() }: StoredPolicy): Timetable {
+export function timetableOf(policy: StoredPolicy): Timetable {
+  const { compiled, status, createdAt = Date.now() } = policy;
   const recorded = isJsonObject(status) ? status.lastExecutionTime : undefined;
   const lastRun = (typeof recorded === 'string' && Date.parse(recorded)) || undefined;
-  return { lastRun, nextRun: deleteRuleOf(compiled)?.action.nextRun(lastRun ?? createdAt) };
+  const timetable = known.get(policy) ?? {
+    lastRun,
+    nextRun: deleteRuleOf(compiled)?.action.nextRun(lastRun ?? createdAt),
+  };
+  known.set(policy, timetable);
+  return timetable;
 }

@@ -1,7 +1,14 @@
 import type { KubeObject } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import type { InstallNames } from './names.ts';
-import { allow, kyvernoLeaseRule, type Permissions, type PolicyRule } from './permissions.ts';
+import {
+  allow,
+  CLEANUP_POLICIES,
+  DELETING_POLICIES,
+  kyvernoLeaseRule,
+  type Permissions,
+  type PolicyRule,
+} from './permissions.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
@@ -22,6 +29,10 @@ export function consolePermissions({ pauses }: InstallNames): Permissions {
     { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
     { apiGroups: [''], resources: ['configmaps'], resourceNames: [CLIENT_AUTHORITY.name], verbs: ['get'] },
     kyvernoLeaseRule('background'),
+    kyvernoLeaseRule('cleanup'),
+    allow(['list', 'watch'], 'apiextensions.k8s.io', ['customresourcedefinitions']),
+    allow(['list', 'watch'], 'kyverno.io', CLEANUP_POLICIES),
+    allow(['list', 'watch'], 'policies.kyverno.io', DELETING_POLICIES),
   ];
   const own: PolicyRule[] = [
     allow(['list', 'watch'], 'coordination.k8s.io', ['leases']),

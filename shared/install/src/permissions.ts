@@ -27,8 +27,8 @@ const NATIVE_POLICIES = ['validating', 'mutating'].flatMap((verb) => [
   `${verb}admissionpolicybindings`,
 ]);
 
-const CLEANUP_POLICIES = ['clustercleanuppolicies', 'cleanuppolicies'];
-const DELETING_POLICIES = ['deletingpolicies', 'namespaceddeletingpolicies'];
+export const CLEANUP_POLICIES = ['clustercleanuppolicies', 'cleanuppolicies'];
+export const DELETING_POLICIES = ['deletingpolicies', 'namespaceddeletingpolicies'];
 
 const statusOf = (plural: string): string => `${plural}/status`;
 

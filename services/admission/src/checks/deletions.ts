@@ -1,5 +1,6 @@
 import type { AdmissionRequest, ObjectMeta } from '@reeve/api';
 import {
+  accessesTo,
   deleteRuleOf,
   describeObstacle,
   listedKinds,
@@ -46,9 +47,7 @@ export async function checkDeletions(policy: CompiledPolicy, sources: Sources): 
   const kinds = rule ? await listedKinds(rule, namespace !== undefined, sources.kube.discovery) : [];
   const answers = await Promise.all(
     kinds.map(async (kind) => {
-      const wanted = kind.served.flatMap(({ group, plural: resource }) =>
-        ['delete', 'list'].map((verb) => ({ verb, group, resource, namespace })),
-      );
+      const wanted = kind.served.flatMap((served) => accessesTo(served, namespace));
       return { kind, missing: await account.missing(wanted) };
     }),
   );

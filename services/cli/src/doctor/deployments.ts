@@ -16,3 +16,9 @@ export async function readDeployments({
   const deployments = await kube.list({ apiVersion: 'apps/v1', kind: 'Deployment', namespace: names.namespace });
   return deployments.map(({ metadata, spec }) => ({ name: metadata.name, ...specSchema.parse(spec).template.spec }));
 }
+
+/** One Pod that runs every service has one account, which is bound to every role. */
+export async function sharedAccount(patient: Patient): Promise<string | undefined> {
+  const runsAll = ({ args }: { args: string[] }): boolean => /\brun all\b/.test(args.join(' '));
+  return (await readDeployments(patient)).find(({ containers }) => containers.some(runsAll))?.serviceAccountName;
+}

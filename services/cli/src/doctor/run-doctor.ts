@@ -4,6 +4,7 @@ import { RequestInspector } from '@reeve/requests';
 import { printData, printLines } from '../output.ts';
 import { runCheck, type Check, type CheckResult, type Patient } from './check.ts';
 import { certificates } from './checks/certificates.ts';
+import { cleanup } from './checks/cleanup.ts';
 import { configuration } from './checks/configuration.ts';
 import { failingWork } from './checks/failing-work.ts';
 import { globalContext } from './checks/global-context.ts';
@@ -29,6 +30,7 @@ const CHECKS: Check[] = [
   pauses,
   kyverno,
   failingWork,
+  cleanup,
   ownRbac,
   policyRbac,
 ];

@@ -3,6 +3,7 @@ import type { Frame, PolicyFigures } from '../../src/protocol.ts';
 import { count, pathOf, span, sum } from '../format.ts';
 import { Bars } from '../parts/bars.tsx';
 import { Empty, Heading } from '../parts/panel.tsx';
+import { Schedules } from '../parts/schedules.tsx';
 import { linkTo } from '../route.ts';
 
 function Figure({ name, text, tone }: { name: string; text: string; tone?: string }): JSX.Element {
@@ -37,7 +38,8 @@ function Row({ figures }: { figures: PolicyFigures }): JSX.Element {
   );
 }
 
-export function Policies({ frame: { policies } }: { frame: Frame }): JSX.Element {
+export function Policies({ frame }: { frame: Frame }): JSX.Element {
+  const { policies } = frame;
   return (
     <>
       <Heading
@@ -66,6 +68,7 @@ export function Policies({ frame: { policies } }: { frame: Frame }): JSX.Element
           </table>
         )}
       </section>
+      <Schedules frame={frame} />
     </>
   );
 }

@@ -1,7 +1,8 @@
 import { isSamePolicy } from '@reeve/policies';
 import type { Picture } from '../board/board.ts';
+import { CLUSTER } from '../board/names.ts';
 import type { Row } from '../board/rows.ts';
-import type { ClusterView, Focus } from '../protocol.ts';
+import type { ClusterView, Focus, ScheduleRow } from '../protocol.ts';
 import type { Permissions } from './permissions.ts';
 import type { User } from './reviews.ts';
 
@@ -24,10 +25,11 @@ export async function visibleTo(
   permissions: Permissions,
   focus: Focus = {},
 ): Promise<Visible> {
-  const { rows, moves, holds, cluster, listeningSince, abridged, problem } = picture;
+  const { rows, moves, holds, schedules, cluster, listeningSince, abridged, problem } = picture;
   const scopeOf = ({ names }: Pick<Row, 'names'>): string => names.scope;
+  const homeOf = ({ policy }: ScheduleRow): string => policy.namespace ?? CLUSTER;
   const grant = await permissions.grant(user, 'list', () => {
-    const scopes = new Set([...rows, ...moves].map(scopeOf));
+    const scopes = new Set([...[...rows, ...moves].map(scopeOf), ...schedules.map(homeOf)]);
     const own = /^system:serviceaccount:([^:]+):/.exec(user.username)?.[1];
     const first = [focus.namespace, rows.find(({ id }) => id === focus.request)?.names.scope, own];
     return [...first.flatMap((scope) => (scope && scopes.has(scope) ? scope : [])), ...scopes];
@@ -42,6 +44,7 @@ export async function visibleTo(
       ({ policy }) => !policy || grant.everywhere || shown.some((row) => isSamePolicy(row.policy, policy)),
     ),
     moves: moves.filter(covered),
+    schedules: schedules.filter((schedule) => grant.covers(homeOf(schedule))),
     cluster: grant.everywhere ? cluster : undefined,
     listeningSince,
     abridged,

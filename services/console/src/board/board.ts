@@ -6,11 +6,12 @@ import { LiveHolds, type Hold } from '@reeve/policies';
 import { parseTransition, requestKey, TICK_SUBJECT, TRANSITIONS_PREFIX, type RequestInspector } from '@reeve/requests';
 import { pause, type Runtime } from '@reeve/runtime';
 import * as z from 'zod';
-import type { ClusterView, Tick } from '../protocol.ts';
+import type { ClusterView, ScheduleRow, Tick } from '../protocol.ts';
 import { Backlog } from './backlog.ts';
 import { FailureList } from './failure-list.ts';
 import { Journal, type Move } from './journal.ts';
 import { rowsOf, type Row } from './rows.ts';
+import { Schedules } from './schedules.ts';
 import { UnreadTransitions } from './unread-transitions.ts';
 
 /** Everything that the console knows, for every namespace. It leaves the process only through `visibleTo`. */
@@ -19,6 +20,7 @@ export interface Picture {
   moves: readonly Move[];
   cluster: ClusterView;
   holds: readonly Hold[];
+  schedules: ScheduleRow[];
   listeningSince: number;
   abridged: boolean;
   problem: string | undefined;
@@ -53,6 +55,7 @@ export class Board {
   readonly #names: InstallNames;
   readonly #backlog: Backlog;
   readonly #holds: LiveHolds;
+  readonly #schedules: Schedules;
   readonly #signal: AbortSignal;
   readonly #journal = new Journal();
   readonly #unread = new UnreadTransitions();
@@ -70,6 +73,7 @@ export class Board {
     void bus.listen(`${TRANSITIONS_PREFIX}.>`, (text) => this.#unread.add(text, Date.now()), signal);
     void bus.listen(TICK_SUBJECT, (text) => this.#onTick(text), signal);
     watch({ ...LEASE, namespace: names.namespace }, this.#holders, { signal });
+    this.#schedules = new Schedules(watch, names, signal);
     this.#holds = new LiveHolds('background', names);
     for (const { query, sink } of this.#holds.sources) watch(query, sink, { signal });
     runtime.requireForReadiness('the Leases and the pauses', () => this.#holders.synced && this.#holds.synced);
@@ -110,6 +114,7 @@ export class Board {
         unreadable: unreadable.size,
       },
       holds: this.#holds.current,
+      schedules: this.#schedules.rows(),
       listeningSince: this.#listeningSince,
       abridged: listing.abridged,
       problem: problem ?? (listed && listing.at > 0 ? undefined : 'the stream and its failures are still being read'),

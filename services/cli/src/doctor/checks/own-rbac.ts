@@ -2,7 +2,7 @@ import { consolePermissions, permissionsOf, type Controller, type PolicyRule } f
 import { isJsonObject } from '@reeve/json';
 import { AccountAccess, describeAccess, type Access } from '@reeve/kube';
 import { fault, type Check } from '../check.ts';
-import { readDeployments } from '../deployments.ts';
+import { sharedAccount } from '../deployments.ts';
 
 function accessesOf({ apiGroups, resources, verbs, resourceNames }: PolicyRule, namespace?: string): Access[] {
   return apiGroups.flatMap((group) =>
@@ -32,14 +32,11 @@ export const ownRbac: Check = {
     if (isJsonObject(endpoints?.data) && endpoints.data.console)
       accounts.set(names.console.serviceAccount, consolePermissions(names));
 
-    // One Pod that runs every service has one account, which is bound to every role.
-    const allInOne = (await readDeployments(patient)).find(({ containers }) =>
-      containers.some(({ args }) => /\brun all\b/.test(args.join(' '))),
-    );
+    const shared = await sharedAccount(patient);
 
     let asked = 0;
     for (const [usual, { cluster, own }] of accounts) {
-      const account = allInOne?.serviceAccountName ?? usual;
+      const account = shared ?? usual;
       const wanted = [
         ...cluster.flatMap((rule) => accessesOf(rule)),
         ...own.flatMap((rule) => accessesOf(rule, names.namespace)),

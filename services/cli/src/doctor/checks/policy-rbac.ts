@@ -1,20 +1,9 @@
 import { describeObject } from '@reeve/api';
-import { aggregationLabel } from '@reeve/install';
 import { AccountAccess, describeAccess, resourceName } from '@reeve/kube';
-import { accessesFor, needsOf, toStoredPolicy, type NeededAccess } from '@reeve/policies';
+import { accessesFor, needsOf, toStoredPolicy } from '@reeve/policies';
 import { fault, warning, type Check } from '../check.ts';
+import { grantCommand } from '../grant-command.ts';
 import { listPolicies } from '../stored-policies.ts';
-
-/** For one resource, so that following it grants no verb on another. */
-function grantCommand(missing: NeededAccess[], install: string): string {
-  const [resource = ''] = missing.map(resourceName);
-  const verbs = [...new Set(missing.map(({ verb }) => verb))].sort();
-  const role = `${install}:${resource.replace('/', '-')}:${verbs.join('-')}`;
-  return (
-    `kubectl create clusterrole ${role} --verb=${verbs.join()} --resource=${resource} && ` +
-    `kubectl label clusterrole ${role} ${aggregationLabel('background')}=true`
-  );
-}
 
 export const policyRbac: Check = {
   name: 'policy-rbac',
@@ -34,7 +23,7 @@ export const policyRbac: Check = {
         const level = lacking.every(({ verb }) => verb === 'watch') ? warning : fault;
         yield level(
           `for the ${roles} of ${describeObject(ref)}, ${names.serviceAccounts.background} may not ${describeAccess(lacking)}`,
-          grantCommand(lacking, names.install),
+          grantCommand(lacking, 'background', names.install),
         );
       }
     }

@@ -1,0 +1,54 @@
+import { describeObject } from '@reeve/api';
+import { accessesTo, deleteRuleOf, describeObstacle, listedKinds, timetableOf } from '@reeve/deletion';
+import { AccountAccess, describeAccess } from '@reeve/kube';
+import { DELETING_KINDS, toStoredPolicy, type StoredPolicy } from '@reeve/policies';
+import { counted } from '../../output.ts';
+import { fault, warning, type Check, type Finding, type Patient } from '../check.ts';
+import { sharedAccount } from '../deployments.ts';
+import { grantCommand } from '../grant-command.ts';
+import { readLeases } from '../leases.ts';
+import { listIfServed } from '../stored-policies.ts';
+
+/** Longer than a run that keeps failing is tried again. */
+const OVERDUE_MS = 600_000;
+
+async function* examine(policy: StoredPolicy, account: string, { kube, names }: Patient): AsyncGenerator<Finding> {
+  const rule = deleteRuleOf(policy.compiled);
+  if (!rule) return;
+  const { namespace } = policy.ref;
+  const subject = describeObject(policy.ref);
+  const { nextRun = Infinity } = timetableOf(policy);
+  if (nextRun < Date.now() - OVERDUE_MS) {
+    const problem = `${subject} was due at ${new Date(nextRun).toISOString()}, and has not finished a run since`;
+    yield warning(problem, 'see whether it is paused or held for Kyverno, and then the log of cleanup');
+  }
+  const access = new AccountAccess(kube, names.namespace, account);
+  for (const kind of await listedKinds(rule, namespace !== undefined, kube.discovery)) {
+    if (kind.obstacle) yield warning(`${subject}: ${describeObstacle(kind)}`, 'correct the policy');
+    for (const served of kind.served) {
+      const missing = await access.missing(accessesTo(served, namespace));
+      if (missing.length === 0) continue;
+      const problem = `for ${subject}, ${account} may not ${describeAccess(missing)}`;
+      yield fault(problem, grantCommand(missing, 'cleanup', names.install));
+    }
+  }
+}
+
+/** The service can be switched off, so its absence is a fault only where a policy waits for it. */
+export const cleanup: Check = {
+  name: 'cleanup',
+  async *run(patient) {
+    const { kube, names } = patient;
+    const objects = (await Promise.all(DELETING_KINDS.map((kind) => listIfServed(kube, kind)))).flat();
+    const lease = (await readLeases(patient)).get(names.leases.cleanup);
+    if (!lease?.alive && objects.length > 0) {
+      yield fault(
+        'cleanup has no leader, so no policy or TTL label deletes anything',
+        `see that it runs (kubectl -n ${names.namespace} get pods): its log and its /readyz say what it waits for`,
+      );
+    }
+    const account = (await sharedAccount(patient)) ?? names.serviceAccounts.cleanup;
+    for (const object of objects) yield* examine(toStoredPolicy(object), account, patient);
+    return `${counted(objects.length, 'schedule')}, and ${lease?.alive ? `the leader is ${lease.holder}` : 'no leader'}`;
+  },
+};

@@ -37,6 +37,8 @@ rules:
       - imagevalidatingpolicies.policies.kyverno.io
       - namespacedimagevalidatingpolicies.policies.kyverno.io
       - policyexceptions.policies.kyverno.io
+      - policyreports.wgpolicyk8s.io
+      - clusterpolicyreports.wgpolicyk8s.io
     resources:
       - customresourcedefinitions
     verbs:

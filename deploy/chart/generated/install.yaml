@@ -45,6 +45,7 @@ services:
       - omitEvents
       - eventsPerSecond
       - maxQueuedEvents
+      - enableReporting
       - httpBlocklist
       - httpAllowlist
       - allowHttpInNamespacedPolicies
@@ -59,6 +60,7 @@ services:
       - forceFailurePolicyIgnore
       - excludeBootstrapResources
       - protectManagedResources
+      - admissionReports
       - publishTimeout
       - outboxMib
   worker:
@@ -96,6 +98,10 @@ services:
       - apiCallTokenFile
       - enablePolicyException
       - exceptionNamespace
+      - omitEvents
+      - eventsPerSecond
+      - maxQueuedEvents
+      - enableReporting
       - liveConcurrency
       - bulkConcurrency
       - retryConcurrency
@@ -1558,6 +1564,8 @@ jobs:
               - imagevalidatingpolicies.policies.kyverno.io
               - namespacedimagevalidatingpolicies.policies.kyverno.io
               - policyexceptions.policies.kyverno.io
+              - policyreports.wgpolicyk8s.io
+              - clusterpolicyreports.wgpolicyk8s.io
       - apiVersion: rbac.authorization.k8s.io/v1
         kind: ClusterRoleBinding
         metadata:

@@ -1,17 +1,19 @@
-import { connectBus } from '@reeve/bus';
+import { connectBus, type Bus } from '@reeve/bus';
 import type { LiveConfiguration } from '@reeve/configuration';
 import { EventRecorder } from '@reeve/events';
 import type { InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
 import type { LookupSources } from '@reeve/lookups';
 import type { Watcher } from '@reeve/machines';
-import { exceptionScope, type PolicyCache, type RuleLedger } from '@reeve/policies';
+import { exceptionScope, PolicyMeters, type PolicyCache, type RuleLedger } from '@reeve/policies';
+import { NoticeStream, ResultSender } from '@reeve/reporting';
 import { RequestStore, type InstallKey } from '@reeve/requests';
 import { messageOf, type Runtime } from '@reeve/runtime';
 import { checkEndpoints } from './checks/check-endpoints.ts';
 import { Publisher } from './publisher.ts';
 import { recordOutcome } from './results/outcome-events.ts';
-import { PolicyMeters } from './results/policy-meters.ts';
+import { noticeOf } from './results/outcome-notices.ts';
+import { observePolicies } from './results/policy-inventory.ts';
 import { ResultFeed } from './results/result-feed.ts';
 import type { Endpoint } from './reviews/answer.ts';
 import { ResourceReview, type ReviewSources } from './reviews/resource-review.ts';
@@ -32,7 +34,7 @@ export interface Replica {
   lookups: LookupSources;
 }
 
-function openFeed({ kube, names, configuration, settings }: Replica, runtime: Runtime): ResultFeed {
+function openFeed({ kube, names, configuration, settings }: Replica, bus: Bus, runtime: Runtime): ResultFeed {
   const feed = new ResultFeed((error) =>
     runtime.log.error({ problem: messageOf(error) }, 'could not pass on a result'),
   );
@@ -41,11 +43,18 @@ function openFeed({ kube, names, configuration, settings }: Replica, runtime: Ru
     runtime,
   );
   feed.subscribe((outcome) => recordOutcome(events, outcome));
+  if (settings.admissionReports && settings.enableReporting.length > 0) {
+    const sender = new ResultSender(new NoticeStream(bus, settings.natsReplicas), settings, runtime);
+    feed.subscribe((outcome) => {
+      const about = noticeOf(outcome);
+      if (about) sender.send(about, outcome.results, 'live');
+    });
+  }
   return feed;
 }
 
-function openPublisher(settings: Settings, runtime: Runtime): Publisher {
-  const store = new RequestStore(connectBus('admission', settings, runtime), { ...settings, followsStream: true });
+function openPublisher(settings: Settings, bus: Bus, runtime: Runtime): Publisher {
+  const store = new RequestStore(bus, { ...settings, followsStream: true });
   return new Publisher(
     store,
     { timeoutMs: settings.publishTimeout, outboxBytes: settings.outboxMib * 2 ** 20 },
@@ -63,13 +72,15 @@ export function openEndpoints(replica: Replica, runtime: Runtime): (path: string
     allowHttpInNamespacedPolicies,
     exceptionScope: exceptionScope(settings),
   });
+  const bus = connectBus('admission', settings, runtime);
+  observePolicies(policies, runtime);
   const sources: ReviewSources = {
     ...replica,
     log: runtime.log,
     backgroundUser: names.backgroundUser,
     exemptNamespaces: names.exemptNamespaces,
-    publisher: openPublisher(settings, runtime),
-    feed: openFeed(replica, runtime),
+    publisher: openPublisher(settings, bus, runtime),
+    feed: openFeed(replica, bus, runtime),
     meters: new PolicyMeters(policies, runtime),
     roleBindings: new RoleBindings((query, sink) => watch(query, sink, runtime.lifetime)),
     forceFailurePolicyIgnore: settings.forceFailurePolicyIgnore,

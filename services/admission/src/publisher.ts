@@ -1,8 +1,7 @@
 import type { AdmittedWork } from '@reeve/background';
-import { MessageTooLargeError } from '@reeve/bus';
+import { MessageTooLargeError, Outbox } from '@reeve/bus';
 import { policyToken, type RequestStore, type UpdateRequest } from '@reeve/requests';
 import { messageOf, type Runtime } from '@reeve/runtime';
-import { Outbox } from './outbox.ts';
 import { allow, deny, tryAgain, type Answer } from './reviews/answer.ts';
 
 export interface PublisherOptions {
@@ -17,7 +16,7 @@ const LAST_CHANCE_MS = 3_000;
 export class Publisher {
   readonly #store: RequestStore;
   readonly #timeoutMs: number;
-  readonly #outbox: Outbox;
+  readonly #outbox: Outbox<UpdateRequest>;
   readonly #log: Runtime['log'];
   readonly #count: (result: 'stored' | 'outbox' | 'refused' | 'left_to_tick' | 'lost') => void;
 
@@ -25,7 +24,8 @@ export class Publisher {
     this.#store = store;
     this.#timeoutMs = options.timeoutMs;
     this.#log = log;
-    const outbox = (this.#outbox = new Outbox(store, options.outboxBytes, ({ id, policy, trigger }) => {
+    const publish = (request: UpdateRequest): Promise<unknown> => store.publish(request, 'live');
+    const outbox = (this.#outbox = new Outbox(publish, options.outboxBytes, ({ id, policy, trigger }) => {
       this.#count('lost');
       log.error({ id, policy: policyToken(policy), trigger }, 'an admitted request is too large for NATS');
     }));
@@ -41,13 +41,9 @@ export class Publisher {
       gauge.set(outbox.size),
     );
 
-    const sending = new AbortController();
-    void outbox.send(sending.signal);
+    const stop = outbox.start();
     lifetime.onEnd(async () => {
-      const giveUp = setTimeout(() => sending.abort(), LAST_CHANCE_MS);
-      await outbox.emptied(sending.signal);
-      clearTimeout(giveUp);
-      sending.abort();
+      await stop(LAST_CHANCE_MS);
       if (outbox.size > 0) log.error({ requests: outbox.size }, 'stopping with requests that NATS never stored');
     });
   }

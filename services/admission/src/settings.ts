@@ -4,6 +4,7 @@ import { protectionSettings } from '@reeve/install';
 import { clusterSettings } from '@reeve/machines';
 import { outboundSettings } from '@reeve/outbound';
 import { exceptionSettings } from '@reeve/policies';
+import { reportingSettings } from '@reeve/reporting';
 import { storeSettings } from '@reeve/requests';
 import { duration, integer, toggle, type SettingsOf } from '@reeve/runtime';
 import { certificateSettings } from './certificates/webhook-certificates.ts';
@@ -14,6 +15,7 @@ export const settings = {
   ...storeSettings,
   ...exceptionSettings,
   ...eventSettings,
+  ...reportingSettings,
   ...outboundSettings,
   ...certificateSettings,
   webhookPort: integer(9443, [1, 65_535], 'Port on which the webhooks listen'),
@@ -31,6 +33,7 @@ export const settings = {
     'Keep Nodes and CertificateSigningRequests from the webhooks that fail closed',
   ),
   ...protectionSettings,
+  admissionReports: toggle(true, 'Whether the results of admission go into PolicyReports'),
   publishTimeout: duration('2s', 'How long a webhook waits for NATS to store a request'),
   outboxMib: integer(32, [0, 4_096], 'Memory for admitted requests that wait for NATS'),
 };

@@ -1,5 +1,6 @@
 import { PolicySource } from '@reeve/background';
 import { busSettings, connectBus } from '@reeve/bus';
+import { EventRecorder, eventSettings } from '@reeve/events';
 import type { LeaseLock } from '@reeve/kube';
 import {
   clusterSettings,
@@ -16,6 +17,7 @@ import {
 } from '@reeve/machines';
 import { OutboundClient, outboundSettings } from '@reeve/outbound';
 import { exceptionSettings, isNewVersion } from '@reeve/policies';
+import { NoticeStream, reportingSettings, ResultSender } from '@reeve/reporting';
 import { InstallKey, RequestStore, shardOf, storeSettings } from '@reeve/requests';
 import { duration, integer, messageOf, prerequisite, type Service } from '@reeve/runtime';
 import { createAnnouncer } from './announcer.ts';
@@ -23,6 +25,7 @@ import { FailureIndex } from './failure-index.ts';
 import { Intake } from './intake.ts';
 import { PolicyGate } from './policy-gate.ts';
 import { requestEffects } from './request-effects.ts';
+import { RunNews } from './run-news.ts';
 import { HeldShard } from './shards/held-shard.ts';
 import { observeHolds, observeWorker } from './worker-metrics.ts';
 
@@ -32,6 +35,8 @@ const settings = {
   ...storeSettings,
   ...outboundSettings,
   ...exceptionSettings,
+  ...eventSettings,
+  ...reportingSettings,
   liveConcurrency: integer(16, [1, 1_000], 'Runs at a time for what people just did'),
   bulkConcurrency: integer(64, [1, 1_000], 'Runs at a time for ticks and fan-outs'),
   retryConcurrency: integer(2, [1, 1_000], 'Runs at a time for requests that have failed'),
@@ -79,7 +84,15 @@ export const service: Service<typeof settings> = {
     const announcer = createAnnouncer(store.bus, runtime);
     const outbound = new OutboundClient(config);
     const { globalEntries } = watchLookupSources({ kube, http: outbound.http, configuration }, watch, lifetime.signal);
+    const news = new RunNews(
+      new EventRecorder(
+        { kube: kube.withOwnBudget(), install: names.install, configuration, settings: config },
+        runtime,
+      ),
+      new ResultSender(new NoticeStream(store.bus, config.natsReplicas), config, runtime),
+    );
     const effects = {
+      news,
       outbound,
       globalEntries,
       confirmTimeoutMs: config.confirmTimeout,

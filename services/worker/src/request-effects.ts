@@ -10,6 +10,7 @@ import type { Announcer } from './announcer.ts';
 import type { FailureIndex } from './failure-index.ts';
 import type { PolicyGate } from './policy-gate.ts';
 import { RecentRuns } from './recent-runs.ts';
+import type { RunNews } from './run-news.ts';
 
 export interface EffectOptions {
   kube: KubeClient;
@@ -24,6 +25,7 @@ export interface EffectOptions {
   gate: PolicyGate;
   failures: FailureIndex;
   announcer: Announcer;
+  news: RunNews;
   concurrency: Record<Lane, number>;
   confirmTimeoutMs: number;
   log: Logger;
@@ -96,7 +98,11 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
         sources: { http: (call) => options.outbound.http(call, signal), globalEntries: options.globalEntries },
         kube: lanes[lane].kube.within({ signal, beforeWrite }),
         results: store.results,
-        onWrite: (written) => announcer.wrote(actor, request, written),
+        onWrite(written) {
+          announcer.wrote(actor, request, written);
+          options.news.wrote(request, written);
+        },
+        onEnd: (account) => options.news.ended(request, lane, account),
         onNote: (rule, note) => log.warn({ id: request.id, request: actor, rule }, note),
       }).finally(() => announcer.ran(lane, performance.now() - startedAt));
     },

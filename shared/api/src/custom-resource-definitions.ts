@@ -14,13 +14,22 @@ import { exceptionSpecSchema } from './exception-schema.ts';
 import { globalContextSpecSchema, globalContextStatusSchema } from './global-context-schema.ts';
 import { KINDS, type KnownKind } from './kinds.ts';
 import type { KubeObject } from './kube-object.ts';
+import {
+  CLUSTER_POLICY_REPORT,
+  POLICY_REPORT,
+  policyReportSchema,
+  REPORT_GROUP,
+  RESULT_STATUSES,
+} from './policy-report-schema.ts';
 import { policySpecSchema, policyStatusSchema } from './policy-schema.ts';
 import { structuralSchema } from './structural-schema.ts';
 import { updateRequestSpecSchema, updateRequestStatusSchema } from './update-request-schema.ts';
 
 interface Definition {
   description: string;
-  spec: z.ZodType;
+  spec?: z.ZodType;
+  /** For a kind that has fields beside `spec` and `status`. */
+  fields?: z.ZodRawShape;
   status?: z.ZodType;
   columns?: JsonObject[];
 }
@@ -118,10 +127,30 @@ const DEFINITIONS: Record<string, Definition> = {
   'cel/PolicyException': { description: 'Excuses some objects from CEL policies.', spec: celExceptionSpecSchema },
 };
 
-function define(known: KnownKind, { description, spec, status, columns }: Definition): KubeObject {
+type Naming = Omit<KnownKind, 'family' | 'role'>;
+
+const report: Definition = {
+  description: 'What policies say of a resource.',
+  fields: policyReportSchema.shape,
+  columns: [
+    column('Kind', 'string', '.scope.kind'),
+    column('Name', 'string', '.scope.name'),
+    ...RESULT_STATUSES.map((status) => column(status.toUpperCase(), 'integer', `.summary.${status}`)),
+    AGE,
+  ],
+};
+const reportNaming = { group: REPORT_GROUP, versions: ['v1alpha2'] };
+const REPORT_KINDS: Naming[] = [
+  { ...reportNaming, ...POLICY_REPORT, plural: 'policyreports', shortName: 'polr', namespaced: true },
+  { ...reportNaming, ...CLUSTER_POLICY_REPORT, plural: 'clusterpolicyreports', shortName: 'cpolr', namespaced: false },
+];
+
+function define(known: Naming, { description, spec, fields, status, columns }: Definition): KubeObject {
   const { group, kind, plural, shortName } = known;
   const envelope = z.object({ apiVersion: z.string(), kind: z.string(), metadata: z.object({}) }).partial();
-  const whole = envelope.extend({ spec, ...(status && { status: status.optional() }) }).describe(description);
+  const whole = envelope
+    .extend({ ...(spec && { spec }), ...fields, ...(status && { status: status.optional() }) })
+    .describe(description);
   const openAPIV3Schema = structuralSchema(whole);
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
@@ -135,7 +164,8 @@ function define(known: KnownKind, { description, spec, status, columns }: Defini
         plural,
         singular: kind.toLowerCase(),
         listKind: `${kind}List`,
-        ...(shortName && { shortNames: [shortName], categories: ['kyverno'] }),
+        ...(shortName && { shortNames: [shortName] }),
+        ...(shortName && group !== REPORT_GROUP && { categories: ['kyverno'] }),
       },
       versions: known.versions.map((name, index) => ({
         name,
@@ -149,10 +179,11 @@ function define(known: KnownKind, { description, spec, status, columns }: Defini
   };
 }
 
-/** The CRDs of Kyverno's kinds, generated from their schemas. */
+/** The CRDs of Kyverno's kinds and of the reports, generated from their schemas. */
 export function customResourceDefinitions(): KubeObject[] {
-  return KINDS.flatMap((known) => {
+  const ofKyverno = KINDS.flatMap((known) => {
     const definition = DEFINITIONS[`${known.family}/${known.kind.replace(/^Namespaced/, '')}`];
     return definition ? [define(known, definition)] : [];
   });
+  return [...ofKyverno, ...REPORT_KINDS.map((naming) => define(naming, report))];
 }

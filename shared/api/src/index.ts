@@ -92,3 +92,11 @@ export {
 export { findKind, KINDS, type KindFamily, type KnownKind } from './kinds.ts';
 export { exceptionSchema, type ExceptionSpec } from './exception-schema.ts';
 export { globalContextStatusSchema } from './global-context-schema.ts';
+export {
+  CLUSTER_POLICY_REPORT,
+  POLICY_REPORT,
+  REPORT_GROUP,
+  reportResultSchema,
+  RESULT_STATUSES,
+  SEVERITIES,
+} from './policy-report-schema.ts';

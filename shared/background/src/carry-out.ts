@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeObject, type KubeObject } from '@reeve/api';
+import type { KubeObject } from '@reeve/api';
 import type { Bucket } from '@reeve/bus';
 import type { Configuration } from '@reeve/configuration';
 import type { CompiledPolicy } from '@reeve/engine';
@@ -13,6 +13,7 @@ import { ClusterReader, type ReaderSources } from './cluster/cluster-reader.ts';
 import { planRequest } from './plan/plan-request.ts';
 import type { Plan } from './plan/plan.ts';
 import type { PolicySource } from './policy-source.ts';
+import { accountOf, describeFailure, type RunAccount } from './run-account.ts';
 import { explain, isConflict, isImmutableField, isMissingNamespace } from './write-errors.ts';
 
 export interface Run {
@@ -32,6 +33,8 @@ export interface Run {
   undisturbed?: boolean;
   onWrite(written: Written): void;
   onNote(rule: string, note: string): void;
+  /** Called once the writes are made, whether or not they all succeeded. */
+  onEnd?(account: RunAccount): void;
 }
 
 /** After this many conflicts in a row, the request fails and backs off. */
@@ -87,12 +90,7 @@ function toResult(
 }
 
 function failureOf(errors: Applied['errors']): RunError {
-  const lines = errors
-    .slice(0, 3)
-    .map(
-      ({ rule, object, error }) =>
-        `${rule && `rule ${rule}: `}${object ? `${describeObject(object)}: ` : ''}${explain(error)}`,
-    );
+  const lines = errors.slice(0, 3).map((each) => `${each.rule && `rule ${each.rule}: `}${describeFailure(each)}`);
   const more = errors.length > lines.length ? ` (and ${errors.length - lines.length} more)` : '';
   const terminal = errors.every(
     ({ error }) => isImmutableField(error) || (error instanceof RunError && error.terminal),
@@ -144,6 +142,7 @@ async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot
     if (!jsonEquals(previous, stored))
       await (previous ? run.results.put(requestKey(request), previous) : run.results.delete(requestKey(request)));
     for (const { rule, note } of plan.rules) if (note) run.onNote(rule, note);
+    if (policy) run.onEnd?.(accountOf({ request, policy, plan, errors, secrets }));
     if (errors.length > 0) throw failureOf(errors);
     return policy || stored ? 'done' : 'moot';
   }

@@ -11,3 +11,4 @@ export { Rehearsal, type Cause, type Change } from './rehearsal/rehearsal.ts';
 export { rehearsePass, type PolicyEdit, type Records, type Remark, type Stage } from './rehearsal/rehearse-pass.ts';
 export { claimOf, needsAttention, stateRequest, type Wanted } from './select/state-request.ts';
 export { findTriggers, listableKinds, outputKindsOf, type Search } from './select/trigger-search.ts';
+export type { RunAccount } from './run-account.ts';

@@ -5,3 +5,4 @@ export { ACK_WAIT_MS, QueueConsumer, type QueueMessage } from './queue-consumer.
 export { IncompatibleStreamError } from './provision.ts';
 export { MessageTooLargeError, WorkQueue, type QueueUsage, type StoredMessage } from './work-queue.ts';
 export { runFeed } from './feed.ts';
+export { Outbox } from './outbox.ts';

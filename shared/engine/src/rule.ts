@@ -103,10 +103,13 @@ export interface Mutated {
 }
 
 /** `target` is the object as the policy left it. */
-export type TargetVerdict = Verdict & { target: KubeObject };
+export type TargetVerdict = Excusable & { target: KubeObject };
+
+/** With the exceptions that decided it, if any did. */
+type Excusable = Verdict & { exceptions?: CompiledException['ref'][] };
 
 /** Applies the exceptions to one target. A `result` stands in for the rule's own. */
-export type TargetScreen = (target: RuleInput) => Eventually<{ result: Verdict } | { waivers: readonly Waiver[] }>;
+export type TargetScreen = (target: RuleInput) => Eventually<{ result: Excusable } | { waivers: readonly Waiver[] }>;
 
 export interface MutateExistingAction {
   type: 'mutateExisting';

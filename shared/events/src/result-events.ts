@@ -1,5 +1,5 @@
 import { KINDS } from '@reeve/api';
-import type { CompiledPolicy, RuleResult } from '@reeve/engine';
+import type { CompiledPolicy, PolicyRef, RuleResult } from '@reeve/engine';
 import type { EventRecorder } from './event-recorder.ts';
 import type { EventSubject, PolicyEvent } from './policy-event.ts';
 
@@ -20,9 +20,11 @@ const joined = (...parts: (string | undefined)[]): string => parts.filter(Boolea
 const describe = ({ kind, namespace, name }: EventSubject): string => `${kind} ${joined(namespace, name)}`;
 const isViolation = ({ status }: RuleResult): boolean => status === 'fail' || status === 'error';
 
-function subjectOf({ ref, uid }: CompiledPolicy): EventSubject {
-  return { ...ref, uid, apiVersion: KINDS.find(({ kind }) => kind === ref.kind)?.apiVersion ?? '' };
+export function policySubject(policy: PolicyRef & { uid?: string }): EventSubject {
+  return { ...policy, apiVersion: KINDS.find(({ kind }) => kind === policy.kind)?.apiVersion ?? '' };
 }
+
+const subjectOf = ({ ref, uid }: CompiledPolicy): EventSubject => policySubject({ ...ref, uid });
 
 function violationEvents({ policy, rule, status, message }: RuleResult, { subject, blocked }: Judgement): Draft[] {
   const reason = 'PolicyViolation';

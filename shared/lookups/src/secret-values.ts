@@ -1,3 +1,4 @@
+import type { Verdict } from '@reeve/engine';
 import { isJsonObject, type Json } from '@reeve/json';
 
 /** Hiding anything shorter would mangle the message, and give the value away by the holes. */
@@ -16,6 +17,13 @@ export class SecretValues {
     if (!isJsonObject(value)) return;
     if (kind === 'Secret') this.#seen.push(value);
     if (kind === 'SecretList' && Array.isArray(value.items)) this.#seen.push(...value.items);
+  }
+
+  redactVerdict<T extends Verdict>(verdict: T): T {
+    if (this.isEmpty) return verdict;
+    const { message, properties } = verdict;
+    const pairs = Object.entries(properties ?? {}).map(([name, value]) => [name, this.redact(value)] as const);
+    return { ...verdict, message: this.redact(message), ...(properties && { properties: Object.fromEntries(pairs) }) };
   }
 
   redact(message: string): string {

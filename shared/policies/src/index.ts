@@ -37,3 +37,4 @@ export { holdOn, pauseHolds, type Hold } from './holds/hold.ts';
 export { LiveHolds } from './holds/live-holds.ts';
 export { formatPauses, isSamePolicy, parsePauses, pausesRef, type Pause } from './holds/pauses.ts';
 export { readKyvernoHolds } from './holds/read-holds.ts';
+export { policyLabelsOf, PolicyMeters, ruleTypeOf, type RuleMeter } from './policy-meters.ts';

@@ -7,7 +7,7 @@ import {
   type PolicyProblem,
   type PolicyRef,
 } from '@reeve/engine';
-import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
+import { isJsonObject, jsonEquals, type Json, type JsonObject } from '@reeve/json';
 import { POLICY_PREFIXES, policyToken } from '@reeve/requests';
 import * as z from 'zod';
 import { isDeleting } from './rule-traits.ts';
@@ -38,6 +38,8 @@ export interface StoredPolicy {
   createdAt: number | undefined;
   compiled: CompiledPolicy | undefined;
   problems: PolicyProblem[];
+  labels: Record<string, string>;
+  annotations: Record<string, string>;
   /** As it was written. */
   spec: JsonObject;
   status: Json | undefined;
@@ -53,11 +55,13 @@ export function definitionRef(ref: PolicyRef): ObjectRef {
   return { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name };
 }
 
-/** Compiles only when `previous` is of another version. */
+/** Compiles only when `previous` is of another version, or has other annotations: those leave the generation alone. */
 export function toStoredPolicy(object: KubeObject, previous?: StoredPolicy): StoredPolicy {
   const { uid = '', generation = 0, resourceVersion = '', namespace, name = '' } = object.metadata;
-  if (previous?.uid === uid && previous.generation === generation)
-    return { ...previous, resourceVersion, status: object.status };
+  const { labels = {}, annotations = {} } = object.metadata;
+  const present = { resourceVersion, labels, annotations, status: object.status };
+  if (previous?.uid === uid && previous.generation === generation && jsonEquals(previous.annotations, annotations))
+    return { ...previous, ...present };
   const ref: PolicyRef = { kind: object.kind as PolicyKind, ...(namespace && { namespace }), name };
   const spec = isJsonObject(object.spec) ? object.spec : {};
   const compilation = compilePolicy(object);
@@ -65,8 +69,7 @@ export function toStoredPolicy(object: KubeObject, previous?: StoredPolicy): Sto
     ? { compiled: compilation.policy, problems: [] }
     : { compiled: undefined, problems: compilation.problems };
   const createdAt = Date.parse(object.metadata.creationTimestamp ?? '') || undefined;
-  const version = { uid, generation, resourceVersion, createdAt };
-  return { key: policyToken(ref), ref, ...version, spec, status: object.status, ...outcome };
+  return { key: policyToken(ref), ref, uid, generation, createdAt, spec, ...present, ...outcome };
 }
 
 const conditionsSchema = z.object({

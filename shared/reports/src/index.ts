@@ -1,1 +1,29 @@
-export { reportedStatus, reportResultOf, summaryOf, type ReportResult, type ReportSummary } from './report-result.ts';
+export { digestOf, isSameContents, revise, type Contents, type Entry, type Revision } from './contents.ts';
+export {
+  buildReport,
+  canBeReported,
+  contentsOf,
+  LaterReportError,
+  PROVENANCE_ANNOTATION,
+  provenanceOf,
+  REPORT_LABELS,
+  reportRefOf,
+  subjectOf,
+  type Provenance,
+  type Subject,
+} from './policy-report.ts';
+export {
+  findingOf,
+  findingSchema,
+  isWorthReporting,
+  keyOf,
+  keyOfRule,
+  policyNameOf,
+  reportedStatus,
+  reportResultOf,
+  summaryOf,
+  type Finding,
+  type ReportResult,
+  type ReportSummary,
+} from './report-result.ts';
+export { Tally, type TallyRow } from './tally.ts';

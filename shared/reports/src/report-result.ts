@@ -1,35 +1,34 @@
-import type { CompiledPolicy, PolicyKind, RuleResult } from '@reeve/engine';
+import { reportResultSchema, RESULT_STATUSES, SEVERITIES } from '@reeve/api';
+import type { CompiledPolicy, PolicyKind, Rule, RuleResult } from '@reeve/engine';
+import * as z from 'zod';
 
 type Status = RuleResult['status'];
 
-/** One entry of a report's `results`, without the resources that it is about. */
-export type ReportResult = {
-  source: string;
-  /** `namespace/name` for a namespaced policy. */
-  policy: string;
-  rule?: string;
-  result: Status;
-  message?: string;
-  scored: boolean;
-  category?: string;
-  severity?: string;
-  properties?: Record<string, string>;
-  timestamp: { seconds: number; nanos: number };
-};
+/** One entry of a report's `results`, without its time and the resources that it is about. */
+export const findingSchema = reportResultSchema
+  .omit({ timestamp: true, resources: true, resourceSelector: true })
+  .extend({ source: z.string(), result: z.enum(RESULT_STATUSES), scored: z.boolean().default(false) });
 
+export type Finding = z.infer<typeof findingSchema>;
+export type ReportResult = Finding & { timestamp: { seconds: number; nanos: number } };
 export type ReportSummary = Record<Status, number>;
 
-const SEVERITIES = ['critical', 'high', 'medium', 'low', 'info'];
+const CLASSIC_SOURCE = 'kyverno';
 
 const annotation = (policy: CompiledPolicy, name: string): string | undefined =>
   policy.annotations[`policies.kyverno.io/${name}`];
 
 const isScored = (policy: CompiledPolicy): boolean => annotation(policy, 'scored') !== 'false';
 
+/** `NAMESPACE/NAME` for a namespaced policy. */
+export function policyNameOf({ ref: { namespace, name } }: CompiledPolicy): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
 /** Policy Reporter filters on these names. */
 function sourceOf(kind: PolicyKind): string {
   if (kind.endsWith('AdmissionPolicy')) return kind;
-  if (kind === 'ClusterPolicy' || kind === 'Policy' || /(Cleanup|Deleting)Policy$/.test(kind)) return 'kyverno';
+  if (kind === 'ClusterPolicy' || kind === 'Policy' || /(Cleanup|Deleting)Policy$/.test(kind)) return CLASSIC_SOURCE;
   return `Kyverno${kind.replace('Namespaced', '')}`;
 }
 
@@ -39,32 +38,61 @@ function processOf({ ref, background, admission }: CompiledPolicy): string {
   return admission ? 'admission review' : '';
 }
 
+/** The rule of a CEL policy has no name, but Kyverno reports one for some outcomes. */
+function ruleNameOf({ policy: { ref }, rule, status, message, exceptions }: RuleResult): string | undefined {
+  if (sourceOf(ref.kind) === CLASSIC_SOURCE) return rule.name || undefined;
+  if (exceptions) return 'exception';
+  if (ref.kind.endsWith('GeneratingPolicy') || ref.kind.endsWith('AdmissionPolicy')) return ref.name;
+  return status === 'error' && message.startsWith('failed to') ? 'evaluation' : undefined;
+}
+
+function propertiesOf({ policy, properties = {}, exceptions = [] }: RuleResult): Finding['properties'] {
+  const { binding, ...others } = properties;
+  return {
+    ...(binding && policy.ref.kind === 'MutatingAdmissionPolicy' ? { ...others, mapBinding: binding } : properties),
+    process: processOf(policy),
+    ...(exceptions.length > 0 && { exceptions: exceptions.map((exception) => exception.name).join(',') }),
+  };
+}
+
 /** A failure of a policy that is not scored counts as a warning. */
 export function reportedStatus({ policy, status }: Pick<RuleResult, 'policy' | 'status'>): Status {
   return status === 'fail' && !isScored(policy) ? 'warn' : status;
 }
 
-/** `now` is in milliseconds since the epoch. */
-export function reportResultOf(result: RuleResult, now: number): ReportResult {
-  const { policy, rule, status, properties = {}, exceptions = [] } = result;
-  const { kind, namespace, name } = policy.ref;
+/** A ValidatingPolicy whose `matchConditions` do not hold has nothing to say of the resource. */
+export function isWorthReporting({ policy, status, exceptions }: RuleResult): boolean {
+  return status !== 'skip' || exceptions !== undefined || !policy.ref.kind.endsWith('ValidatingPolicy');
+}
+
+export function findingOf(result: RuleResult): Finding {
+  const { policy, status, properties = {} } = result;
   const severity = annotation(policy, 'severity');
   return {
-    source: sourceOf(kind),
-    policy: namespace ? `${namespace}/${name}` : name,
-    rule: rule.name || undefined,
+    source: sourceOf(policy.ref.kind),
+    policy: policyNameOf(policy),
+    rule: ruleNameOf(result),
     result: reportedStatus(result),
     message: properties.message || properties[`${status}Message`] || result.message || undefined,
     scored: isScored(policy),
     category: annotation(policy, 'category'),
     severity: SEVERITIES.find((known) => known === severity),
-    properties: {
-      ...properties,
-      process: processOf(policy),
-      ...(exceptions.length > 0 && { exceptions: exceptions.map((exception) => exception.name).join(',') }),
-    },
-    timestamp: { seconds: Math.floor(now / 1000), nanos: 0 },
+    properties: propertiesOf(result),
   };
+}
+
+/** `now` is in milliseconds since the epoch. */
+export function reportResultOf(result: RuleResult, now: number): ReportResult {
+  return { ...findingOf(result), timestamp: { seconds: Math.floor(now / 1000), nanos: 0 } };
+}
+
+/** A report has one result for each key: for a classic rule, or for a whole policy of another kind. */
+export function keyOf({ source, policy, rule }: Pick<Finding, 'source' | 'policy' | 'rule'>): string {
+  return source === CLASSIC_SOURCE ? `${source} ${policy} ${rule}` : `${source} ${policy}`;
+}
+
+export function keyOfRule(policy: CompiledPolicy, { name }: Rule): string {
+  return keyOf({ source: sourceOf(policy.ref.kind), policy: policyNameOf(policy), rule: name });
 }
 
 export function summaryOf(results: readonly Pick<ReportResult, 'result'>[]): ReportSummary {

@@ -49,7 +49,7 @@ export class StatusWriter {
   #access(): AccountAccess {
     const { kube, names } = this.#options;
     if (!this.#reader || performance.now() - this.#reader.since >= ACCESS_MEMORY_MS) {
-      const access = new AccountAccess(kube, names.namespace, names.serviceAccounts.admission);
+      const access = new AccountAccess(kube, names.namespace, names.serviceAccounts.reports);
       this.#reader = { access, since: performance.now() };
     }
     return this.#reader.access;

@@ -1,4 +1,5 @@
 import type { RuleInput, RuleResult } from '@reeve/engine';
+import type { JsonObject } from '@reeve/json';
 import { SecretValues } from '@reeve/lookups';
 
 /** What rules said of one request. A rule that cannot change the answer may come later, in an outcome of its own. */
@@ -7,14 +8,16 @@ export interface Outcome {
   /** Of a blocked request, only those that blocked it. No message holds a Secret's value. */
   results: readonly RuleResult[];
   blocked: boolean;
+  /** From a mutating webhook: the object as its rules left it. */
+  mutated?: JsonObject;
 }
 
 function withoutSecretValues(outcome: Outcome): Outcome {
   const { resource, object, request } = outcome.input;
   if (resource.kind !== 'Secret') return outcome;
   const secrets = new SecretValues();
-  for (const version of [object, request?.oldObject]) secrets.notice(version, 'Secret');
-  return { ...outcome, results: outcome.results.map((each) => ({ ...each, message: secrets.redact(each.message) })) };
+  for (const version of [object, request?.oldObject, outcome.mutated]) secrets.notice(version, 'Secret');
+  return { ...outcome, results: outcome.results.map((each) => secrets.redactVerdict(each)) };
 }
 
 /** Hands outcomes to Events and to reports, after the answers have left. A dry run has none. */

@@ -1,10 +1,11 @@
 import { Screening, workFor, type AdmittedWork, type TickScope } from '@reeve/background';
-import type { RuleInput } from '@reeve/engine';
+import type { RuleInput, RuleResult } from '@reeve/engine';
 import type { KubeClient } from '@reeve/kube';
 import type { PolicyCache } from '@reeve/policies';
 import type { InstallKey } from '@reeve/requests';
 import type { Logger } from '@reeve/runtime';
 import type { Publisher } from '../publisher.ts';
+import type { ResultFeed } from '../results/result-feed.ts';
 import { allow, type Answer } from './answer.ts';
 import type { Step } from './selection.ts';
 
@@ -12,6 +13,7 @@ export interface BackgroundSources extends TickScope {
   kube: KubeClient;
   policies: PolicyCache;
   publisher: Publisher;
+  feed: ResultFeed;
   key: InstallKey;
   backgroundUser: string;
   log: Logger;
@@ -31,12 +33,14 @@ export async function publishWork(
       'conditions cannot be evaluated',
     );
   });
-  const context = { ...sources, screening };
+  const excused: RuleResult[] = [];
+  const context = { ...sources, screening, onExcused: (result: RuleResult) => void excused.push(result) };
   const works: AdmittedWork[] = [];
   for (const step of steps) {
     const { failurePolicy } = step;
     for (const work of await workFor(step, input, context))
       works.push({ ...work, policy: { ...work.policy, failurePolicy } });
   }
+  sources.feed.publish({ input, results: excused, blocked: false });
   return works.length === 0 ? allow() : sources.publisher.admit(works);
 }

@@ -13,5 +13,5 @@ export interface Hearing extends ReviewContext {
 
 /** Whoever asked may have no right to a Secret that a rule looked up. */
 export function redacted(results: readonly RuleResult[], { secrets }: Hearing): readonly RuleResult[] {
-  return secrets.isEmpty ? results : results.map((each) => ({ ...each, message: secrets.redact(each.message) }));
+  return secrets.isEmpty ? results : results.map((each) => secrets.redactVerdict(each));
 }

@@ -59,7 +59,7 @@ function conclude(mutation: Mutation, runs: ReadonlyMap<Rule, Run>, hearing: Hea
       warnings.push(warningOf(result));
   }
   const blocked = errors.length > 0;
-  feed.publish({ input, results: blocked ? errors : results, blocked });
+  feed.publish({ input, results: blocked ? errors : results, blocked, mutated: mutation.object });
   if (blocked) return deny(mutationDenial(errors, input));
   const patch = mutation.object === input.object ? [] : diffObjects(input.object, mutation.object);
   if (patch.length === 0) return allow(warnings);

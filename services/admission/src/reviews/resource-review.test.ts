@@ -1,8 +1,7 @@
 import { parseConfiguration } from '@reeve/configuration';
-import { PolicyCache } from '@reeve/policies';
+import { PolicyCache, PolicyMeters } from '@reeve/policies';
 import { Metrics } from '@reeve/runtime';
 import { expect, test, vi } from 'vitest';
-import { PolicyMeters } from '../results/policy-meters.ts';
 import { routeOf } from '../routes.ts';
 import { ResourceReview } from './resource-review.ts';
 

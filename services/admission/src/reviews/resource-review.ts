@@ -6,7 +6,6 @@ import type { Discovery } from '@reeve/kube';
 import { liveLookups, SecretValues, type LookupSources } from '@reeve/lookups';
 import { isClassic } from '@reeve/policies';
 import { isMutating } from '../families.ts';
-import type { ResultFeed } from '../results/result-feed.ts';
 import type { Route } from '../routes.ts';
 import { allow, deny, type Answer, type Endpoint } from './answer.ts';
 import { publishWork, type BackgroundSources } from './background-work.ts';
@@ -21,7 +20,6 @@ export interface ReviewSources extends BackgroundSources, SelectionSources {
   configuration: { readonly current: Configuration };
   lookups: LookupSources;
   roleBindings: RoleBindings;
-  feed: ResultFeed;
   /** With `--protect-managed-resources`: Reeve's namespace, whose ServiceAccounts alone may write what Reeve manages. */
   protector: string | undefined;
 }

@@ -1,8 +1,7 @@
 import type { Candidate, CompiledPolicy, Rule, RuleInput } from '@reeve/engine';
-import type { PolicyCache, Stage, StoredPolicy } from '@reeve/policies';
+import type { PolicyCache, PolicyMeters, RuleMeter, Stage, StoredPolicy } from '@reeve/policies';
 import { policyToken } from '@reeve/requests';
 import { placementOf } from '../families.ts';
-import type { PolicyMeters, RuleMeter } from '../results/policy-meters.ts';
 import type { Route } from '../routes.ts';
 
 /** Rules that are evaluated together: one rule, or all of a policy that stops at the first that applies. */

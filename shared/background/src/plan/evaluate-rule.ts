@@ -1,4 +1,4 @@
-import { describeObject, splitApiVersion } from '@reeve/api';
+import { describeObject, refOf, splitApiVersion, type ObjectRef } from '@reeve/api';
 import {
   screenExceptions,
   type DesiredObject,
@@ -13,9 +13,10 @@ import {
 import { exceptsTargets, isClassic, isSynchronised, type BackgroundRule } from '@reeve/policies';
 import { RunError } from '@reeve/requests';
 import type { PlanInput, RulePlan } from './plan.ts';
+import { remarksOnGenerated, remarksOnMutated } from './remarks.ts';
 
 /** What one evaluation of a rule found. */
-export interface Finding extends Pick<RulePlan, 'errors' | 'note'> {
+export interface Finding extends Pick<RulePlan, 'errors' | 'note' | 'remarks'> {
   applies: boolean;
   desired: DesiredObject[];
   targets: MutatedTarget[];
@@ -41,11 +42,18 @@ function ofGenerated(rule: BackgroundRule, { desired, missingSources }: Generate
 }
 
 /** Kyverno's resource filters hide a MutatingPolicy's targets, and not a classic rule's. */
-function ofMutated({ targets, errors }: Mutated, plan: PlanInput): Partial<Finding> {
-  const isHidden = ({ ref: { apiVersion, kind, namespace = '', name }, subresource = '' }: MutatedTarget): boolean =>
+function ofMutated({ targets, errors, verdicts }: Mutated, plan: PlanInput): Partial<Finding> {
+  const isHidden = ({ apiVersion, kind, namespace = '', name }: ObjectRef, subresource = ''): boolean =>
     plan.isFiltered({ resource: { ...splitApiVersion(apiVersion), kind, plural: '', subresource }, namespace, name });
-  const shown = isClassic(plan.request.policy) ? targets : targets.filter((target) => !isHidden(target));
-  return { applies: true, targets: shown, errors: asErrors(errors) };
+  const shown = isClassic(plan.request.policy)
+    ? targets
+    : targets.filter(({ ref, subresource }) => !isHidden(ref, subresource));
+  const remarks = remarksOnMutated({
+    targets,
+    errors,
+    verdicts: verdicts?.filter(({ target }) => !isHidden(refOf(target))),
+  });
+  return { applies: true, targets: shown, errors: asErrors(errors), remarks };
 }
 
 /** Evaluates a rule that matches. An exception stops it from writing, and from giving up what it made before. */
@@ -60,11 +68,19 @@ export async function evaluateRule(
     ((subject: RuleInput): Eventually<Screening> => screenExceptions(policy, rule, subject, { lookups, exceptions }));
   const screening = screened || exceptsTargets(rule) ? undefined : await screen?.(input);
   if (screening && 'result' in screening) {
-    const { status, message } = screening.result;
-    return status === 'error' ? { errors: asErrors([message]) } : { undecided: !!screening.result.exceptions };
+    const { status, message, exceptions: excusing } = screening.result;
+    if (status === 'error') return { errors: asErrors([message]) };
+    return excusing ? { undecided: true, remarks: [{ status, message, exceptions: excusing }] } : {};
   }
   const outcome = await rule.action.evaluate(input, lookups, screening?.waivers, screen);
   if (outcome.status === 'skip') return {};
   if (outcome.status === 'error') return { errors: asErrors([outcome.message]) };
-  return 'targets' in outcome.value ? ofMutated(outcome.value, plan) : ofGenerated(rule, outcome.value);
+  const { value } = outcome;
+  const found =
+    'targets' in value
+      ? ofMutated(value, plan)
+      : { ...ofGenerated(rule, value), remarks: remarksOnGenerated(value, plan.request.policy) };
+  if (!rule.properties) return found;
+  const own = await rule.properties(input, lookups);
+  return { ...found, remarks: found.remarks?.map((each) => ({ ...each, properties: { ...own, ...each.properties } })) };
 }

@@ -95,7 +95,7 @@ async function planRules(survey: Survey, freshClocks: string[]): Promise<RulePla
 
   const plans: RulePlan[] = [];
   for (const [rule, judgement] of judgements) {
-    const { note, memory, desired } = judgement;
+    const { note, remarks, memory, desired } = judgement;
     // A rule whose every output a later rule decides must stay on record, to take over when that one lets go.
     const mayChange =
       judgement.mayChange ||
@@ -106,6 +106,7 @@ async function planRules(survey: Survey, freshClocks: string[]): Promise<RulePla
       steps: [],
       errors: [...judgement.errors],
       note,
+      remarks,
       memory,
       mayChange,
       onRecord,

@@ -6,6 +6,7 @@ import type { SecretValues } from '@reeve/lookups';
 import type { InstallKey, RecordedOutput, Result, RuleResult, UpdateRequest } from '@reeve/requests';
 import type { ClusterReader } from '../cluster/cluster-reader.ts';
 import type { Claim } from '../outputs/origin.ts';
+import type { Remark } from './remarks.ts';
 
 /** What is to be recorded about an output once a write has stored it. */
 export interface Tracking {
@@ -37,6 +38,7 @@ export interface RulePlan {
   errors: unknown[];
   /** Why the rule was left alone, when that is worth telling. */
   note?: string;
+  remarks?: Remark[];
   /** What is recorded besides the outputs. */
   memory: Omit<RuleResult, 'rule' | 'outputs'>;
   /** Whether the rule is worth recording even when it has no outputs. */

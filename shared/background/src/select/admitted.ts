@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { joinApiVersion, type AdmissionRequest, type KubeObject, type ObjectMeta } from '@reeve/api';
-import type { Candidate, CompiledPolicy, RequestFields, Rule, RuleInput } from '@reeve/engine';
+import type { Candidate, CompiledPolicy, RequestFields, Rule, RuleInput, RuleResult } from '@reeve/engine';
 import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
 import { isBackgroundRule, isSynchronised, readsRequest } from '@reeve/policies';
 import { FORMAT, type InstallKey, type UpdateRequest } from '@reeve/requests';
@@ -12,6 +12,8 @@ export interface AdmissionContext extends TickScope {
   screening: Screening;
   key: InstallKey;
   backgroundUser: string;
+  /** Hears of each rule that matches, and that an exception stops. */
+  onExcused?: (result: RuleResult) => void;
 }
 
 export interface AdmittedWork {
@@ -32,7 +34,11 @@ const metadataOf = (object: JsonObject | null | undefined): ObjectMeta =>
   isJsonObject(object?.metadata) ? object.metadata : {};
 
 /** An update that changes nothing keeps its resourceVersion, so it could never be confirmed. */
-export function changesNothing({ operation, object, oldObject }: AdmissionRequest): boolean {
+export function changesNothing({
+  operation,
+  object,
+  oldObject,
+}: Pick<AdmissionRequest, 'operation' | 'object' | 'oldObject'>): boolean {
   const comparable = (each: JsonObject): JsonObject => ({
     ...each,
     metadata: { ...metadataOf(each), managedFields: undefined },
@@ -58,7 +64,7 @@ export function admittedInput(review: AdmissionRequest, resource: RuleInput['res
 async function select(
   { policy, rules }: Candidate,
   input: RuleInput,
-  { screening }: AdmissionContext,
+  { screening, onExcused }: AdmissionContext,
 ): Promise<Record<'state' | 'event', Selection>> {
   const selections = {
     state: { rules: [], cleansUp: false } as Selection,
@@ -67,7 +73,7 @@ async function select(
   const { operation, oldObject } = input.request as RequestFields;
   let preempted = false;
   for (const rule of rules) {
-    const applies: Applicability = preempted ? 'no' : await screening.applies(policy, rule, input);
+    const applies: Applicability = preempted ? 'no' : await screening.applies(policy, rule, input, onExcused);
     preempted ||= applies === 'yes' && policy.applyRules === 'One';
     const follows = isSynchronised(rule) && input.resource.subresource === '';
     const selection = selections[follows && operation !== 'DELETE' && !readsRequest(rule) ? 'state' : 'event'];

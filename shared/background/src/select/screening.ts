@@ -6,6 +6,7 @@ import {
   type Lookups,
   type Rule,
   type RuleInput,
+  type RuleResult,
 } from '@reeve/engine';
 import type { Discovery, KubeClient } from '@reeve/kube';
 import { inputOf, kindLookups } from '@reeve/lookups';
@@ -70,13 +71,19 @@ export class Screening {
   }
 
   /** Match, exceptions and conditions. Rejects when a Namespace that the match needs cannot be read. */
-  async applies(policy: CompiledPolicy, rule: Rule, input: RuleInput): Promise<Applicability> {
+  async applies(
+    policy: CompiledPolicy,
+    rule: Rule,
+    input: RuleInput,
+    onExcused?: (result: RuleResult) => void,
+  ): Promise<Applicability> {
     const lookups = this.#lookups;
     if (!(await rule.matcher.matches(input, lookups))) return 'no';
     try {
       const exceptions = exceptsTargets(rule) ? [] : this.#exceptions;
       const screened = await screenExceptions(policy, rule, input, { lookups, exceptions });
       const outcome = 'result' in screened ? screened.result : await rule.conditions(input, lookups, screened.waivers);
+      if ('result' in screened && screened.result.exceptions) onExcused?.(screened.result);
       if (outcome.status === 'error') this.#onError(rule, outcome.message);
       return outcome.status === 'pass' && !('result' in screened) ? 'yes' : 'no';
     } catch (error) {

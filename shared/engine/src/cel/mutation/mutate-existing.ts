@@ -76,11 +76,11 @@ function collect(
 function screened(judge: Judge, target: Target, occasion: Occasion, screen?: TargetScreen): Eventually<TargetVerdict> {
   if (!screen) return judge(target, occasion);
   const request = { operation: 'UPDATE', userInfo: occasion.trigger.request?.userInfo } as const;
-  return after(screen({ ...target, request }), (screening) =>
-    'result' in screening
-      ? { status: screening.result.status, message: screening.result.message, target: target.object }
-      : judge(target, { ...occasion, waivers: screening.waivers }),
-  );
+  return after(screen({ ...target, request }), (screening) => {
+    if (!('result' in screening)) return judge(target, { ...occasion, waivers: screening.waivers });
+    const { status, message, exceptions } = screening.result;
+    return { status, message, exceptions, target: target.object };
+  });
 }
 
 /** What a tick runs on each target. The target stands in for the trigger. */

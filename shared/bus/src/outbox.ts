@@ -1,22 +1,21 @@
-import { MessageTooLargeError } from '@reeve/bus';
-import type { RequestStore, UpdateRequest } from '@reeve/requests';
 import { keepTrying, Wakeup } from '@reeve/runtime';
+import { MessageTooLargeError } from './work-queue.ts';
 
 const BATCH_SIZE = 32;
 
-/** Admitted work that NATS has not yet acknowledged. It is held in memory, up to a limit, and sent until it is stored. */
-export class Outbox {
-  readonly #store: Pick<RequestStore, 'publish'>;
+/** What NATS has not yet acknowledged. It is held in memory, up to a limit, and sent until it is stored. */
+export class Outbox<T> {
+  readonly #publish: (message: T) => Promise<unknown>;
   readonly #maxBytes: number;
-  readonly #onTooLarge: (request: UpdateRequest) => void;
-  readonly #waiting = new Map<UpdateRequest, number>();
+  readonly #onTooLarge: (message: T) => void;
+  readonly #waiting = new Map<T, number>();
   readonly #changed = new Wakeup();
   #bytes = 0;
 
-  /** NATS tells its size limit only once it is connected. A request that proves to be past it is given up. */
-  constructor(store: Pick<RequestStore, 'publish'>, maxBytes: number, onTooLarge: (request: UpdateRequest) => void) {
+  /** NATS tells its size limit only once it is connected. A message that proves to be past it is given up. */
+  constructor(publish: (message: T) => Promise<unknown>, maxBytes: number, onTooLarge: (message: T) => void) {
     this.#onTooLarge = onTooLarge;
-    this.#store = store;
+    this.#publish = publish;
     this.#maxBytes = maxBytes;
   }
 
@@ -25,11 +24,10 @@ export class Outbox {
   }
 
   /** False when there is no room. */
-  add(request: UpdateRequest): boolean {
-    const bytes = Buffer.byteLength(JSON.stringify(request));
+  add(message: T, bytes = Buffer.byteLength(JSON.stringify(message))): boolean {
     if (this.#bytes + bytes > this.#maxBytes) return false;
     this.#bytes += bytes;
-    this.#waiting.set(request, bytes);
+    this.#waiting.set(message, bytes);
     this.#changed.notify();
     return true;
   }
@@ -47,6 +45,18 @@ export class Outbox {
     }
   }
 
+  /** Starts `send`. Gives what stops it, after a last chance of `graceMs` to empty the outbox. */
+  start(): (graceMs: number) => Promise<void> {
+    const sending = new AbortController();
+    void this.send(sending.signal);
+    return async (graceMs) => {
+      const giveUp = setTimeout(() => sending.abort(), graceMs);
+      await this.emptied(sending.signal);
+      clearTimeout(giveUp);
+      sending.abort();
+    };
+  }
+
   /** Resolves when the outbox is empty, or the signal aborts. */
   async emptied(signal: AbortSignal): Promise<void> {
     await this.#changed.until(() => this.size === 0, signal).catch(() => undefined);
@@ -54,13 +64,13 @@ export class Outbox {
 
   async #sendBatch(): Promise<void> {
     const sending: Promise<void>[] = [];
-    for (const [request, bytes] of this.#waiting) {
-      const stored = this.#store.publish(request, 'live').catch((error: unknown) => {
+    for (const [message, bytes] of this.#waiting) {
+      const stored = this.#publish(message).catch((error: unknown) => {
         if (!(error instanceof MessageTooLargeError)) throw error;
-        this.#onTooLarge(request);
+        this.#onTooLarge(message);
       });
       const sent = stored.then(() => {
-        if (this.#waiting.delete(request)) this.#bytes -= bytes;
+        if (this.#waiting.delete(message)) this.#bytes -= bytes;
         this.#changed.notify();
       });
       if (sending.push(sent) === BATCH_SIZE) break;

@@ -1,7 +1,9 @@
-import type { CompiledPolicy, Rule, RuleInput, Verdict } from '@reeve/engine';
+import type { Rule, Verdict } from '@reeve/engine';
 import { isJsonObject, type Json } from '@reeve/json';
-import { isNewVersion, isReady, type PolicyCache, type StoredPolicy } from '@reeve/policies';
 import { boundedSeries, type BoundMetric, type Runtime, type Series } from '@reeve/runtime';
+import type { PolicyCache } from './policy-cache.ts';
+import type { Lookup } from './rule-index.ts';
+import type { StoredPolicy } from './stored-policy.ts';
 
 /** Counts and times one rule on one kind, operation and namespace. */
 export type RuleMeter = (status: Verdict['status'], seconds: number, dryRun: boolean) => void;
@@ -23,7 +25,7 @@ function enforces({ spec, compiled }: StoredPolicy): boolean {
   return validations.some(({ failureAction }) => isEnforce(failureAction ?? validationFailureAction));
 }
 
-function labelsOf(policy: StoredPolicy): PolicyLabels {
+export function policyLabelsOf(policy: StoredPolicy): PolicyLabels {
   return {
     policy_validation_mode: enforces(policy) ? 'enforce' : 'audit',
     policy_type: policy.ref.namespace ? 'namespaced' : 'cluster',
@@ -33,10 +35,9 @@ function labelsOf(policy: StoredPolicy): PolicyLabels {
   };
 }
 
-const typeOf = ({ action }: Rule): string => (action.type === 'mutateExisting' ? 'mutate' : action.type);
-const rulesOf = (policy: CompiledPolicy | undefined): readonly Rule[] => policy?.rules ?? [];
+export const ruleTypeOf = ({ action }: Rule): string => (action.type === 'mutateExisting' ? 'mutate' : action.type);
 
-/** Kyverno's four metrics about policies. */
+/** Kyverno's two metrics about the results of rules. */
 export class PolicyMeters {
   readonly #results: BoundMetric<ResultLabel>[];
 
@@ -73,60 +74,24 @@ export class PolicyMeters {
         'dry_run',
       ]),
     ];
-    metrics.gauge(
-      'policy_rule_info_total',
-      'One for each rule that is loaded',
-      [
-        'policy_validation_mode',
-        'policy_type',
-        'policy_background_mode',
-        'policy_namespace',
-        'policy_name',
-        'rule_name',
-        'rule_type',
-        'status_ready',
-      ],
-      (gauge) => {
-        for (const policy of policies.all()) {
-          const labels = { ...labelsOf(policy), status_ready: String(isReady(policy)) };
-          for (const rule of rulesOf(policy.compiled))
-            gauge.set({ ...labels, rule_name: rule.name, rule_type: typeOf(rule) }, 1);
-        }
-      },
-    );
-    const changes = metrics.counter(
-      'policy_changes_total',
-      'Policies `created`, `updated` and `deleted` since this replica started',
-      [
-        'policy_validation_mode',
-        'policy_type',
-        'policy_background_mode',
-        'policy_namespace',
-        'policy_name',
-        'policy_change_type',
-      ],
-    );
     policies.subscribe((current, previous) => {
-      const policy = current ?? previous;
-      if (!policy || !isNewVersion(current, previous)) return;
-      changes.inc({ ...labelsOf(policy), policy_change_type: !current ? 'deleted' : previous ? 'updated' : 'created' });
-      if (!current) this.#forget(labelsOf(policy));
+      if (!current && previous) this.#forget(policyLabelsOf(previous));
     }, lifetime.signal);
   }
 
-  /** Each result's series are bound the first time that it occurs. */
-  of(policy: StoredPolicy, rule: Rule, { resource: { kind }, namespace, request }: RuleInput): RuleMeter {
-    const operation = request?.operation.toLowerCase() ?? '';
+  /** Each result's series are bound the first time that it occurs. An input without a request is a scan's. */
+  of(policy: StoredPolicy, rule: Rule, { resource: { kind }, namespace, request }: Lookup): RuleMeter {
+    const operation = request?.operation.toLowerCase() ?? 'create';
     const bind = (status: string, dryRun: boolean): Series[] => {
       const labels = {
-        ...labelsOf(policy),
+        ...policyLabelsOf(policy),
         resource_kind: kind,
         resource_namespace: namespace,
         resource_request_operation: operation,
         rule_name: rule.name,
         rule_result: status,
-        rule_type: typeOf(rule),
-        rule_execution_cause: 'admission_request',
+        rule_type: ruleTypeOf(rule),
+        rule_execution_cause: request ? 'admission_request' : 'background_scan',
         dry_run: String(dryRun),
       };
       return this.#results.map((metric) => boundedSeries(metric, labels));

@@ -1,6 +1,5 @@
-import { MessageTooLargeError } from '@reeve/bus';
 import { expect, onTestFinished, test } from 'vitest';
-import { Outbox } from './outbox.ts';
+import { MessageTooLargeError, Outbox } from './index.ts';
 
 /** 12 bytes as JSON. */
 const request = (number) => ({ id: String(number).padStart(3, '0') });
@@ -11,7 +10,11 @@ function outboxOf(maxBytes, attempt = () => undefined) {
     attempt(id);
     stored.push(`${id} ${lane}`);
   };
-  const outbox = new Outbox({ publish }, maxBytes, ({ id }) => dropped.push(id));
+  const outbox = new Outbox(
+    (each) => publish(each, 'live'),
+    maxBytes,
+    ({ id }) => dropped.push(id),
+  );
   onTestFinished(() => stop.abort());
   const empty = () => {
     void outbox.send(stop.signal);

@@ -1,0 +1,20 @@
+export { decodeBatch, LaterBatchError, type Notice } from './notice.ts';
+export { ResultSender } from './result-sender.ts';
+export {
+  SCAN_REQUESTS,
+  scanProgressSchema,
+  scanProgressSubject,
+  scanRequestSchema,
+  type ScanProgress,
+  type ScanRequest,
+} from './scan-messages.ts';
+export { reportingSettings, type ReportingSettings } from './settings.ts';
+export {
+  NOTICE_LANES,
+  NoticeStream,
+  parcelsOf,
+  REPORT_SHARDS,
+  REPORTS_STREAM,
+  reportShardOf,
+  type NoticeLane,
+} from './stream.ts';

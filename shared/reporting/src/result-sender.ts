@@ -1,0 +1,87 @@
+import { Outbox } from '@reeve/bus';
+import type { Rule, RuleResult } from '@reeve/engine';
+import { jsonEquals } from '@reeve/json';
+import { canBeReported, findingOf, isWorthReporting, type Finding } from '@reeve/reports';
+import type { Runtime } from '@reeve/runtime';
+import type { Notice } from './notice.ts';
+import type { ReportingSettings } from './settings.ts';
+import { NOTICE_LANES, parcelsOf, type NoticeLane, type NoticeStream, type Parcel } from './stream.ts';
+
+const GATHER_MS = 200;
+const MAX_GATHERED = 400;
+const OUTBOX_BYTES = 8 * 2 ** 20;
+const LAST_CHANCE_MS = 1_000;
+
+/** Sends results to the reports service, behind its caller's back. While NATS is away it keeps what fits, and counts the rest. */
+export class ResultSender {
+  readonly #types: ReadonlySet<string>;
+  readonly #outbox: Outbox<Parcel>;
+  readonly #count: (outcome: 'sent' | 'dropped', notices: number) => void;
+  readonly #gathered: Record<NoticeLane, Notice[]> = { live: [], bulk: [] };
+  /** A rule mostly says what it said before, and a batch holds a finding once if it is the same object. */
+  readonly #latest = new WeakMap<Rule, { result: RuleResult; finding: Finding }>();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    stream: Pick<NoticeStream, 'publish'>,
+    settings: ReportingSettings,
+    { metrics, lifetime }: Pick<Runtime, 'metrics' | 'lifetime'>,
+  ) {
+    this.#types = new Set(settings.enableReporting);
+    const counter = metrics.counter(
+      'report_notices_total',
+      "Sets of one resource's results that were `sent` to the reports service, or `dropped` since NATS did not take them",
+      ['outcome'],
+    );
+    this.#count = (outcome, notices) => counter.inc({ outcome }, notices);
+    // An alert on an increase would miss a series that first appears above 0.
+    this.#count('dropped', 0);
+    this.#outbox = new Outbox(
+      (parcel) => stream.publish(parcel).then(() => this.#count('sent', parcel.notices)),
+      OUTBOX_BYTES,
+      (parcel) => this.#count('dropped', parcel.notices),
+    );
+    const stop = this.#outbox.start();
+    lifetime.onEnd(() => {
+      this.#flush();
+      return stop(LAST_CHANCE_MS);
+    });
+  }
+
+  /** Returns at once. The results must hold no Secret's value. */
+  send(about: Omit<Notice, 'at' | 'findings'>, results: readonly RuleResult[], lane: NoticeLane): void {
+    const findings: Finding[] = [];
+    for (const result of results)
+      if (this.#types.has(result.rule.action.type) && isWorthReporting(result)) findings.push(this.#findingOf(result));
+    if (findings.length === 0 || !canBeReported(about.subject)) return;
+    const { subject, awaits } = about;
+    if (this.#gathered[lane].push({ subject, awaits, at: Date.now(), findings }) >= MAX_GATHERED) this.#flush();
+    else this.#timer ??= setTimeout(() => this.#flush(), GATHER_MS).unref();
+  }
+
+  #findingOf(result: RuleResult): Finding {
+    const latest = this.#latest.get(result.rule);
+    if (latest && saysTheSame(latest.result, result)) return latest.finding;
+    const finding = findingOf(result);
+    this.#latest.set(result.rule, { result, finding });
+    return finding;
+  }
+
+  #flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    for (const lane of NOTICE_LANES) {
+      for (const parcel of parcelsOf(this.#gathered[lane].splice(0), lane))
+        if (!this.#outbox.add(parcel, parcel.text.length)) this.#count('dropped', parcel.notices);
+    }
+  }
+}
+
+function saysTheSame(a: RuleResult, b: RuleResult): boolean {
+  return (
+    a.status === b.status &&
+    a.message === b.message &&
+    jsonEquals(a.properties, b.properties) &&
+    jsonEquals(a.exceptions, b.exceptions)
+  );
+}

@@ -19,6 +19,7 @@ const URLS = [
 ];
 const VERSIONS = words('1.2.3 1.2.3-rc.1 1.2.3+b 1.10.0 v1.2.3 1.2 v1 01.02.03 1.2-rc 1.2.3.4 x');
 const NAMES = ['', 'a'.repeat(64), ...words('web web- Web 1web a.b a_b shop.test/Name /a a/ a/b/c -')];
+const TIMES = words('2024-12-31T23:59:59.999Z 1969-12-31T23:59:59.5Z 2024-03-01T00:30:00+01:00 2023-02-29T00:00:00Z');
 const TEXTS = ['', ' a b ', 'a,b,,c', 'Ünï😀,x', 'abc123de45', 'aaa'];
 
 /** Each expression is evaluated with each of its texts as `s`. */
@@ -57,35 +58,33 @@ const PROBES: [expression: string, texts: string[]][] = [
   ["[s.split(',').min(), s.split(',').max(), string(s.split(',').isSorted())]", TEXTS],
   ["[dyn(s.split(',').map(p, p.size()).sum()), dyn(sets.intersects(s.split(','), ['a', 'x']))]", TEXTS],
   ["string(double(s)) + ' %.2f'.format([double(s)])", words('1 0.125 1234567.891 1e21 0.00001 x')],
+  ['string(duration(s))', words('0 90m -1.5s 1h1ns 1d 2562048h')],
+  ["[timestamp(s).getDayOfYear(), timestamp(s).getHours('Asia/Kolkata'), int(timestamp(s))]", TIMES],
+  ["string(timestamp(s) + duration('1ms'))", TIMES],
+  ['[int(s) / -7, int(s) % 7, int(s) + 1]', words('0 -15 +8 007 9007199254740993 9223372036854775807 1.0 0x1')],
 ];
 
 const shown = (expression: string) => `'<%s>'.format([${expression}])`;
 
-const test = testOnStack(undefined, async ({ kube }) => {
-  const apiVersion = 'admissionregistration.k8s.io/v1';
-  const metadata = { name: 'oracle' };
+const test = testOnStack();
+
+/** A policy for each probe, so that one which the API server cannot compile fails alone. */
+async function installProbe(kube, probe: string, expression: string) {
+  const head = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: probe } };
   const resourceRules = [{ apiGroups: [''], apiVersions: ['v1'], resources: ['configmaps'], operations: ['CREATE'] }];
-  const validations = PROBES.map(([expression], index) => ({
-    expression: `object.data.probe != '${index}'`,
-    messageExpression: `[string(object.data.text)].map(s, ${shown(expression)})[0]`,
-    message: `<${FAILED}>`,
-  }));
-  const matchConstraints = { resourceRules, objectSelector: { matchLabels: { oracle: 'yes' } } };
-  await kube.create({
-    apiVersion,
-    kind: 'ValidatingAdmissionPolicy',
-    metadata,
-    spec: { matchConstraints, validations },
-  });
-  const spec = { policyName: 'oracle', validationActions: ['Deny'] };
-  await kube.create({ apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata, spec });
-  await eventually(async () => expect(await askServer(kube, 0, '1')).toBe('<true>'));
-});
+  const matchConstraints = { resourceRules, objectSelector: { matchLabels: { probe } } };
+  const messageExpression = `[string(object.data.text)].map(s, ${shown(expression)})[0]`;
+  const validations = [{ expression: 'false', messageExpression, message: `<${FAILED}>` }];
+  await kube.create({ ...head, kind: 'ValidatingAdmissionPolicy', spec: { matchConstraints, validations } });
+  const spec = { policyName: probe, validationActions: ['Deny'] };
+  await kube.create({ ...head, kind: 'ValidatingAdmissionPolicyBinding', spec });
+  await eventually(async () => expect(await askServer(kube, probe, '')).toMatch(/^</));
+}
 
 /** The API server refuses the object with the expression's value as its message. */
-function askServer(kube, probe: number, text: string): Promise<string> {
-  const metadata = { namespace: 'default', generateName: 'probe-', labels: { oracle: 'yes' } };
-  return kube.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { probe: String(probe), text } }).then(
+function askServer(kube, probe: string, text: string): Promise<string> {
+  const metadata = { namespace: 'default', generateName: 'probe-', labels: { probe } };
+  return kube.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { text } }).then(
     () => 'admitted',
     (error) => /denied request: (<.*>)/s.exec(error.message)?.[1] ?? error.message,
   );
@@ -102,8 +101,10 @@ function askReeve(expression: string, s: string) {
 }
 
 for (const [index, [expression, texts]] of PROBES.entries()) {
-  test(`agrees with the API server on ${expression}`, async ({ stack }) => {
-    const theirs = await Promise.all(texts.map(async (text) => [text, await askServer(stack.kube, index, text)]));
+  test.concurrent(`agrees with the API server on ${expression}`, async ({ stack }) => {
+    const probe = `probe-${index}`;
+    await installProbe(stack.kube, probe, expression);
+    const theirs = await Promise.all(texts.map(async (text) => [text, await askServer(stack.kube, probe, text)]));
     expect(texts.map((text) => [text, askReeve(expression, text)])).toEqual(theirs);
     expect(theirs.some(([, answer]) => answer !== `<${FAILED}>`)).toBe(true);
   });

@@ -36,6 +36,7 @@ test.each([
   ['variables.other', "1:10: undefined field 'other'"],
   ['variables.size + 1', '1:16: must evaluate to bool, not int'],
   ["object.matches('(')", '1:7: error parsing regexp'],
+  ["duration('1 day')", '1:1: invalid duration argument'],
   ["JSONPatch{po: 'add'}", "undefined field 'po'"],
   ['[1, 2', "1:6: Syntax error: expected ']'"],
   ['('.repeat(5000), '250 levels of nesting'],
@@ -87,6 +88,8 @@ test('the authorizer asks its host', () => {
   expect(asked).toEqual([{ group: 'apps', resource: 'deployments', namespace: 'shop', verb: 'get' }]);
 });
 
+const LONG_TEXT = `object.map(n, '${'a'.repeat(100)}').join()`;
+
 test.each([
   ['loops', 'object.all(a, object.all(b, object.all(c, true))) || true'],
   ['a string that doubles', `['ab']${'.map(s, s + s)'.repeat(60)}`],
@@ -95,6 +98,9 @@ test.each([
   ['writing out shared lists', `[1]${'.map(l, [l, l])'.repeat(60)}`],
   ['a range', 'lists.range(9000000000)'],
   ['a replacement', "cel.bind(s, object.map(n, 'a'.replace('', 'bbbbbbbbbb')).join(), s.replace('', s))"],
+  ['calls that fail', `cel.bind(s, ${LONG_TEXT}, object.exists(n, int(s) > 0)) || true`],
+  ['a search that starts over', `cel.bind(s, ${LONG_TEXT}, (s + s).lastIndexOf(s + 'b'))`],
+  ['scanning a URL', `cel.bind(u, url('https://' + ${LONG_TEXT}), object.all(n, u.getPort() == ''))`],
   [
     'a regular expression',
     "object.map(n, 'aaaaaaaaaa').join().matches('(a|b){1000}c{1000}d{1000}e{1000}f{1000}g{1000}h{1000}')",
@@ -104,7 +110,22 @@ test.each([
   expect(() => run(source, numbers)).toThrow('operation cancelled: actual cost limit exceeded');
 });
 
+test('evaluations that each keep to the cost limit stop at their total', () => {
+  const program = environment.compile("store.Get('a')");
+  const costly = () => (cel.charge(900_000), true);
+  const repeat = (times) => Array.from({ length: times }, () => program.evaluate({}, costly));
+  expect(() => cel.withTotalCostLimit(repeat, 12)).toThrow('cost limit exceeded');
+  expect(cel.withTotalCostLimit(repeat, 11)).toHaveLength(11);
+});
+
+test('a large constant is not kept, and does not spoil the literals after it', () => {
+  const program = environment.compile("[lists.range(5000), duration('1h'), 'a'.matches('a')]");
+  expect(program.evaluate({})).not.toBe(program.evaluate({}));
+  expect(cel.toJson(program.evaluate({})).slice(1)).toEqual(['3600s', true]);
+});
+
 test.each([
+  ["['b', 'a', 'b'].sort().distinct()", ['a', 'b']],
   [String.raw`regex.replace('a1 b2', r'(\w)(\d)', r'\2\1', 1)`, '1a b2'],
   [String.raw`regex.extractAll('id:1 id:22', r'id:(\d+)')`, ['1', '22']],
   ["regex.extract('abc', 'x').orValue('none')", 'none'],

@@ -1,14 +1,14 @@
+import { ownValue } from '@reeve/json';
 import type { Run, Variables } from './compiler/compiled.ts';
 import { compileTree } from './compiler/compile.ts';
 import type { Declarations, Macro } from './compiler/scope.ts';
 import { metered } from './cost.ts';
 import { CelCompileError } from './errors.ts';
-import { COST_LIMIT } from './limits.ts';
+import { COST_LIMIT, foldingLimit } from './limits.ts';
 import type { Overload } from './overload.ts';
 import { formatType, mayBe, toType, type Type, type TypeLike } from './static-type.ts';
 import { parse } from './syntax/parser.ts';
 import type { Value } from './values/value.ts';
-import { ownValue } from '@reeve/json';
 
 /** What `extend` adds to an environment. */
 export interface Library<Host = unknown> {
@@ -78,7 +78,7 @@ export class Environment<in Host = unknown> {
   compile(source: string, { expect = 'dyn', checked = true }: CompileOptions = {}): Program<Host> {
     const tree = parse(source);
     const { type, evaluate, findings } = metered(
-      COST_LIMIT,
+      foldingLimit(source),
       (root) => compileTree(root, this.#declarations, checked),
       tree,
     );

@@ -1,5 +1,5 @@
 export type { Variables } from './compiler/compiled.ts';
-export { charge, chargeLength } from './cost.ts';
+export { charge, chargeLength, withTotalCostLimit } from './cost.ts';
 export type { CompileOptions, Environment, Library, Program } from './environment.ts';
 export { kubernetesEnvironment, kyvernoEnvironment } from './environments.ts';
 export { CelCompileError, CelError, CostLimitError, type Position } from './errors.ts';
@@ -11,7 +11,6 @@ export {
   type ResourceAttributes,
 } from './kubernetes/authorizer.ts';
 export { mutationStructs } from './kubernetes/mutation.ts';
-export { COST_LIMIT, MAX_DEPTH, MAX_EXPRESSION_LENGTH, MAX_PATTERN_LENGTH } from './limits.ts';
 export { fn, hostFn, hostMethod, method, type Overload } from './overload.ts';
 export { compilePattern } from './regex/pattern.ts';
 export { formatType, namedType, objectType, type Type, type TypeLike } from './static-type.ts';

@@ -1,8 +1,8 @@
+import { chargeLength } from './cost.ts';
 import { isTypeParameter, parameterOf, parseTypes, toType, type Type } from './static-type.ts';
 import { isAnyMap, mapEntries } from './values/maps.ts';
 import { isDouble, isInt } from './values/numbers.ts';
 import { Bytes, CelObject, isList, isMap, typeNameOf, type Value } from './values/value.ts';
-import { chargeLength } from './cost.ts';
 
 /** It may declare its parameters as the signature says: they are checked before it runs. */
 type Implementation = (...args: never[]) => Value;

@@ -49,9 +49,8 @@ export function applyOverloads(overloads: readonly Candidate[], written: readonl
 
   const compiled = { type: commonTypeOf(results), evaluate: dispatcher(candidates, args, at) };
   if (candidates.some(({ implementation }) => 'hosted' in implementation)) return compiled;
-  const result = folded(compiled, args);
-  checkLiteralArgument(name, args, result, at);
-  return result;
+  checkLiteralArgument(name, args, compiled, at);
+  return folded(compiled, args);
 }
 
 function dispatcher(candidates: readonly Candidate[], args: readonly Compiled[], at: Position): Evaluate {
@@ -60,12 +59,14 @@ function dispatcher(candidates: readonly Candidate[], args: readonly Compiled[],
     const values = new Array<Value>(evaluators.length);
     for (let index = 0; index < values.length; index++) values[index] = (evaluators[index] as Evaluate)(run);
     try {
+      // The arguments are paid for first, since a call that fails has read them too.
+      let length = 0;
+      for (const value of values) length += textLength(value);
+      chargeLength(length);
       const { implementation } = choose(candidates, values);
       const result =
         'pure' in implementation ? implementation.pure(...values) : implementation.hosted(run.host as never, ...values);
-      let length = Array.isArray(result) ? result.length : textLength(result);
-      for (const value of values) length += textLength(value);
-      chargeLength(length);
+      chargeLength(Array.isArray(result) ? result.length : textLength(result));
       return result;
     } catch (error) {
       throw located(error, at);

@@ -52,7 +52,7 @@ export function unwrapping({ evaluate, unwrapped }: Compiled): EvaluateUnwrapped
   );
 }
 
-/** Evaluates a pure operation now, if its inputs are constants. One that fails is left to fail when it is reached. */
+/** Evaluates a pure operation now, if its inputs are constants. One that fails or costs much is left for later. */
 export function folded(compiled: Compiled, inputs: readonly Compiled[]): Compiled {
   if (inputs.some((input) => input.constant === undefined)) return compiled;
   try {

@@ -11,6 +11,7 @@ import type { Macro } from './scope.ts';
 /** Gives `undefined` if the static types of the operands rule the operation out. */
 type Operator = (left: Compiled, right: Compiled) => Evaluate | undefined;
 
+const MAX_UNPRICED_TEXT = 256;
 const NUMERIC = new Set(['int', 'uint', 'double']);
 const UNORDERED = new Set(['list', 'map', 'null_type', 'type', 'optional_type']);
 
@@ -55,7 +56,8 @@ function binary(operator: Operator): Macro {
 function equality(wanted: boolean): Operator {
   return ({ type, evaluate: left }, { type: rightType, evaluate: right, constant }) => {
     if (isPrimitive(type) && isPrimitive(rightType) && !areComparable(type, rightType)) return undefined;
-    if (typeof constant === 'string' || typeof constant === 'boolean' || constant === null) {
+    const isShortText = typeof constant === 'string' && constant.length <= MAX_UNPRICED_TEXT;
+    if (isShortText || typeof constant === 'boolean' || constant === null) {
       return (run) => (left(run) === constant) === wanted;
     }
     return (run) => equals(left(run), right(run)) === wanted;

@@ -1,10 +1,10 @@
-import { chargeLength } from '../cost.ts';
+import { chargeLength, chargeSearch } from '../cost.ts';
 import { CelError } from '../errors.ts';
 import { fn, method, type Overload } from '../overload.ts';
 import type { Int } from '../values/numbers.ts';
 import { codePoints, sliceCodePoints } from '../values/text.ts';
-import { formatText, quote } from './format.ts';
 import { Bytes } from '../values/value.ts';
+import { formatText, quote } from './format.ts';
 
 const SPACE = /\p{White_Space}/u;
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
@@ -18,7 +18,10 @@ export const STRINGS: readonly Overload[] = [
   method('string.indexOf(string, int): int', (text: string, part: string, from: Int) =>
     search(text, part, from, 'indexOf'),
   ),
-  method('string.lastIndexOf(string): int', (text: string, part: string) => pointIndex(text, text.lastIndexOf(part))),
+  method('string.lastIndexOf(string): int', (text: string, part: string) => {
+    chargeSearch(text, part);
+    return pointIndex(text, text.lastIndexOf(part));
+  }),
   method('string.lastIndexOf(string, int): int', (text: string, part: string, from: Int) =>
     search(text, part, from, 'lastIndexOf'),
   ),
@@ -66,6 +69,7 @@ function search(text: string, part: string, from: Int, direction: 'indexOf' | 'l
   const points = codePoints(text);
   if (from < 0) throw new CelError(`index out of range: ${from}`);
   if (part !== '' && from >= points.length) return -1;
+  chargeSearch(text, part);
   return pointIndex(text, text[direction](part, sliceCodePoints(points, 0, Number(from)).length));
 }
 
@@ -78,7 +82,12 @@ function substring(text: string, start: Int, end?: Int): string {
 /** At most `limit` parts, if that is not negative: the last holds the rest. */
 function split(text: string, separator: string, limit: Int = -1): string[] {
   if (limit === 0) return [];
-  return limitParts(separator === '' ? Array.from(text) : text.split(separator), separator, Number(limit));
+  return limitParts(partsOf(text, separator), separator, Number(limit));
+}
+
+function partsOf(text: string, separator: string): string[] {
+  chargeSearch(text, separator);
+  return separator === '' ? Array.from(text) : text.split(separator);
 }
 
 function limitParts(parts: string[], separator: string, limit: number): string[] {
@@ -87,7 +96,7 @@ function limitParts(parts: string[], separator: string, limit: number): string[]
 }
 
 function replace(text: string, old: string, replacement: string, limit: Int = -1): string {
-  const parts = old === '' ? ['', ...text, ''] : text.split(old);
+  const parts = old === '' ? ['', ...text, ''] : partsOf(text, old);
   return join(limitParts(parts, old, Number(limit) + 1), replacement);
 }
 

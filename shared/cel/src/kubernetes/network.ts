@@ -26,7 +26,8 @@ class Network extends CelObject {
   }
 
   override equals(other: Value): boolean {
-    return other instanceof Network && other.toString() === this.toString();
+    if (!(other instanceof Network) || other.typeName !== this.typeName) return false;
+    return other.width === this.width && other.bits === this.bits && other.prefix === this.prefix;
   }
 
   override toString(): string {

@@ -1,6 +1,8 @@
 import { unescape } from 'node:querystring';
+import { chargeLength } from '../cost.ts';
 import { CelError } from '../errors.ts';
 import { fn, method, type Overload } from '../overload.ts';
+import { equals } from '../values/equality.ts';
 import { mapOf } from '../values/maps.ts';
 import { CelObject, type Value } from '../values/value.ts';
 
@@ -30,7 +32,7 @@ class Url extends CelObject {
   }
 
   override equals(other: Value): boolean {
-    return other instanceof Url && other.text === this.text;
+    return other instanceof Url && equals(other.text, this.text);
   }
 }
 
@@ -41,25 +43,35 @@ export const URLS: readonly Overload[] = [
     if (problem) throw new CelError(`URL parse error during conversion from string: ${problem}`);
     return new Url(text);
   }),
-  method(`${TYPE}.getScheme(): string`, ({ scheme }: Url) => scheme),
-  method(`${TYPE}.getHost(): string`, ({ authority }: Url) => authority.slice(authority.lastIndexOf('@') + 1)),
-  method(`${TYPE}.getHostname(): string`, ({ authority }: Url) => {
+  part('getScheme(): string', ({ scheme }) => scheme),
+  part('getHost(): string', ({ authority }) => authority.slice(authority.lastIndexOf('@') + 1)),
+  part('getHostname(): string', ({ authority }) => {
     const [, bracketed, name = ''] = AUTHORITY.exec(authority) ?? [];
     return bracketed ?? name;
   }),
-  method(`${TYPE}.getPort(): string`, ({ authority }: Url) => AUTHORITY.exec(authority)?.[3] ?? ''),
-  method(`${TYPE}.getEscapedPath(): string`, ({ path }: Url) =>
+  part('getPort(): string', ({ authority }) => AUTHORITY.exec(authority)?.[3] ?? ''),
+  part('getEscapedPath(): string', ({ path }) =>
     ESCAPED_PATH.test(path) ? path : unescape(path).replace(/[^\w.~$&+,/:;=@-]+/g, percentEncode),
   ),
-  method(`${TYPE}.getQuery(): map<string, list<string>>`, ({ query }: Url) => {
+  part('getQuery(): map<string, list<string>>', ({ query }) => {
     const pairs = query.split('&').filter((pair) => !pair.includes(';') && !BAD_ESCAPE.test(pair));
     const values = new Map<string, string[]>();
     for (const [key, value] of new URLSearchParams(pairs.join('&'))) {
-      if (values.get(key)?.push(value) === undefined) values.set(key, [value]);
+      const known = values.get(key);
+      if (known) known.push(value);
+      else values.set(key, [value]);
     }
     return mapOf([...values]);
   }),
 ];
+
+/** A method that may scan the whole URL. */
+function part(signature: string, read: (url: Url) => Value): Overload {
+  return method(`${TYPE}.${signature}`, (url: Url) => {
+    chargeLength(url.text.length);
+    return read(url);
+  });
+}
 
 /** Why the text is neither an absolute URL nor an absolute path. */
 export function urlProblem(text: string): string | undefined {

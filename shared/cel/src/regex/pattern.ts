@@ -9,12 +9,15 @@ import { nativeEquivalent } from './native.ts';
 /** A parameter of this type takes a string, and the function gets it as a `Pattern`. */
 export const PATTERN_TYPE = namedType('regex');
 
-const MAX_REMEMBERED = 256;
+/** A pattern counts for its characters, its instructions, and the automata that any pattern has. */
+const MAX_REMEMBERED_SIZE = 100_000;
+const SIZE_OF_A_PATTERN = 300;
 const UNBOUNDED_REPETITION = /[*+]|,\}/;
 /** Matching is priced at text times program, its worst case, and discounted since that case is rare. */
 const MATCHING_DISCOUNT = 8;
 
 const recent = new Map<string, Pattern>();
+let recentSize = 0;
 
 /** An RE2 regular expression. */
 export class Pattern extends CelObject {
@@ -64,12 +67,18 @@ export function compilePattern(text: string): Pattern {
     throw new CelError(`a regular expression exceeds the limit of ${MAX_PATTERN_LENGTH} characters`);
   }
   chargeLength(text.length);
-  let pattern = recent.get(text);
-  if (pattern === undefined) {
-    pattern = new Pattern(compileRe2(text));
-    if (recent.size === MAX_REMEMBERED) recent.clear();
-    recent.set(text, pattern);
+  return recent.get(text) ?? remembered(text, new Pattern(compileRe2(text)));
+}
+
+function remembered(text: string, pattern: Pattern): Pattern {
+  const size = text.length + pattern.regex.programSize() + SIZE_OF_A_PATTERN;
+  if (size > MAX_REMEMBERED_SIZE) return pattern;
+  if (recentSize + size > MAX_REMEMBERED_SIZE) {
+    recent.clear();
+    recentSize = 0;
   }
+  recent.set(text, pattern);
+  recentSize += size;
   return pattern;
 }
 

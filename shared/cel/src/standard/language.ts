@@ -2,6 +2,7 @@ import { has } from '../compiler/access.ts';
 import { BINDING_MACROS } from '../compiler/bindings.ts';
 import { COMPREHENSIONS } from '../compiler/comprehensions.ts';
 import { OPERATORS } from '../compiler/operators.ts';
+import { chargeSearch } from '../cost.ts';
 import type { Library } from '../environment.ts';
 import { fn, method } from '../overload.ts';
 import type { Pattern } from '../regex/pattern.ts';
@@ -32,7 +33,10 @@ export const LANGUAGE: Library = {
       fn(`size(${type}): int`, size),
       method(`${type}.size(): int`, size),
     ]),
-    method('string.contains(string): bool', (text: string, part: string) => text.includes(part)),
+    method('string.contains(string): bool', (text: string, part: string) => {
+      chargeSearch(text, part);
+      return text.includes(part);
+    }),
     method('string.startsWith(string): bool', (text: string, part: string) => text.startsWith(part)),
     method('string.endsWith(string): bool', (text: string, part: string) => text.endsWith(part)),
     method('string.matches(regex): bool', (text: string, pattern: Pattern) => pattern.test(text)),

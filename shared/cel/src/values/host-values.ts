@@ -25,6 +25,7 @@ export class LazyFields extends CelObject {
   readonly typeName: string;
   readonly #load: (name: string) => Value | undefined;
   readonly #loaded = new Map<string, Value | CelError>();
+  readonly #loading: string[] = [];
 
   constructor(typeName: string, load: (name: string) => Value | undefined) {
     super();
@@ -36,6 +37,8 @@ export class LazyFields extends CelObject {
     const known = this.#loaded.get(name);
     if (known instanceof CelError) throw known;
     if (known !== undefined) return known;
+    if (this.#loading.includes(name)) throw new CelError(`${this.typeName}.${name} depends on itself`);
+    this.#loading.push(name);
     try {
       const value = this.#load(name);
       if (value !== undefined) this.#loaded.set(name, value);
@@ -43,6 +46,8 @@ export class LazyFields extends CelObject {
     } catch (error) {
       if (error instanceof CelError) this.#loaded.set(name, error);
       throw error;
+    } finally {
+      this.#loading.pop();
     }
   }
 }

@@ -138,10 +138,6 @@ export class Activation {
     return next;
   }
 
-  withObject(object: JsonObject): Activation {
-    return this.with({ object });
-  }
-
   #stored(): Json {
     const { request, object } = this.input;
     return request?.operation === 'DELETE' ? object : (request?.oldObject ?? null);

@@ -4,6 +4,7 @@ import {
   CelError,
   objectType,
   typeNameOf,
+  withTotalCostLimit,
   type Environment,
   type Type,
   type Variables,
@@ -38,7 +39,7 @@ function classicPath(path: FieldPath): FieldPath | undefined {
 
 function attempt<T>(activation: Activation, act: Expression<T>): Eventually<T> {
   try {
-    return act(activation);
+    return withTotalCostLimit(act, activation);
   } catch (error) {
     if (error instanceof Suspension) return error.answered.then(() => attempt(activation.with({}), act));
     throw error;

@@ -36,6 +36,20 @@ describe('validations', () => {
     expect(resultOf(checking(expression))).toMatchObject({ status: 'error', message });
   });
 
+  test.each([
+    ['its own name', [{ name: 'a', expression: "variables['a']" }]],
+    ['a name that is given twice', ['1', 'variables.a + 1'].map((expression) => ({ name: 'a', expression }))],
+  ])('a variable that reaches itself through %s is an error', (_, variables) => {
+    expect(resultOf(checking('variables.a == 2', { variables })).message).toBe('error: variables.a depends on itself');
+  });
+
+  test('validations that each keep to the cost limit stop at their total', () => {
+    const subject = object('Pod', 'team/web', { spec: { text: 'a'.repeat(9_000_000) } });
+    const policyWith = (length) => policyOf({ validations: Array(length).fill({ expression: "object.spec.text.startsWith('a')" }) });
+    expect(resultOf(policyWith(11), { object: subject }).status).toBe('pass');
+    expect(resultOf(policyWith(12), { object: subject }).message).toContain('cost limit exceeded');
+  });
+
   test('audit annotations become properties, but for empty ones', () => {
     const auditAnnotations = [
       { key: 'who', valueExpression: 'string(object.metadata.name)' },

@@ -8,29 +8,27 @@ import { decoded, decodeJson } from './decoded.ts';
 import type { Library } from './host.ts';
 
 const MAX_DECOMPRESSED_BYTES = 8 * 1024 * 1024;
+/** How much a byte may have been inflated before the fault in it was found. */
+const BEST_COMPRESSION = 1032;
+const COST_OF_A_CODEC = 100;
 /** Kyverno's JSON has these escaped, which shows in a hash or a comparison of the text. */
 const ESCAPED = /[<>&\u2028\u2029]/g;
 
-/** Charges for handling the text once. */
-function paid(text: string): string {
-  chargeLength(text.length);
-  return text;
-}
-
 function unmarshal(text: string): Value {
-  const value = decodeJson(paid(text));
+  const value = decodeJson(text);
   if (value === undefined) throw new CelError('invalid JSON');
   return value;
 }
 
 function marshal(value: Value): string {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return paid(canonicalJson(toJson(value)).replace(ESCAPED, escape));
+  return canonicalJson(toJson(value)).replace(ESCAPED, escape);
 }
 
 function parse(text: string): Value {
+  charge(COST_OF_A_CODEC + text.length / 2);
   try {
-    return decoded(parseYaml(paid(text)));
+    return decoded(parseYaml(text));
   } catch (error) {
     // The reason can quote the text, which may be a Secret's.
     throw error instanceof YamlError
@@ -39,10 +37,17 @@ function parse(text: string): Value {
   }
 }
 
-function gunzip({ value }: Bytes): Buffer {
+function compress(text: string): Bytes {
+  charge(COST_OF_A_CODEC);
+  return new Bytes(gzipSync(text));
+}
+
+function decompress({ value }: Bytes): string {
+  charge(COST_OF_A_CODEC);
   try {
-    return gunzipSync(value, { maxOutputLength: MAX_DECOMPRESSED_BYTES });
+    return gunzipSync(value, { maxOutputLength: MAX_DECOMPRESSED_BYTES }).toString();
   } catch (error) {
+    chargeLength(Math.min(value.length * BEST_COMPRESSION, MAX_DECOMPRESSED_BYTES));
     const reason = error instanceof RangeError ? `more than ${MAX_DECOMPRESSED_BYTES} bytes` : (error as Error).message;
     throw new CelError(`gzip: ${reason}`);
   }
@@ -60,13 +65,13 @@ function decodeCertificate(pem: string): Value {
 export const ENCODING_LIBRARY: Library = [
   ...['md5', 'sha1', 'sha256'].flatMap((algorithm) =>
     [algorithm, `hash.${algorithm}`].map((name) =>
-      fn(`${name}(string): string`, (text: string) => createHash(algorithm).update(paid(text)).digest('hex')),
+      fn(`${name}(string): string`, (text: string) => createHash(algorithm).update(text).digest('hex')),
     ),
   ),
   fn('json.unmarshal(string): dyn', unmarshal),
   fn('json.marshal(dyn): string', marshal),
   fn('yaml.parse(string): dyn', parse),
-  fn('gzip.compress(string): bytes', (text: string) => new Bytes(gzipSync(paid(text)))),
-  fn('gzip.decompress(bytes): string', (bytes: Bytes) => paid(gunzip(bytes).toString())),
+  fn('gzip.compress(string): bytes', compress),
+  fn('gzip.decompress(bytes): string', decompress),
   fn('x509.decode(string): dyn', decodeCertificate),
 ];

@@ -1,4 +1,4 @@
-import { CelError, hostFn, type Overload, type Value } from '@reeve/cel';
+import { CelError, charge, hostFn, type Overload, type Value } from '@reeve/cel';
 import type { ClusterView } from '../../evaluation/cluster-view.ts';
 import { EvaluationError } from '../../evaluation/evaluation-error.ts';
 
@@ -13,13 +13,16 @@ export interface LibraryHost {
 
 export type Library = Overload<LibraryHost>[];
 
+const COST_OF_A_LOOKUP = 100;
+
 /** A signature such as `resource.Get(...)`, and the same with the function's initial in lower case. */
 export function bothSpellings(signature: string): string[] {
   return [signature, signature.replace(/[A-Z](?=\w*\()/, (initial) => initial.toLowerCase())];
 }
 
-/** A refusal by the `ClusterView` becomes an error of the expression, which `||` and `&&` can absorb. */
-function asCelError<T>(failure: string, lookUp: () => T): T {
+/** Pays for a lookup. A refusal by the `ClusterView` becomes an error of the expression, which `||` and `&&` can absorb. */
+export function lookingUp<T>(failure: string, lookUp: () => T): T {
+  charge(COST_OF_A_LOOKUP);
   try {
     return lookUp();
   } catch (error) {
@@ -35,7 +38,7 @@ export function lookupFn<TArgs extends Value[]>(
 ): Library {
   return bothSpellings(signature).map((spelling) =>
     hostFn<LibraryHost>(spelling, ({ cluster }, ...args) =>
-      asCelError(failure, () => lookUp(cluster, ...(args as Value[] as TArgs))),
+      lookingUp(failure, () => lookUp(cluster, ...(args as Value[] as TArgs))),
     ),
   );
 }

@@ -1,16 +1,18 @@
-import { CelError, fn, hostMethod, isMap, Opaque, toJson, type Value } from '@reeve/cel';
+import { CelError, chargeLength, fn, hostMethod, isMap, Opaque, toJson, type Value } from '@reeve/cel';
 import type { ClusterView } from '../../evaluation/cluster-view.ts';
 import type { HttpCall } from '../../lookups.ts';
 import { decodeJson } from './decoded.ts';
-import { bothSpellings, lookupFn, type Library, type LibraryHost } from './host.ts';
+import { bothSpellings, lookingUp, lookupFn, type Library, type LibraryHost } from './host.ts';
 
 const CLIENT = 'http.Context';
+const FAILURE = 'request failed';
 const HEADERS = 'map<string, string>';
 
 /** Any status is a result. A JSON object gains `statusCode`; any other answer is put under `body`. */
 function send(cluster: ClusterView, call: HttpCall): Value {
   const answer = cluster.http({ ...call, ...(cluster.home !== undefined && { namespaced: true }) });
-  if ('problem' in answer) throw new CelError(`request failed: ${answer.problem}`);
+  if ('problem' in answer) throw new CelError(`${FAILURE}: ${answer.problem}`);
+  chargeLength(answer.body.length);
   const body = decodeJson(answer.body) ?? null;
   return { ...(isMap(body) ? body : { body }), statusCode: answer.status };
 }
@@ -37,10 +39,10 @@ export const HTTP_LIBRARY: Library = [
     fn(signature, (caBundle: string) => new Opaque(CLIENT, caBundle)),
   ),
   ...REQUESTS.flatMap(([method, request]) => [
-    ...lookupFn(`http.${request}: dyn`, 'request failed', (cluster, ...args) => send(cluster, callOf(method, args))),
+    ...lookupFn(`http.${request}: dyn`, FAILURE, (cluster, ...args) => send(cluster, callOf(method, args))),
     ...bothSpellings(`${CLIENT}.${request}: dyn`).map((signature) =>
       hostMethod<LibraryHost>(signature, ({ cluster }, client: Opaque<string>, ...args: Value[]) =>
-        send(cluster, { ...callOf(method, args), caBundle: client.value }),
+        lookingUp(FAILURE, () => send(cluster, { ...callOf(method, args), caBundle: client.value })),
       ),
     ),
   ]),

@@ -1,6 +1,7 @@
 import { tests as specification } from '@bufbuild/cel-spec/testdata/conformance.js';
 import { expect, test } from 'vitest';
 import { Bytes, CelCompileError, CelError, Uint, double, fn, int, kyvernoEnvironment, typeNameOf } from './index.ts';
+import { formatType, toType } from './static-type.ts';
 import { isAnyMap, mapEntries, mapOf } from './values/maps.ts';
 import { TypeValue } from './values/value.ts';
 
@@ -52,36 +53,57 @@ const block = ({ args: [{ items }, result], at }, scope) =>
   );
 const withBlockNames = (source) => source.replace(/cel\.(index|iterVar)\((\d+)(?:, (\d+))?\)/g, '$1_$2$3');
 
-/** What a case declares is declared here with the type `dyn`. */
+/** A type of the specification's, as `Environment` takes it. Kinds of type that Reeve lacks are `dyn`. */
+function typeOf({ primitive, listType, mapType, abstractType, typeParam, wellKnown, null: nothing }) {
+  if (primitive) return primitive.toLowerCase().replace('64', '');
+  if (listType) return `list<${typeOf(listType.elemType)}>`;
+  if (mapType) return `map<${typeOf(mapType.keyType)}, ${typeOf(mapType.valueType)}>`;
+  if (abstractType) return `${abstractType.name}<${(abstractType.parameterTypes ?? []).map(typeOf)}>`;
+  return typeParam ?? wellKnown?.toLowerCase() ?? (nothing === undefined ? 'dyn' : 'null');
+}
+
+/** A function that a case declares is only ever checked, so it needs no body. */
 function environmentOf({ bindings = {}, typeEnv = [] }) {
-  const names = [...Object.keys(bindings), ...typeEnv.filter(({ ident }) => ident).map(({ name }) => name)];
+  const variables = [
+    ...Object.keys(bindings).map((name) => [name, 'dyn']),
+    ...typeEnv.filter(({ ident }) => ident).map(({ name, ident }) => [name, typeOf(ident.type)]),
+  ];
   const signatures = typeEnv.flatMap(({ name, function: declared }) =>
-    (declared?.overloads ?? []).map(({ params = [] }) => `${name}(${params.map(() => 'dyn')}): dyn`),
+    (declared?.overloads ?? []).map(
+      ({ params = [], resultType }) => `${name}(${params.map(typeOf)}): ${typeOf(resultType)}`,
+    ),
   );
   return kyvernoEnvironment.extend({
-    variables: Object.fromEntries(names.map((name) => [name, 'dyn'])),
+    variables: Object.fromEntries(variables),
     functions: signatures.map((signature) => fn(signature, () => null)),
     macros: { 'cel.block': block },
   });
 }
 
-/** Neither the text of an expected error nor a deduced type is compared. */
+/** As in Kubernetes, a literal time that is out of range is refused before evaluation. */
+const LITERAL_OUT_OF_RANGE = /invalid (duration|timestamp) argument/;
+
+const isSameType = (left, right) => formatType(toType(left), 99) === formatType(toType(right), 99);
+
+/** The text of an expected error is not compared. */
 function passes(each) {
   const { expr, bindings = {}, value, typedResult, evalError, anyEvalErrors, checkOnly, disableCheck } = each;
   const wantsError = Boolean(evalError ?? anyEvalErrors);
   const variables = Object.fromEntries(Object.keys(bindings).map((name) => [name, decode(bindings[name].value)]));
   try {
     const program = environmentOf(each).compile(withBlockNames(expr), { checked: !disableCheck });
+    if (typedResult && !isSameType(program.type, typeOf(typedResult.deducedType))) return false;
     if (checkOnly) return true;
     const result = program.evaluate(variables, undefined);
     return !wantsError && describe(result) === describe(decode(value ?? typedResult?.result ?? { boolValue: true }));
   } catch (error) {
-    if (error instanceof CelError || error instanceof CelCompileError) return wantsError;
+    if (error instanceof CelError) return wantsError;
+    if (error instanceof CelCompileError) return wantsError && LITERAL_OUT_OF_RANGE.test(error.reason);
     throw error;
   }
 }
 
-/** Reeve has no containers. In the rest it follows cel-go as Kubernetes and Kyverno configure it. */
+/** Reeve has no containers, and `null` fits no other type. In the rest it follows cel-go as Kubernetes and Kyverno configure it. */
 const KNOWN_FAILURES = [
   'fields/qualified_identifier_resolution/map_value_repeat_key',
   'fields/qualified_identifier_resolution/map_value_repeat_key_heterogeneous',
@@ -97,6 +119,7 @@ const KNOWN_FAILURES = [
   'string_ext/format/dyntype support for maps',
   'string_ext/value_errors/indexof_out_of_range',
   'string_ext/value_errors/lastindexof_out_of_range',
+  'type_deductions/legacy_nullable_types/null_assignable_to_abstract_parameter_candidate',
 ];
 
 test("passes 99% of the specification's cases that need no protobuf types", () => {

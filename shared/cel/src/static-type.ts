@@ -20,6 +20,8 @@ const FULL_NAMES = new Map([
 const PRIMITIVES = new Set(['bool', 'int', 'uint', 'double', 'string', 'bytes']);
 
 export const DYN = namedType('dyn');
+/** The type of what is not there, such as the items of `[]`. It acts as `dyn`, but gives way to any type that it meets. */
+const UNDECIDED = namedType('dyn');
 export const BOOL = namedType('bool');
 export const INT = namedType('int');
 export const STRING = namedType('string');
@@ -81,18 +83,19 @@ export function mayBe(actual: Type, wanted: Type, bindings?: TypeBindings): bool
 }
 
 export function substitute(type: Type, bindings: TypeBindings): Type {
-  if (isTypeParameter(type)) return bindings.get(type.name) ?? DYN;
+  if (isTypeParameter(type)) return bindings.get(type.name) ?? UNDECIDED;
   return { ...type, parameters: type.parameters.map((parameter) => substitute(parameter, bindings)) };
 }
 
 /** The most that can be said, to a few levels, of a value that has one type or the other. */
 export function commonType(left: Type, right: Type, levels = 4): Type {
-  if (left === right) return left;
+  if (left === right || right === UNDECIDED) return left;
+  if (left === UNDECIDED) return right;
   if (left.name !== right.name || levels === 0) return DYN;
   const parameters = left.parameters.map((type, index) => commonType(type, parameterOf(right, index), levels - 1));
   return { ...left, parameters };
 }
 
 export function commonTypeOf(types: readonly Type[]): Type {
-  return types.length === 0 ? DYN : types.reduce((left, right) => commonType(left, right));
+  return types.reduce((left, right) => commonType(left, right), UNDECIDED);
 }

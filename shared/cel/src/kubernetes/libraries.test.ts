@@ -20,7 +20,10 @@ test.each([
   ["string(cidr('10.1.2.3/16').masked())", '10.1.0.0/16'],
   ["[ip('::1') == ip('0::1'), ip('::1') == ip('0.0.0.1'), dyn(ip('::1')) == cidr('::1/128')]", [true, false, false]],
 
-  ["cel.bind(u, url('https://me@[::1]:443'), [u.getHost(), u.getHostname(), u.getPort()])", ['[::1]:443', '::1', '443']],
+  [
+    "cel.bind(u, url('https://me@[::1]:443'), [u.getHost(), u.getHostname(), u.getPort()])",
+    ['[::1]:443', '::1', '443'],
+  ],
   ["url('/a b?x=1&x=2&y').getQuery()", { x: ['1', '2'], y: [''] }],
   ["url('/a b').getEscapedPath()", '/a%20b'],
   ["['/path', 'shop.test/a', 'https://shop.test:port'].map(s, isURL(s))", [true, false, false]],

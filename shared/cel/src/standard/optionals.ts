@@ -8,7 +8,7 @@ import { Bytes, isList, type Value } from '../values/value.ts';
 
 export const OPTIONALS: readonly Overload[] = [
   fn('optional.of(T): optional<T>', (value: Value) => Optional.of(value)),
-  fn('optional.none(): optional<dyn>', () => Optional.none),
+  fn('optional.none(): optional<T>', () => Optional.none),
   fn('optional.ofNonZeroValue(T): optional<T>', (value: Value) => Optional.of(isZero(value) ? undefined : value)),
   fn('optional.unwrap(list<optional<T>>): list<T>', presentValues),
   method('list<optional<T>>.unwrapOpt(): list<T>', presentValues),

@@ -29,7 +29,11 @@ test.each([
   ["authorizer.path('/healthz')", asAda({ nonResourceAttributes: { verb: 'get', path: '/healthz' } })],
   [
     "authorizer.serviceAccount('ci', 'bot').group('').resource('pods')",
-    { user: 'system:serviceaccount:ci:bot', groups: ['system:serviceaccounts', 'system:serviceaccounts:ci'], ...onPods({}) },
+    {
+      user: 'system:serviceaccount:ci:bot',
+      groups: ['system:serviceaccounts', 'system:serviceaccounts:ci'],
+      ...onPods({}),
+    },
   ],
 ])('%s becomes a SubjectAccessReview', (check, review) => {
   expect(ask(`${check}.check('get').allowed()`)).toEqual({ value: true, reviews: [review] });

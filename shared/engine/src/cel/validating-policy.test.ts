@@ -45,7 +45,8 @@ describe('validations', () => {
 
   test('validations that each keep to the cost limit stop at their total', () => {
     const subject = object('Pod', 'team/web', { spec: { text: 'a'.repeat(9_000_000) } });
-    const policyWith = (length) => policyOf({ validations: Array(length).fill({ expression: "object.spec.text.startsWith('a')" }) });
+    const policyWith = (length) =>
+      policyOf({ validations: Array(length).fill({ expression: "object.spec.text.startsWith('a')" }) });
     expect(resultOf(policyWith(11), { object: subject }).status).toBe('pass');
     expect(resultOf(policyWith(12), { object: subject }).message).toContain('cost limit exceeded');
   });

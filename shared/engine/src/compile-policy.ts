@@ -2,6 +2,7 @@ import { findKind, splitApiVersion, type KnownKind, type KubeObject } from '@ree
 import { compileCelPolicy } from './cel/compile-cel-policy.ts';
 import { compileClassicPolicy } from './classic/compile-policy.ts';
 import { compileCleanupPolicy } from './deletion/cleanup-policy.ts';
+import { outlineProblem } from './outline.ts';
 import type { Compilation, PolicyProblem } from './rule.ts';
 
 export interface CompileOptions {
@@ -16,7 +17,9 @@ function versionProblem({ apiVersion }: KubeObject, { kind, group, versions }: K
 
 /** Checks a policy of any kind and compiles it. Bad input gives problems, never an exception. */
 export function compilePolicy(raw: KubeObject, { bindings = [] }: CompileOptions = {}): Compilation {
-  const known = typeof raw.apiVersion === 'string' ? findKind(raw) : undefined;
+  const unreadable = outlineProblem(raw);
+  if (unreadable) return { ok: false, problems: [unreadable] };
+  const known = findKind(raw);
   if (known?.role !== 'policy') {
     const message = `${raw.kind} of ${raw.apiVersion} is not a kind of policy that Reeve supports`;
     return { ok: false, problems: [{ path: 'kind', message }] };

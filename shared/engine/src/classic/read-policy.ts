@@ -7,19 +7,7 @@ import {
   type Parsed,
   type RuleSpec,
 } from '@reeve/api';
-
-const MAX_DEPTH = 100;
-
-function isTooDeep(value: unknown, room = MAX_DEPTH): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return room === 0 || Object.values(value).some((member) => isTooDeep(member, room - 1));
-}
-
-/** The refusal of a policy that is too deep to be parsed. */
-export function depthProblem(raw: KubeObject): (Parsed<never> & { ok: false }) | undefined {
-  if (!isTooDeep(raw)) return undefined;
-  return { ok: false, problems: [{ path: 'spec', message: `the policy nests more than ${MAX_DEPTH} levels deep` }] };
-}
+import { outlineProblem } from '../outline.ts';
 
 function unlessEmpty<T extends object>(block: T | undefined): T | undefined {
   return block && Object.values(block).some((member) => member !== undefined) ? block : undefined;
@@ -42,7 +30,9 @@ function tidyRule({ generate, mutate, validate, ...rule }: RuleSpec): RuleSpec {
 
 /** Checks the shape of a ClusterPolicy or Policy, and fills in the defaults. */
 export function readPolicy(raw: KubeObject): Parsed<ClassicPolicy> {
-  const parsed = depthProblem(raw) ?? parseFields(policySchema, raw);
+  const problem = outlineProblem(raw);
+  if (problem) return { ok: false, problems: [problem] };
+  const parsed = parseFields(policySchema, raw);
   if (!parsed.ok) return parsed;
   const { spec } = parsed.value;
   return { ok: true, value: { ...parsed.value, spec: { ...spec, rules: spec.rules?.map(tidyRule) } } };

@@ -1,5 +1,4 @@
 import { cleanupPolicySchema, parseFields, type CleanupPolicy, type KubeObject } from '@reeve/api';
-import { depthProblem } from '../classic/read-policy.ts';
 import { compileConditions } from '../conditions/conditions.ts';
 import { compileBlock } from '../context/block.ts';
 import { recover } from '../evaluation/evaluation-error.ts';
@@ -58,7 +57,7 @@ function compileRule(spec: Spec, home: string | undefined, site: Site): Rule<Del
 
 /** Checks a ClusterCleanupPolicy or CleanupPolicy, and compiles it to one nameless rule. */
 export function compileCleanupPolicy(raw: KubeObject): Compilation {
-  const parsed = depthProblem(raw) ?? parseFields(cleanupPolicySchema, raw);
+  const parsed = parseFields(cleanupPolicySchema, raw);
   if (!parsed.ok) return parsed;
   const { kind, metadata, spec } = parsed.value;
   const home = kind === 'CleanupPolicy' ? metadata.namespace || 'default' : undefined;

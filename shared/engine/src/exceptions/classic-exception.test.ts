@@ -70,3 +70,10 @@ test.each([
     problems: [{ path, message: expect.stringContaining(message) }],
   });
 });
+
+test('refuses what is no object, or nests too deep, and never throws', () => {
+  const key = Array.from({ length: 50_000 }).reduce((inner) => [inner], 1);
+  const deep = rawException({ conditions: { all: [{ key, operator: 'Equals', value: 1 }] } });
+  expect(compileException(deep).problems[0].message).toContain('levels deep');
+  expect(compileException({ kind: 'PolicyException' }).problems[0].message).toContain('apiVersion');
+});

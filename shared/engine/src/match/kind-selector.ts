@@ -7,15 +7,28 @@ type Resource = RuleInput['resource'];
 
 const VERSION = /^(v\d+((alpha|beta)\d+)?|\*)$/;
 
+/** Puts `*` for the group and version that were left out. */
+function fromGroup(parts: string[]): string[] {
+  const [first = '', second = ''] = parts;
+  switch (parts.length) {
+    case 1:
+      return ['*', '*', ...parts];
+    case 2: {
+      // After `*`, a word without capitals is a subresource of every kind, not a kind of every version.
+      const isOfEveryKind = first === '*' && second === second.toLowerCase();
+      return VERSION.test(first) && !isOfEveryKind ? ['*', ...parts] : ['*', '*', ...parts];
+    }
+    case 3:
+      return VERSION.test(first) ? ['*', ...parts] : parts;
+    default:
+      return parts.length === 4 ? parts : [];
+  }
+}
+
 function readKindSelector(text: string): KindSelector {
   const segments = text.split('/');
   const parts = [...segments.slice(0, -1), ...(segments.at(-1) ?? '').split('.')];
-  const [first = '', second = ''] = parts;
-  // After `*`, a word without capitals is a subresource of every kind, not a kind of every version.
-  const versionFirst = VERSION.test(first) && !(parts.length === 2 && first === '*' && second === second.toLowerCase());
-  const omitted = parts.length === 1 ? 2 : parts.length === 2 ? 2 - Number(versionFirst) : Number(versionFirst);
-  const full = parts.length === 4 ? parts : [...Array<string>(omitted).fill('*'), ...parts];
-  const [group = '', version = '', kind = '', subresource = ''] = parts.length > 4 ? [] : full;
+  const [group = '', version = '', kind = '', subresource = ''] = fromGroup(parts);
   return { group, version, kind, subresource };
 }
 

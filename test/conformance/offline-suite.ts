@@ -15,7 +15,8 @@ async function failuresOf(file: string, strict: boolean): Promise<string[]> {
     const { name, message, stack = message } = error as Error;
     return (name === 'InputError' ? message : stack).split('\n');
   }
-  if (rows.length === 0) return ['the test checked nothing'];
+  // A test with no expectations passes, as it does in Kyverno.
+  if (strict && rows.length === 0) return ['the test checked nothing'];
   const failed = rows.filter(({ passed }) => !passed);
   // A policy that is refused fails each of its rows for one reason.
   const refusal = failed.find(({ reason }) => reason === 'Invalid Policy');

@@ -44,6 +44,19 @@ test('posts JSON with headers, and reuses connections', async () => {
   expect(seen.connections).toBeLessThanOrEqual(2);
 });
 
+test('asks for the site that the URL names, whatever the headers say', async () => {
+  const { url, port } = await serve(echo);
+  const answer = clientWith({ httpAllowlist: url }).http({ method: 'GET', url, headers: { Host: 'other.test' } });
+  expect(await echoed(answer)).toMatchObject({ host: `127.0.0.1:${port}` });
+});
+
+test("sends a URL's user and password as Basic credentials", async () => {
+  const { port } = await serve(echo);
+  expect(await echoed(get(`http://ada:p%40ss@127.0.0.1:${port}`))).toMatchObject({
+    authorization: `Basic ${btoa('ada:p@ss')}`,
+  });
+});
+
 test('an error status is an answer', async () => {
   const { url } = await serve((_, response) => response.writeHead(503).end('later'));
   expect(await get(url)).toEqual({ status: 503, body: 'later' });

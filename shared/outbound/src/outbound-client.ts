@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { unescape } from 'node:querystring';
 import type { HttpAnswer, HttpCall } from '@reeve/engine';
 import { messageOf } from '@reeve/runtime';
 import type { Dispatcher } from 'undici';
@@ -27,6 +28,12 @@ export class OutboundError extends Error {
 }
 
 const MAX_CA_BUNDLES = 32;
+
+function credentialsIn(url: string): Record<string, string> {
+  const { username, password } = URL.canParse(url) ? new URL(url) : { username: '', password: '' };
+  if (username + password === '') return {};
+  return { authorization: `Basic ${Buffer.from(unescape(`${username}:${password}`)).toString('base64')}` };
+}
 
 /** The one way in which a policy reaches a service outside the API server. */
 export class OutboundClient {
@@ -82,7 +89,9 @@ export class OutboundClient {
     const given = Object.entries(call.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value] as const);
     const headers = {
       ...(call.body !== undefined && { 'content-type': 'application/json' }),
-      ...Object.fromEntries(given),
+      ...credentialsIn(call.url),
+      // With a Host of its own, a call could reach any site that shares an address with an allowed one.
+      ...Object.fromEntries(given.filter(([name]) => name !== 'host')),
     };
     const tokenFile = this.#settings.apiCallTokenFile;
     if (!call.identify || !tokenFile || 'authorization' in headers) return headers;

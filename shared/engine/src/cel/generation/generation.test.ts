@@ -50,6 +50,12 @@ describe('generator.Apply', () => {
     ]);
   });
 
+  test('names each of several missing sources once', async () => {
+    const sources = '["a", "b"].map(name, resource.Get("v1", "secrets", "vault", name))';
+    const { value } = await evaluate([{ expression: `["x", "y"].all(place, generator.Apply(place, ${sources}))` }]);
+    expect(value.missingSources.map(({ name }) => name).sort()).toEqual(['a', 'b']);
+  });
+
   test('names a source that is missing, also from inside a variable', async () => {
     const variables = [{ name: 'source', expression: 'resource.Get("v1", "secrets", "vault", "token")' }];
     expect(

@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectMeta } from '@reeve/api';
+import { objectKey, type KubeObject, type ObjectMeta } from '@reeve/api';
 import { CelError, hostFn, toJson, type Overload, type Value } from '@reeve/cel';
 import { isJsonObject, type Json, type JsonObject } from '@reeve/json';
 import { copyTo } from '../../classic/copy.ts';
@@ -54,11 +54,15 @@ function desiredFrom(item: JsonObject, wanted: string, cluster: ClusterView): De
 /** Asks for an object, or the items of a list, in `namespace`. A cluster-scoped kind ignores that. */
 export function generate(activation: Activation, namespace: string, value: Json): void {
   const { cluster } = activation;
-  const generated = generatedBy(activation);
-  // `resource.Get` gives null for what does not exist.
-  const missing = value === null && cluster.absent.at(-1);
-  if (missing) generated.missingSources.push(missing);
-  else generated.desired.push(...itemsOf(value).map((item) => desiredFrom(item, namespace, cluster)));
+  const { desired, missingSources } = generatedBy(activation);
+  if (value !== null || cluster.absent.length === 0) {
+    for (const item of itemsOf(value)) desired.push(desiredFrom(item, namespace, cluster));
+    return;
+  }
+  // `resource.Get` gives null for what does not exist, so each null is taken for the latest such read not yet named.
+  const named = new Set(missingSources.map(objectKey));
+  const missing = cluster.absent.findLast((ref) => !named.has(objectKey(ref)));
+  if (missing) missingSources.push(missing);
 }
 
 function apply(activation: Activation, namespace: string, objects: readonly Value[]): true {

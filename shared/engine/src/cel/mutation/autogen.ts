@@ -4,8 +4,11 @@ import type { MutatingSpec } from './policy-patcher.ts';
 
 const POD_FIELD = /\b(object|oldObject|Object)\.(spec|metadata\.(?:labels|annotations))/g;
 const ROOT_LITERAL = /^\s*Object\s*\{/;
-/** Strings and comments are matched so that the braces in them are passed over. */
-const BRACE_OR_TEXT = /"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\/\/.*|[{}]/g;
+/**
+ * Strings and comments are matched so that the braces in them are passed over. A string that is never closed matches
+ * too, or the search would start over at each quote in it.
+ */
+const BRACE_OR_TEXT = /"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|\/\/.*|[{}]/g;
 
 function closingBrace(source: string): number | undefined {
   let depth = 0;

@@ -14,6 +14,11 @@ export function ownValue<T>(object: Readonly<Record<string, T>>, key: string): T
   return Object.hasOwn(object, key) ? object[key] : undefined;
 }
 
+/** Follows member names from `value`. `undefined` if one is absent, or is asked of what is not an object. */
+export function memberAt(value: Json | undefined, ...names: readonly string[]): Json | undefined {
+  return names.reduce((inner, name) => (isJsonObject(inner) ? ownValue(inner, name) : undefined), value);
+}
+
 /** Writes a member. Plain assignment to `__proto__` would replace the prototype instead. */
 export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
   if (key === '__proto__') {

@@ -1,5 +1,5 @@
 import { nearestName, splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
-import { isJsonObject, ownValue, type Json, type JsonObject } from '@reeve/json';
+import { isJsonObject, memberAt, type Json, type JsonObject } from '@reeve/json';
 import type { Lookups } from '../lookups.ts';
 import { isClassic } from '../policy-family.ts';
 import type { CompiledPolicy, FieldPath, Rule } from '../rule.ts';
@@ -15,18 +15,14 @@ type Departure = { depth: number; known: string[] };
 /** Past this many kinds a rule is about objects in general, and each would cost a download. */
 const MAX_KINDS = 8;
 
-function member(value: Json | undefined, key: string): Json | undefined {
-  return isJsonObject(value) ? ownValue(value, key) : undefined;
-}
-
 function schemaIn(document: Json | undefined, { apiVersion, kind }: KindRef): KindSchema | undefined {
-  const named = member(member(document, 'components'), 'schemas');
+  const named = memberAt(document, 'components', 'schemas');
   if (!isJsonObject(named)) return undefined;
   const { version } = splitApiVersion(apiVersion);
   const root = Object.values(named).find((schema) => {
-    const kinds = member(schema, 'x-kubernetes-group-version-kind');
+    const kinds = memberAt(schema, 'x-kubernetes-group-version-kind');
     return (
-      Array.isArray(kinds) && kinds.some((one) => member(one, 'kind') === kind && member(one, 'version') === version)
+      Array.isArray(kinds) && kinds.some((one) => memberAt(one, 'kind') === kind && memberAt(one, 'version') === version)
     );
   });
   return isJsonObject(root) ? { root, named } : undefined;
@@ -34,17 +30,17 @@ function schemaIn(document: Json | undefined, { apiVersion, kind }: KindRef): Ki
 
 /** The API server wraps a reference in `allOf` to put a description beside it. */
 function resolved(schema: Json, named: JsonObject): Json | undefined {
-  const parts = member(schema, 'allOf');
-  const reference = member(Array.isArray(parts) ? parts[0] : schema, '$ref');
-  return typeof reference === 'string' ? member(named, reference.slice(reference.lastIndexOf('/') + 1)) : schema;
+  const parts = memberAt(schema, 'allOf');
+  const reference = memberAt(Array.isArray(parts) ? parts[0] : schema, '$ref');
+  return typeof reference === 'string' ? memberAt(named, reference.slice(reference.lastIndexOf('/') + 1)) : schema;
 }
 
 function departureOf(path: FieldPath, { root, named }: KindSchema): Departure | undefined {
   let schema: Json | undefined = root;
   for (const [depth, name] of path.entries()) {
-    const properties = member(schema, 'properties');
-    if (!isJsonObject(properties) || member(schema, 'x-kubernetes-preserve-unknown-fields')) return undefined;
-    const field = member(properties, name);
+    const properties = memberAt(schema, 'properties');
+    if (!isJsonObject(properties) || memberAt(schema, 'x-kubernetes-preserve-unknown-fields')) return undefined;
+    const field = memberAt(properties, name);
     if (field === undefined) return { depth, known: Object.keys(properties) };
     schema = resolved(field, named);
   }
@@ -65,8 +61,8 @@ function describeUndefined(path: FieldPath, schemas: readonly KindSchema[]): str
 function validatesWithCel(rule: Rule, policy: CompiledPolicy, { spec }: KubeObject): boolean {
   if (rule.action.type !== 'validate' || rule.madeFrom !== undefined || policy.mode === 'JSON') return false;
   if (!isClassic(policy.ref)) return true;
-  const written = [member(spec, 'rules')].flat().find((one) => member(one, 'name') === rule.name);
-  return member(member(written, 'validate'), 'cel') !== undefined;
+  const written = [memberAt(spec, 'rules')].flat().find((one) => memberAt(one, 'name') === rule.name);
+  return memberAt(written, 'validate', 'cel') !== undefined;
 }
 
 /** Warns of the fields that a policy's CEL reads of `object`, and that no kind which it matches has. */

@@ -1,4 +1,4 @@
-import { isJsonObject, ownValue, type Json, type JsonObject } from '@reeve/json';
+import { memberAt, type Json, type JsonObject } from '@reeve/json';
 import type { ClusterView } from '../../evaluation/cluster-view.ts';
 import type { FieldPath, RuleInput } from '../../rule.ts';
 import { builtInTopology, isBuiltInGroup } from './built-in-topology.ts';
@@ -8,36 +8,32 @@ type Resource = RuleInput['resource'];
 
 const SCHEMALESS: Topology = { list: () => undefined, isAtomicObject: () => false };
 
-function dig(value: Json | undefined, ...fields: string[]): Json | undefined {
-  return fields.reduce((inner, field) => (isJsonObject(inner) ? ownValue(inner, field) : undefined), value);
-}
-
 function schemaAt(root: Json | undefined, path: FieldPath): Json | undefined {
   return path.reduce((schema, field) => {
-    const holder = dig(schema, 'items') ?? schema;
-    return dig(holder, 'properties', field) ?? dig(holder, 'additionalProperties');
+    const holder = memberAt(schema, 'items') ?? schema;
+    return memberAt(holder, 'properties', field) ?? memberAt(holder, 'additionalProperties');
   }, root);
 }
 
 function listIn(schema: Json | undefined): ReturnType<Topology['list']> {
-  if (dig(schema, 'type') !== 'array') return undefined;
-  const type = dig(schema, 'x-kubernetes-list-type');
+  if (memberAt(schema, 'type') !== 'array') return undefined;
+  const type = memberAt(schema, 'x-kubernetes-list-type');
   if (type === 'set') return { keys: [], defaults: {} };
-  const named = dig(schema, 'x-kubernetes-list-map-keys');
+  const named = memberAt(schema, 'x-kubernetes-list-map-keys');
   if (type !== 'map' || !Array.isArray(named)) return 'atomic';
   const keys = named.filter((key) => typeof key === 'string');
   return {
     keys,
-    defaults: Object.fromEntries(keys.map((key) => [key, dig(schema, 'items', 'properties', key, 'default')])),
+    defaults: Object.fromEntries(keys.map((key) => [key, memberAt(schema, 'items', 'properties', key, 'default')])),
   };
 }
 
 function customSchema({ group, version, plural }: Resource, cluster: ClusterView): Json | undefined {
   const name = `${plural}.${group}`;
   const definition = cluster.get({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name });
-  const versions = dig(definition, 'spec', 'versions');
-  const served = Array.isArray(versions) ? versions.find((one) => dig(one, 'name') === version) : undefined;
-  return dig(served, 'schema', 'openAPIV3Schema');
+  const versions = memberAt(definition, 'spec', 'versions');
+  const served = Array.isArray(versions) ? versions.find((one) => memberAt(one, 'name') === version) : undefined;
+  return memberAt(served, 'schema', 'openAPIV3Schema');
 }
 
 /** A custom resource's definition is read only if a patch holds a list, so its other objects always merge. */

@@ -22,7 +22,8 @@ function schemaIn(document: Json | undefined, { apiVersion, kind }: KindRef): Ki
   const root = Object.values(named).find((schema) => {
     const kinds = memberAt(schema, 'x-kubernetes-group-version-kind');
     return (
-      Array.isArray(kinds) && kinds.some((one) => memberAt(one, 'kind') === kind && memberAt(one, 'version') === version)
+      Array.isArray(kinds) &&
+      kinds.some((one) => memberAt(one, 'kind') === kind && memberAt(one, 'version') === version)
     );
   });
   return isJsonObject(root) ? { root, named } : undefined;

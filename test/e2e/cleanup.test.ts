@@ -257,6 +257,18 @@ describe.concurrent('policies', () => {
     await remove(stack, policy);
   });
 
+  test('reeve plan shows what a policy would delete, and when, and deletes nothing', async ({ stack }) => {
+    await setUp(stack, 'planned', [item('planned', 'stale', 'stale'), item('planned', 'fresh', 'fresh')]);
+    const file = await fileOf(stack, 'planned', cleanupPolicy('planned', { schedule: '0 0 1 1 * 2090' }));
+    const { code, stdout, stderr } = await reeve(stack.file.kubeconfig, 'plan', '-f', file, '-o', 'json');
+    expect(code, stdout + stderr).toBe(0);
+    expect(JSON.parse(stdout)).toMatchObject({
+      changes: [{ action: 'delete', object: refOf(item('planned', 'stale')) }],
+      notes: [{ message: 'its next run is at 2090-01-01T00:00:00Z' }],
+    });
+    expect(await left(stack, 'planned')).toEqual(['fresh', 'stale']);
+  });
+
   test('admission refuses a policy that could not run', async ({ stack }) => {
     await setUp(stack, 'refused', []);
     const create = (spec) => stack.kube.create(cleanupPolicy('refused', spec));

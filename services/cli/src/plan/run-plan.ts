@@ -7,6 +7,7 @@ import { orBadInput } from '../offline/bad-input.ts';
 import { printData, printLines } from '../output.ts';
 import { backgroundWork } from './background-work.ts';
 import { exceptionFlags, type PlanFlags } from './command.ts';
+import { deletions } from './deletions.ts';
 import { readWishes, stageEdits } from './edits.ts';
 import type { Foresight, PlanStage, Violation } from './foresight.ts';
 import { planLines } from './plan-lines.ts';
@@ -22,7 +23,7 @@ const pauses: Foresight = async ({ ref: policy }: PolicyEdit, { kube, installati
 };
 
 /** In order, each for every policy: a later one sees the writes of those before it. */
-const FORESIGHTS: Foresight[] = [backgroundWork, violations, pauses];
+const FORESIGHTS: Foresight[] = [backgroundWork, deletions, violations, pauses];
 
 function exitCodeOf({ summary, changes }: Plan, { failOn = [] }: PlanFlags): number {
   if (summary.errors > 0) return 1;

@@ -56,7 +56,7 @@ function microseconds(policies: CompiledPolicy[], privileged: boolean, runs: num
 export function benchEvaluation({ corpus, runs }: BenchOptions): void {
   console.log('One evaluation of a Pod under the Pod Security policies, in CPU microseconds');
   const rows = Object.entries(FOLDERS).map(([language, folder]) => {
-    const { policies, refused } = compilePolicies(podSecurityManifests(corpus, folder));
+    const { policies, refused } = compilePolicies(podSecurityManifests(corpus, folder), console.warn);
     if (refused[0]) throw new Error(refused[0].reason);
     const [Conforming, Privileged] = [false, true].map((privileged) => microseconds(policies, privileged, runs));
     return [language, { Policies: policies.length, Conforming, Privileged }];

@@ -1,34 +1,8 @@
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { parseYamlDocuments } from '@reeve/yaml';
-import { describe, expect, test as base } from 'vitest';
-import { run } from '../harness/commands.ts';
-import { REEVE, ROOT } from '../harness/stack.ts';
-
-/** A copy of the example, to be changed and to run commands in. */
-class Example {
-  readonly folder = mkdtempSync(path.join(tmpdir(), 'reeve-example-'));
-
-  constructor() {
-    cpSync(path.join(ROOT, 'examples/owner-label'), this.folder, { recursive: true });
-  }
-
-  read = (file: string) => readFileSync(path.join(this.folder, file), 'utf8');
-  write = (file: string, content: string | Buffer) => writeFileSync(path.join(this.folder, file), content);
-  edit = (file: string, from: string, to: string) => this.write(file, this.read(file).replace(from, to));
-  reeve = (line: string, input?: string) =>
-    run(process.execPath, [REEVE, ...line.split(' ')], { cwd: this.folder, input });
-}
-
-const test = base.extend<{ example: Example }>({
-  // eslint-disable-next-line no-empty-pattern
-  example: async ({}, use) => {
-    const example = new Example();
-    await use(example);
-    rmSync(example.folder, { recursive: true });
-  },
-});
+import { describe, expect } from 'vitest';
+import { test } from '../harness/test-in-example.ts';
 
 describe.concurrent('reeve test', () => {
   test('passes the example, also as PowerShell saves it', async ({ example }) => {
@@ -36,7 +10,7 @@ describe.concurrent('reeve test', () => {
       'services.yaml',
       Buffer.from(`\uFEFF${example.read('services.yaml').replaceAll('\n', '\r\n')}`, 'utf16le'),
     );
-    expect(await example.reeve('test . --remove-color --strict=true')).toEqual({
+    expect(await example.reeve('test . --remove-color --strict=true --skip_headers -f=kyverno-test.yaml')).toEqual({
       code: 0,
       stdout: expect.stringContaining('Test Summary: 3 tests passed and 0 tests failed'),
       stderr: '',

@@ -3,11 +3,12 @@ import { compileCelPolicy } from './cel/compile-cel-policy.ts';
 import { compileClassicPolicy } from './classic/compile-policy.ts';
 import { compileCleanupPolicy } from './deletion/cleanup-policy.ts';
 import { outlineProblem } from './outline.ts';
-import type { Compilation, PolicyProblem } from './rule.ts';
+import type { Compilation, Overlook, PolicyProblem } from './rule.ts';
 
 export interface CompileOptions {
   /** For a native admission policy. Those that name another policy are passed over. */
   bindings?: readonly KubeObject[];
+  overlook?: Overlook;
 }
 
 function versionProblem({ apiVersion }: KubeObject, { kind, group, versions }: KnownKind): PolicyProblem | undefined {
@@ -16,7 +17,7 @@ function versionProblem({ apiVersion }: KubeObject, { kind, group, versions }: K
 }
 
 /** Checks a policy of any kind and compiles it. Bad input gives problems, never an exception. */
-export function compilePolicy(raw: KubeObject, { bindings = [] }: CompileOptions = {}): Compilation {
+export function compilePolicy(raw: KubeObject, { bindings = [], overlook }: CompileOptions = {}): Compilation {
   const unreadable = outlineProblem(raw);
   if (unreadable) return { ok: false, problems: [unreadable] };
   const known = findKind(raw);
@@ -28,5 +29,5 @@ export function compilePolicy(raw: KubeObject, { bindings = [] }: CompileOptions
   if (known.family === 'classic' && !isCleanup) return compileClassicPolicy(raw);
   const problem = versionProblem(raw, known);
   if (problem) return { ok: false, problems: [problem] };
-  return isCleanup ? compileCleanupPolicy(raw) : compileCelPolicy(raw, bindings);
+  return isCleanup ? compileCleanupPolicy(raw) : compileCelPolicy(raw, bindings, overlook);
 }

@@ -264,7 +264,20 @@ export interface PolicyProblem {
   message: string;
 }
 
-export type Compilation = { ok: true; policy: CompiledPolicy } | { ok: false; problems: PolicyProblem[] };
+/**
+ * Takes the problems that keep an object out of a cluster but not from being tried, which Kyverno's CLI does not look
+ * for. They are then no reason to refuse it.
+ */
+export type Overlook = (problems: PolicyProblem[]) => void;
+
+export type Compilation =
+  | { ok: true; policy: CompiledPolicy }
+  | {
+      ok: false;
+      problems: PolicyProblem[];
+      /** A classic policy that has the right shape and uses only what Reeve supports, but fails the policy checks. */
+      failsChecks?: true;
+    };
 
 /** A PolicyException of either family. */
 export interface CompiledException {

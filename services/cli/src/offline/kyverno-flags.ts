@@ -4,7 +4,24 @@ import { Option, type Command } from 'commander';
 export const NO_REGISTRY = 'give the data of images in a values or context file';
 
 /** Kyverno's flags for colour and for its log. Reeve's output has neither. */
-const WITHOUT_EFFECT = ['--remove-color', '-v, --v <level>', '--logtostderr', '--alsologtostderr', '--log_dir <dir>'];
+const WITHOUT_EFFECT = [
+  '--remove-color',
+  '-v, --v <level>',
+  '--logtostderr',
+  '--alsologtostderr',
+  '--add_dir_header',
+  '--alsologtostderrthreshold <severity>',
+  '--legacy_stderr_threshold_behavior',
+  '--log_backtrace_at <place>',
+  '--log_dir <dir>',
+  '--log_file <file>',
+  '--log_file_max_size <size>',
+  '--one_output',
+  '--skip_headers',
+  '--skip_log_headers',
+  '--stderrthreshold <severity>',
+  '--vmodule <levels>',
+];
 
 export interface KyvernoFlags {
   /** Each is refused by name, with its advice on what to do instead. */
@@ -30,16 +47,19 @@ export function addKyvernoFlags(command: Command, { unsupported, idle = [], alia
   }
 }
 
-const SWITCH_WITH_VALUE = /^(--[\w-]+)=(true|false)$/;
+const FLAG_WITH_VALUE = /^(--[\w-]+|-\w)=(.*)$/s;
 
-/** Kyverno's switches can be written `--table=true` and `--table=false`, which commander would refuse. */
+/** Kyverno takes `--table=true`, `-t=false` and `-r=file`, which commander would refuse or misread. */
 export function withPlainSwitches(program: Command, words: string[]): string[] {
   let command = program;
   for (const word of words) command = command.commands.find((each) => each.name() === word) ?? command;
   return words.flatMap((word) => {
-    const [, flag, value] = SWITCH_WITH_VALUE.exec(word) ?? [];
-    if (!flag || !command.options.some((option) => option.long === flag && option.isBoolean())) return [word];
-    return value === 'true' ? [flag] : [];
+    const [, flag, value = ''] = FLAG_WITH_VALUE.exec(word) ?? [];
+    const option = flag && command.options.find(({ long, short }) => flag === long || flag === short);
+    if (!option) return [word];
+    if (!option.isBoolean()) return flag === option.short ? [flag, value] : [word];
+    if (value === 'false') return [];
+    return [value === 'true' ? flag : word];
   });
 }
 

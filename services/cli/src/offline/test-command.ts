@@ -31,5 +31,6 @@ export function addTestCommand(program: Command): void {
     });
   addKyvernoFlags(command, {
     unsupported: { '-b, --git-branch <branch>': 'clone the repository first', '--registry': NO_REGISTRY },
+    idle: ['--kubeconfig <file>'],
   });
 }

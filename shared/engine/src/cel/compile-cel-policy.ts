@@ -12,7 +12,7 @@ import {
   type PolicyBinding,
 } from '@reeve/api';
 import { isJsonObject } from '@reeve/json';
-import type { Compilation } from '../rule.ts';
+import type { Compilation, Overlook } from '../rule.ts';
 import { compileDeletingPolicy } from './deleting-policy.ts';
 import { compileGeneratingPolicy } from './generation/compile-generating-policy.ts';
 import { compileMutatingAdmissionPolicy } from './mutation/compile-mutating-admission-policy.ts';
@@ -20,15 +20,15 @@ import { compileMutatingPolicy } from './mutation/compile-mutating-policy.ts';
 import { compileValidatingAdmissionPolicy } from './validating-admission-policy.ts';
 import { compileValidatingPolicy } from './validating-policy.ts';
 
-type Compiler = (raw: KubeObject, bindings: readonly PolicyBinding[]) => Compilation;
+type Compiler = (raw: KubeObject, bindings: readonly PolicyBinding[], overlook?: Overlook) => Compilation;
 
 function compilerOf<TPolicy>(
   schema: Parameters<typeof parseFields<TPolicy>>[0],
-  compile: (policy: TPolicy, bindings: readonly PolicyBinding[]) => Compilation,
+  compile: (policy: TPolicy, bindings: readonly PolicyBinding[], overlook?: Overlook) => Compilation,
 ): Compiler {
-  return (raw, bindings) => {
+  return (raw, bindings, overlook) => {
     const parsed = parseFields(schema, raw);
-    return parsed.ok ? compile(parsed.value, bindings) : parsed;
+    return parsed.ok ? compile(parsed.value, bindings, overlook) : parsed;
   };
 }
 
@@ -37,7 +37,7 @@ const COMPILERS: Record<string, Compiler> = {
   ValidatingPolicy: compilerOf(validatingPolicySchema, compileValidatingPolicy),
   MutatingPolicy: compilerOf(mutatingPolicySchema, compileMutatingPolicy),
   GeneratingPolicy: compilerOf(generatingPolicySchema, compileGeneratingPolicy),
-  DeletingPolicy: compilerOf(deletingPolicySchema, compileDeletingPolicy),
+  DeletingPolicy: compilerOf(deletingPolicySchema, (policy, _, overlook) => compileDeletingPolicy(policy, overlook)),
   ValidatingAdmissionPolicy: compilerOf(validatingAdmissionPolicySchema, compileValidatingAdmissionPolicy),
   MutatingAdmissionPolicy: compilerOf(mutatingAdmissionPolicySchema, compileMutatingAdmissionPolicy),
 };
@@ -61,10 +61,10 @@ function readBindings({ kind, metadata }: KubeObject, candidates: readonly KubeO
 }
 
 /** A policy of `policies.kyverno.io`, or one of Kubernetes' own. */
-export function compileCelPolicy(raw: KubeObject, candidates: readonly KubeObject[]): Compilation {
+export function compileCelPolicy(raw: KubeObject, candidates: readonly KubeObject[], overlook?: Overlook): Compilation {
   const compile = COMPILERS[raw.kind.replace(/^Namespaced/, '')];
   if (!compile)
     return { ok: false, problems: [{ path: 'kind', message: `${raw.kind} is not supported by Reeve yet` }] };
   const bindings = readBindings(raw, candidates);
-  return bindings.ok ? compile(raw, bindings.value) : bindings;
+  return bindings.ok ? compile(raw, bindings.value, overlook) : bindings;
 }

@@ -79,7 +79,7 @@ test.each([
   ],
   [{}, '.generate.namespace', 'cannot generate resources in other', { namespace: 'elsewhere' }],
 ])('refuses %#', (rule, path, message, spec?) => {
-  expect(compilePolicy(policyOf(rule, spec))).toEqual({ ok: false, problems: [problem(path, message)] });
+  expect(compilePolicy(policyOf(rule, spec))).toMatchObject({ ok: false, problems: [problem(path, message)] });
 });
 
 test('accepts empty blocks, nulls and settings that mean nothing here', () => {

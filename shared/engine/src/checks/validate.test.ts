@@ -39,7 +39,7 @@ test.each([
   [excluding({ controlName: 'Seccomp', restrictedField: 'a' }), `${EXCLUSION}.values`, 'values is required'],
   [excluding({ controlName: 'Seccomp', values: ['a'] }), `${EXCLUSION}.restrictedField`, 'restrictedField is required'],
 ])('refuses %j', (validate, path, message) => {
-  expect(compilePolicy(policyOf({ validate }))).toEqual({
+  expect(compilePolicy(policyOf({ validate }))).toMatchObject({
     ok: false,
     problems: [{ path: `spec.rules[0].validate${path}`, message: expect.stringContaining(message) }],
   });

@@ -23,6 +23,7 @@ export function compileClassicPolicy(raw: KubeObject): Compilation {
   const { kind, metadata, spec } = policy;
   const home = homeOf(policy);
   checkPolicy(policy, problems);
+  const failsChecks = problems.length > 0;
   const site = Site.root('spec.rules', problems);
   const written = (spec.rules ?? []).flatMap((rule, i) =>
     (rule.generate ?? rule.mutate ?? rule.validate) ? compileRule(rule, spec, home, site.at(i)) : [],
@@ -37,7 +38,7 @@ export function compileClassicPolicy(raw: KubeObject): Compilation {
     })),
   ];
   const rules = behindWebhookConditions(unconditional, spec.webhookConfiguration?.matchConditions, { problems, home });
-  if (problems.length > 0) return { ok: false, problems: distinct(problems) };
+  if (problems.length > 0) return { ok: false, problems: distinct(problems), ...(failsChecks && { failsChecks }) };
   return {
     ok: true,
     policy: {

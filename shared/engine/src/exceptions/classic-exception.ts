@@ -7,7 +7,7 @@ import { after } from '../evaluation/eventually.ts';
 import { Frame } from '../evaluation/frame.ts';
 import { Site } from '../evaluation/site.ts';
 import { isClassic } from '../policy-family.ts';
-import type { CompiledException, ExceptionCompilation, FieldPath, Outcome, PolicyProblem } from '../rule.ts';
+import type { CompiledException, ExceptionCompilation, FieldPath, Outcome, Overlook, PolicyProblem } from '../rule.ts';
 import { compileExceptionMatch } from './exception-match.ts';
 
 const APPLIES: Outcome<true> = { status: 'pass', value: true };
@@ -45,7 +45,7 @@ function compileApplies({ match, conditions }: ExceptionSpec, site: Site): Compi
 }
 
 /** Checks a PolicyException of `kyverno.io` and compiles it. Bad input gives problems. */
-export function compileClassicException(raw: KubeObject): ExceptionCompilation {
+export function compileClassicException(raw: KubeObject, overlook?: Overlook): ExceptionCompilation {
   const parsed = parseFields(exceptionSchema, raw);
   if (!parsed.ok) return parsed;
   const { apiVersion, metadata, spec } = parsed.value;
@@ -53,6 +53,7 @@ export function compileClassicException(raw: KubeObject): ExceptionCompilation {
   const reads = new Set<FieldPath>();
   const site = Site.root('spec', problems).collectingInto(reads);
   checkException(spec, site);
+  if (overlook && problems.length > 0) overlook(problems.splice(0));
   const applies = compileApplies(spec, site);
   if (problems.length > 0) return { ok: false, problems };
 

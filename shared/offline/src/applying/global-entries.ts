@@ -1,11 +1,18 @@
 import { globalContextEntrySchema, type GlobalContextEntry, type KubeObject } from '@reeve/api';
 import type { Lookups } from '@reeve/engine';
-import type { Json } from '@reeve/json';
-import { parseFormat } from '../formats/format.ts';
+import { isJsonObject, type Json } from '@reeve/json';
+import { parseFormat, type Warn } from '../formats/format.ts';
 import { search } from '../formats/mocks.ts';
 
 export const isGlobalEntry = ({ apiVersion, kind }: KubeObject): boolean =>
   kind === 'GlobalContextEntry' && apiVersion.startsWith('kyverno.io/');
+
+export function warnOfServiceEntries(objects: readonly KubeObject[], warn: Warn): void {
+  for (const { metadata, spec } of objects.filter(isGlobalEntry)) {
+    if (!isJsonObject(spec) || !isJsonObject(spec.apiCall) || !spec.apiCall.service) continue;
+    warn(`GlobalContextEntry ${metadata.name} calls a service, so it has no data here: give its data in a test`);
+  }
+}
 
 async function load({ spec }: GlobalContextEntry, lookups: Lookups): Promise<Json | undefined> {
   const { kubernetesResource, apiCall } = spec;

@@ -19,7 +19,7 @@ import {
   type RefusedPolicy,
 } from '../run/policy-set.ts';
 import type { Scene, Subject, World } from '../run/scene.ts';
-import { globalEntriesOver, isGlobalEntry } from './global-entries.ts';
+import { globalEntriesOver, isGlobalEntry, warnOfServiceEntries } from './global-entries.ts';
 
 /** The paths that `reeve apply` is given. */
 export interface ApplyInputs {
@@ -73,7 +73,11 @@ function fileWorld(
   const context = inputs.context ? readContext(inputs.context) : NO_CONTEXT;
   const params = readResources(inputs.params);
   const others = [...readResources(inputs.targets), ...params, ...context.resources, ...namespacesOf(values)];
-  const kinds = new KindTable(readResources(inputs.crds).flatMap(kindsDefinedBy), [...resources, ...others]);
+  const defined = readResources(inputs.crds).flatMap(kindsDefinedBy);
+  if (inputs.crds.length > 0 && defined.length === 0) {
+    throw new InputError(`there is no CustomResourceDefinition in ${inputs.crds.map(nameOfFile).join(', ')}`);
+  }
+  const kinds = new KindTable(defined, [...resources, ...others]);
   const entries = resources.filter(isGlobalEntry);
   const over = (objects: KubeObject[]): Lookups => {
     const placed = objects.map((object) => kinds.place(object));
@@ -107,7 +111,7 @@ function valuesOf({ values, settings }: ApplyInputs, warn: Warn): Values {
 
 export async function stageApplication(inputs: ApplyInputs, outside: Outside, warn: Warn): Promise<Application> {
   const manifests = readManifests(inputs.policies, warn);
-  const { policies, refused } = compilePolicies(manifests);
+  const { policies, refused } = compilePolicies(manifests, warn);
   if (policies.length + refused.length === 0) {
     throw new InputError(`there is no policy in ${inputs.policies.map(nameOfFile).join(', ')}`);
   }
@@ -117,14 +121,18 @@ export async function stageApplication(inputs: ApplyInputs, outside: Outside, wa
   if (inputs.resources.length > 0 && resources.length === 0) {
     warn(`there is no resource in ${inputs.resources.map(nameOfFile).join(', ')}`);
   }
+  warnOfServiceEntries(resources, warn);
   const [world, kinds] = fileWorld(inputs, resources, values, outside);
-  const exceptions = compileExceptions([
-    ...readManifests(inputs.exceptions, warn),
-    ...(inputs.exceptionsAmong.policies ? manifests.filter(isException) : []),
-    ...(inputs.exceptionsAmong.resources ? resources : [])
-      .map((object) => ({ file: '--resource', object }))
-      .filter(isException),
-  ]);
+  const exceptions = compileExceptions(
+    [
+      ...readManifests(inputs.exceptions, warn),
+      ...(inputs.exceptionsAmong.policies ? manifests.filter(isException) : []),
+      ...(inputs.exceptionsAmong.resources ? resources : [])
+        .map((object) => ({ file: '--resource', object }))
+        .filter(isException),
+    ],
+    warn,
+  );
   const requester = inputs.userInfo ? readRequester(inputs.userInfo, warn) : undefined;
   const objects = [
     ...resources.filter((object) => !isGlobalEntry(object)).map((object) => kinds.place(object)),

@@ -12,9 +12,11 @@ const scratch = Buffer.allocUnsafe(64 * 1024);
 
 export const nameOfFile = (file: string): string => (file === STANDARD_INPUT ? 'standard input' : file);
 
+export const isUrl = (file: string): boolean => /^https?:\/\//.test(file);
+
 /** Turns a failure of the file system into an `InputError` that names the file. */
 export function accessing<T>(file: string, access: () => T): T {
-  if (/^https?:\/\//.test(file)) {
+  if (isUrl(file)) {
     throw new InputError(`${file}: URLs and git repositories are not supported: download or clone it first`);
   }
   try {

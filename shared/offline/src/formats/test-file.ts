@@ -1,6 +1,6 @@
 import path from 'node:path';
 import * as z from 'zod';
-import { readDocuments } from '../files/read.ts';
+import { isUrl, readDocuments } from '../files/read.ts';
 import { InputError } from '../input-error.ts';
 import { fields, header, parseFormat, text, texts, warnIfHeaderless, type Warn } from './format.ts';
 import { globalEntriesSchema, responsesSchema } from './mocks.ts';
@@ -131,5 +131,5 @@ export function readTests(file: string, warn: Warn): Test[] {
 
 /** Where a path that the test names is. */
 export function locate(test: Test, file: string): string {
-  return path.isAbsolute(file) || /^https?:/.test(file) ? file : path.join(path.dirname(test.file), file);
+  return path.isAbsolute(file) || isUrl(file) ? file : path.join(path.dirname(test.file), file);
 }

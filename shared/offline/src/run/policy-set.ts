@@ -5,6 +5,7 @@ import {
   describeProblems,
   type CompiledException,
   type CompiledPolicy,
+  type Overlook,
   type PolicyProblem,
 } from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
@@ -21,6 +22,8 @@ export interface RefusedPolicy {
   name: string;
   /** The file, and each problem with its field's path. */
   reason: string;
+  /** It fails the checks of a classic policy, for which Kyverno's tests skip one. */
+  failsChecks: boolean;
 }
 
 export interface PolicySet {
@@ -39,6 +42,10 @@ export const isException = (manifest: Manifest): boolean => roleOf(manifest) ===
 
 function describeRefusal({ file, object }: Manifest, problems: PolicyProblem[]): string {
   return `${file}: ${object.kind} ${object.metadata.name ?? ''}: ${describeProblems(problems)}`;
+}
+
+function warningOf(manifest: Manifest, warn: Warn): Overlook {
+  return (problems) => warn(`${describeRefusal(manifest, problems)}. It runs here, but a cluster would refuse it`);
 }
 
 /** A folder of policies tends to hold other things too, so they are warned of only in a file that was named. */
@@ -72,7 +79,7 @@ function placed(object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, namespace: 'default' } };
 }
 
-export function compilePolicies(manifests: readonly Manifest[]): PolicySet {
+export function compilePolicies(manifests: readonly Manifest[], warn: Warn): PolicySet {
   const set: PolicySet = { policies: [], refused: [] };
   for (const manifest of manifests.filter(isPolicy)) {
     const { kind, metadata } = manifest.object;
@@ -81,18 +88,22 @@ export function compilePolicies(manifests: readonly Manifest[]): PolicySet {
       .filter(({ spec, ...binding }) => {
         return binding.kind === `${kind}Binding` && isJsonObject(spec) && spec.policyName === metadata.name;
       });
-    const compiled = compilePolicy(placed(manifest.object), { bindings });
-    if (compiled.ok) set.policies.push(compiled.policy);
-    else set.refused.push({ name: metadata.name ?? '', reason: describeRefusal(manifest, compiled.problems) });
+    const compiled = compilePolicy(placed(manifest.object), { bindings, overlook: warningOf(manifest, warn) });
+    if (compiled.ok) {
+      set.policies.push(compiled.policy);
+    } else {
+      const { problems, failsChecks = false } = compiled;
+      set.refused.push({ name: metadata.name ?? '', reason: describeRefusal(manifest, problems), failsChecks });
+    }
   }
   return set;
 }
 
 /** Throws on an exception that is wrong, since results without it would mislead. */
-export function compileExceptions(manifests: readonly Manifest[]): CompiledException[] {
+export function compileExceptions(manifests: readonly Manifest[], warn: Warn): CompiledException[] {
   return manifests.map((manifest) => {
     if (!isException(manifest)) throw new InputError(`${manifest.file}: a ${manifest.object.kind} is no exception`);
-    const compiled = compileException(placed(manifest.object));
+    const compiled = compileException(placed(manifest.object), warningOf(manifest, warn));
     if (compiled.ok) return compiled.exception;
     throw new InputError(describeRefusal(manifest, compiled.problems));
   });

@@ -26,8 +26,11 @@ function policiesNamed(expected: Expectation, { scene }: Stage): CompiledPolicy[
 function absence(expected: Expectation, { scene, refused }: Stage): Judgement {
   const refusal = refused.find(({ name }) => name === nameOfPolicy(expected));
   if (refusal) {
-    const judgement = { passed: expected.result === 'skip', reason: 'Invalid Policy', message: refusal.reason };
-    return judgement.passed ? { ...judgement, doubt: `policy ${expected.policy} is skipped as invalid` } : judgement;
+    const passed = refusal.failsChecks || expected.result === 'skip';
+    const judgement = { passed, reason: 'Invalid Policy', message: refusal.reason };
+    return passed
+      ? { ...judgement, doubt: `policy ${expected.policy} is invalid, so nothing of it is tested` }
+      : judgement;
   }
   const names = scene.policies.map(({ ref }) => ref.name);
   const message = `there is no policy "${expected.policy}"${hint(nameOfPolicy(expected), names)}`;

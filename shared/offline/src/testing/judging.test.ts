@@ -132,3 +132,37 @@ test('selects expectations, and of their resources only those asked for', () => 
   expect(parseSelector('rule=memory')(expected)).toBeUndefined();
   expect(() => parseSelector('kind=Pod')).toThrow('"kind=Pod" is not policy=NAME');
 });
+
+test('skips a classic policy that fails its checks, with a warning, unless it is strict', async () => {
+  const invalid = {
+    ...files,
+    'policy.yaml': classic({ validate: { deny: {} } }, { admission: false, background: false }),
+  };
+  const results = [{ resources: ['owned'], result: 'fail' }];
+  const { reasons, warnings } = await tested(invalid, { results });
+  expect(reasons).toEqual(['Invalid Policy']);
+  expect(warnings).toEqual([
+    expect.stringContaining('disabling both admission and background'),
+    expect.stringContaining('nothing of it is tested'),
+  ]);
+  expect((await tested(invalid, { results }, true)).reasons).toEqual(['FAILED Invalid Policy']);
+});
+
+test('fails a policy that Kyverno would run and Reeve does not', async () => {
+  const unsupported = { ...files, 'policy.yaml': classic({ validate: { assert: { object: {} } } }) };
+  const { reasons } = await tested(unsupported, { results: [{ resources: ['owned'], result: 'pass' }] });
+  expect(reasons).toEqual(['FAILED Invalid Policy']);
+});
+
+test('warns of a missing file, but refuses it when it is the first of its list, or when strict', async () => {
+  const results = [{ resources: ['owned'], cloneSourceResource: 'lost.yaml', result: 'pass' }];
+  const resources = ['resources.yaml', 'gone.yaml'];
+  expect(await tested(files, { resources, results })).toMatchObject({
+    reasons: ['Ok'],
+    warnings: ['gone.yaml: no such file or directory', 'lost.yaml: no such file or directory'],
+  });
+  await expect(tested(files, { resources, results }, true)).rejects.toThrow('gone.yaml: no such file');
+  await expect(tested(files, { resources: resources.toReversed(), results })).rejects.toThrow(
+    'gone.yaml: no such file',
+  );
+});

@@ -1,5 +1,6 @@
 import type { Warn } from '../formats/format.ts';
 import type { Test } from '../formats/test-file.ts';
+import { InputError } from '../input-error.ts';
 import { checkExpectation } from './check-expectation.ts';
 import { Judge } from './judge.ts';
 import { observe, type Observation } from './observations.ts';
@@ -7,15 +8,19 @@ import type { Row } from './row.ts';
 import { stageTest } from './stage-test.ts';
 
 export interface TestOptions {
-  /** Fails a row that passes with a doubt. */
+  /** Fails a row that passes with a doubt, and refuses a test that names a missing file. */
   strict: boolean;
   warn: Warn;
+}
+
+function refuse(message: string): never {
+  throw new InputError(message);
 }
 
 /** Checks every expectation of a test. Throws an `InputError` when one of its files cannot be used. */
 export async function runTest(test: Test, { strict, warn }: TestOptions): Promise<Row[]> {
   if (test.results.length === 0) return [];
-  const stage = stageTest(test, warn);
+  const stage = stageTest(test, warn, strict ? refuse : warn);
   for (const { reason } of stage.refused) warn(reason);
   const judge = new Judge(test, stage.kinds);
   const runs = new Map<string, Observation[]>();

@@ -1,10 +1,11 @@
+import { existsSync } from 'node:fs';
 import { describeObject, objectKey, refOf, type KubeObject } from '@reeve/api';
 import { familyOf, type CompiledPolicy, type Lookups, type Rule } from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
 import { fileLookups, responseTo, withParamsAnywhere, type Mocks } from '../cluster/file-lookups.ts';
 import { kindsDefinedBy, KindTable, warnOfMisspeltKinds } from '../cluster/kind-table.ts';
 import { readResources } from '../files/objects.ts';
-import { readDocument } from '../files/read.ts';
+import { isUrl, readDocument } from '../files/read.ts';
 import { NO_CONTEXT, readClusterResources, readContext } from '../formats/context.ts';
 import type { Warn } from '../formats/format.ts';
 import { globalEntryData, type MockResponse } from '../formats/mocks.ts';
@@ -39,6 +40,17 @@ function readCluster(test: Test): KubeObject[] {
     const { resources, crds } = readClusterResources(locate(test, file));
     return [...resources, ...readResources(crds.map((crd) => locate(test, crd)))];
   });
+}
+
+/** As in Kyverno, only the first of the files has to be there. */
+function readListed(files: readonly string[], passOver: Warn): KubeObject[] {
+  return readResources(files.filter((file, i) => i === 0 || isThere(file, passOver)));
+}
+
+function isThere(file: string, passOver: Warn): boolean {
+  if (isUrl(file) || existsSync(file)) return true;
+  passOver(`${file}: no such file or directory`);
+  return false;
 }
 
 function readPayload(test: Test, payload: string): Subject {
@@ -112,19 +124,22 @@ function worldOf(test: Test, cast: Cast, kinds: KindTable, mocks: Mocks): World 
   };
 }
 
-export function stageTest(test: Test, warn: Warn): Stage {
+/** `passOver` hears of each missing file that the test can run without. */
+export function stageTest(test: Test, warn: Warn, passOver: Warn): Stage {
   const at = (file: string): string => locate(test, file);
   const values = test.values ?? (test.variables ? readValues(at(test.variables), warn) : NO_VALUES);
   const context = test.context ? readContext(at(test.context)) : NO_CONTEXT;
   const sourceFiles = new Set(test.results.flatMap(({ cloneSourceResource }) => cloneSourceResource || []));
   const cast: Cast = {
-    resources: readResources(test.resources.map(at)),
-    targets: readResources(test.targetResources.map(at)),
-    params: readResources(test.paramResources.map(at)),
+    resources: readListed(test.resources.map(at), passOver),
+    targets: readListed(test.targetResources.map(at), passOver),
+    params: readListed(test.paramResources.map(at), passOver),
     context: context.resources,
     namespaces: namespacesOf(values),
     cluster: readCluster(test),
-    sources: new Map([...sourceFiles].map((file) => [file, readResources([at(file)])])),
+    sources: new Map(
+      [...sourceFiles].map((file) => [file, isThere(at(file), passOver) ? readResources([at(file)]) : []]),
+    ),
   };
   const { sources, ...lists } = cast;
   const everything = [...Object.values(lists), ...sources.values()].flat();
@@ -134,8 +149,8 @@ export function stageTest(test: Test, warn: Warn): Stage {
     globalEntries: new Map(test.globalContextEntries.map((entry) => [entry.name, globalEntryData(entry, at)])),
     images: context.images,
   });
-  const { policies, refused } = compilePolicies(readManifests(test.policies.map(at), warn));
-  const exceptions = compileExceptions(readManifests(test.exceptions.map(at), warn));
+  const { policies, refused } = compilePolicies(readManifests(test.policies.map(at), warn), warn);
+  const exceptions = compileExceptions(readManifests(test.exceptions.map(at), warn), warn);
   const requester = test.userinfo ? readRequester(at(test.userinfo), warn) : undefined;
   const warnOfTest: Warn = (message) => warn(`${test.file}: ${message}`);
   warnOfMisspeltKinds(cast.resources, warnOfTest);

@@ -232,3 +232,40 @@ test.each([
   const files = { 'policy.yaml': cel(kind, { validations: [{ expression }] }), 'resources.yaml': settings('a') };
   expect((await tested(files, { results: [{ result: 'pass' }] })).reasons).toEqual(['Ok']);
 });
+
+test('a DeletingPolicy without matchConstraints judges payloads and no resource', async () => {
+  const conditions = [{ name: 'old', expression: 'object.?days.orValue(99) > 30' }];
+  const files = {
+    'policy.yaml': cel('DeletingPolicy', { matchConstraints: undefined, schedule: '0 0 * * *', conditions }),
+    'resources.yaml': settings('a'),
+    'old.json': { days: 31 },
+    'new.json': { days: 1 },
+  };
+  const results = [
+    { resources: ['old.json'], result: 'pass' },
+    { resources: ['new.json'], result: 'fail' },
+    { resources: ['a'], result: 'skip' },
+  ];
+  const { reasons, warnings } = await tested(files, { jsonPayloads: ['old.json', 'new.json'], results });
+  expect(reasons).toEqual(['Ok', 'Ok', 'Excluded']);
+  expect(warnings[0]).toMatch(/spec\.matchConstraints: Required value.*a cluster would refuse it/);
+});
+
+test('an exception that a cluster would refuse still excuses, with a warning', async () => {
+  const match = { any: [{ resources: { names: ['b'] }, subjects: [{ kind: 'User', name: 'dev' }] }] };
+  const files = {
+    'policy.yaml': classic({ validate: { deny: {} } }),
+    'resources.yaml': resources,
+    'user.yaml': { apiVersion: 'cli.kyverno.io/v1alpha1', kind: 'UserInfo', userInfo: { username: 'dev' } },
+    'exception.yaml': {
+      ...object('PolicyException', 'e', { spec: { exceptions: [{ policyName: 'p', ruleNames: ['r'] }], match } }),
+      apiVersion: 'kyverno.io/v2',
+    },
+  };
+  const results = [
+    { resources: ['a'], result: 'fail' },
+    { resources: ['b'], result: 'skip' },
+  ];
+  const { reasons, warnings } = await tested(files, { exceptions: ['exception.yaml'], userinfo: 'user.yaml', results });
+  expect([reasons, warnings]).toEqual([['Ok', 'Ok'], [expect.stringMatching(/user info.*a cluster would refuse it/)]]);
+});

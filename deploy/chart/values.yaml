@@ -105,6 +105,15 @@ reconciler:
     requests: { cpu: 50m, memory: 160Mi }
     limits: { memory: 512Mi }
 
+# With it switched off, admission and the workers send no results.
+reports:
+  enabled: true
+  replicas: 1
+  httpPort: 8080
+  resources:
+    requests: { cpu: 50m, memory: 160Mi }
+    limits: { memory: 512Mi }
+
 cleanup:
   enabled: true
   replicas: 1

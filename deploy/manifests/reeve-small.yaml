@@ -39,6 +39,8 @@ rules:
       - policyexceptions.policies.kyverno.io
       - policyreports.wgpolicyk8s.io
       - clusterpolicyreports.wgpolicyk8s.io
+      - ephemeralreports.reports.kyverno.io
+      - clusterephemeralreports.reports.kyverno.io
     resources:
       - customresourcedefinitions
     verbs:
@@ -1061,6 +1063,9 @@ subjects:
   - kind: ServiceAccount
     name: reeve-background-controller
     namespace: reeve
+  - kind: ServiceAccount
+    name: reeve-reports-controller
+    namespace: reeve
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -1077,6 +1082,9 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: reeve-background-controller
+    namespace: reeve
+  - kind: ServiceAccount
+    name: reeve-reports-controller
     namespace: reeve
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1376,6 +1384,9 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: reeve-background-controller
+    namespace: reeve
+  - kind: ServiceAccount
+    name: reeve-reports-controller
     namespace: reeve
 ---
 apiVersion: rbac.authorization.k8s.io/v1

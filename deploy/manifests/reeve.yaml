@@ -39,6 +39,8 @@ rules:
       - policyexceptions.policies.kyverno.io
       - policyreports.wgpolicyk8s.io
       - clusterpolicyreports.wgpolicyk8s.io
+      - ephemeralreports.reports.kyverno.io
+      - clusterephemeralreports.reports.kyverno.io
     resources:
       - customresourcedefinitions
     verbs:
@@ -268,6 +270,28 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
+  name: reeve-reports
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: reports
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: reeve
+      app.kubernetes.io/instance: reeve
+      app.kubernetes.io/component: reports
+  policyTypes:
+    - Ingress
+  ingress:
+    - ports:
+        - port: 8080
+          protocol: TCP
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
   name: reeve-worker
   namespace: reeve
   labels:
@@ -394,6 +418,24 @@ spec:
       app.kubernetes.io/name: reeve
       app.kubernetes.io/instance: reeve
       app.kubernetes.io/component: reconciler
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: reeve-reports
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: reports
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: reeve
+      app.kubernetes.io/instance: reeve
+      app.kubernetes.io/component: reports
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -1787,6 +1829,29 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
+  name: reeve-reports-metrics
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: reports
+    reeve.io/metrics: 'true'
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: reports
+  ports:
+    - name: metrics
+      port: 8080
+      targetPort: http
+      protocol: TCP
+---
+apiVersion: v1
+kind: Service
+metadata:
   name: reeve-worker-metrics
   namespace: reeve
   labels:
@@ -2329,6 +2394,139 @@ spec:
               - key: ca.crt
                 path: ca.crt
             secretName: reeve-nats-reconciler
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: reeve-reports
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: reports
+spec:
+  replicas: 1
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: reeve
+      app.kubernetes.io/instance: reeve
+      app.kubernetes.io/component: reports
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: reports
+        app.kubernetes.io/instance: reeve
+        app.kubernetes.io/name: reeve
+    spec:
+      serviceAccountName: reeve-reports-controller
+      terminationGracePeriodSeconds: 30
+      enableServiceLinks: false
+      securityContext:
+        fsGroup: 1000
+        runAsGroup: 1000
+        runAsNonRoot: true
+        runAsUser: 1000
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: reeve
+              app.kubernetes.io/instance: reeve
+              app.kubernetes.io/component: reports
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: reeve
+              app.kubernetes.io/instance: reeve
+              app.kubernetes.io/component: reports
+      containers:
+        - name: reeve
+          image: localhost/reeve:0.1.0
+          imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop:
+                - ALL
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 50m
+              memory: 160Mi
+          args:
+            - run
+            - reports
+          env:
+            - name: REEVE_HTTP_PORT
+              value: '8080'
+            - name: REEVE_INSTALL_NAME
+              value: reeve
+            - name: REEVE_LISTEN_HOST
+              value: ''
+            - name: REEVE_NAMESPACE
+              value: reeve
+            - name: REEVE_NATS_CA_FILE
+              value: /etc/reeve/nats/ca.crt
+            - name: REEVE_NATS_PASSWORD
+              valueFrom:
+                secretKeyRef:
+                  key: password
+                  name: reeve-nats-reports
+            - name: REEVE_NATS_REPLICAS
+              value: '3'
+            - name: REEVE_NATS_URL
+              value: tls://reeve-nats.reeve.svc:4222
+            - name: REEVE_NATS_USER
+              valueFrom:
+                secretKeyRef:
+                  key: user
+                  name: reeve-nats-reports
+          ports:
+            - name: http
+              containerPort: 8080
+              protocol: TCP
+          startupProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 5
+            timeoutSeconds: 5
+          volumeMounts:
+            - mountPath: /etc/reeve/nats
+              name: nats-ca
+              readOnly: true
+      volumes:
+        - name: nats-ca
+          secret:
+            items:
+              - key: ca.crt
+                path: ca.crt
+            secretName: reeve-nats-reports
 ---
 apiVersion: apps/v1
 kind: Deployment

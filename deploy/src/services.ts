@@ -2,6 +2,7 @@ import { service as admission } from '@reeve/admission';
 import { service as cleanup } from '@reeve/cleanup';
 import { service as console } from '@reeve/console';
 import { service as reconciler } from '@reeve/reconciler';
+import { service as reports } from '@reeve/reports-service';
 import type { SettingSpecs } from '@reeve/runtime';
 import { service as worker } from '@reeve/worker';
 
@@ -10,6 +11,7 @@ export const SERVICES = {
   admission: { controller: 'admission', settings: admission.settings },
   worker: { controller: 'background', settings: worker.settings },
   reconciler: { controller: 'background', settings: reconciler.settings },
+  reports: { controller: 'reports', settings: reports.settings },
   cleanup: { controller: 'cleanup', settings: cleanup.settings },
   console: { controller: 'console', settings: console.settings },
 } satisfies Record<string, { controller: string; settings: SettingSpecs }>;

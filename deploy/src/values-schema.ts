@@ -1,6 +1,7 @@
 import { labelSelectorSchema } from '@reeve/api';
 import { busSettings } from '@reeve/bus';
 import { installSettings } from '@reeve/install';
+import { reportingSettings } from '@reeve/reporting';
 import { storeSettings } from '@reeve/requests';
 import type { SettingSpecs } from '@reeve/runtime';
 import * as z from 'zod';
@@ -52,7 +53,7 @@ const service = (name: keyof typeof SERVICES): z.ZodObject =>
 function commonSettings(): z.ZodType {
   const all = Object.values(SERVICES).map((each): SettingSpecs => each.settings);
   const common = Object.entries(SERVICES.worker.settings).filter(([key]) => all.every((specs) => key in specs));
-  return settings({ ...Object.fromEntries(common), ...storeSettings });
+  return settings({ ...Object.fromEntries(common), ...storeSettings, ...reportingSettings });
 }
 
 const image = section({
@@ -115,6 +116,7 @@ const values = section({
     }),
   }),
   reconciler: service('reconciler'),
+  reports: service('reports'),
   cleanup: service('cleanup'),
   console: service('console').extend({ consolePort: port }),
   all: workload,

@@ -141,6 +141,51 @@ services:
       - reconcilePeriod
       - pollPeriod
       - updateRequestThreshold
+  reports:
+    controller: reports
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - configMapName
+      - backgroundServiceAccount
+      - cleanupServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
+      - natsUrl
+      - natsUser
+      - natsPassword
+      - natsCaFile
+      - natsReplicas
+      - enablePolicyException
+      - exceptionNamespace
+      - omitEvents
+      - eventsPerSecond
+      - maxQueuedEvents
+      - httpBlocklist
+      - httpAllowlist
+      - allowHttpInNamespacedPolicies
+      - apiCallTimeout
+      - maxApiCallResponseLength
+      - apiCallTokenFile
+      - enableReporting
+      - allowedResults
+      - backgroundScan
+      - backgroundScanInterval
+      - skipResourceFilters
+      - validatingAdmissionPolicyReports
+      - mutatingAdmissionPolicyReports
+      - scanConcurrency
+      - bulkReportsPerSecond
   cleanup:
     controller: cleanup
     settings:
@@ -1566,6 +1611,8 @@ jobs:
               - policyexceptions.policies.kyverno.io
               - policyreports.wgpolicyk8s.io
               - clusterpolicyreports.wgpolicyk8s.io
+              - ephemeralreports.reports.kyverno.io
+              - clusterephemeralreports.reports.kyverno.io
       - apiVersion: rbac.authorization.k8s.io/v1
         kind: ClusterRoleBinding
         metadata:

@@ -30,6 +30,7 @@ The Deployments to run, as YAML: for each, its values, the services in it, its c
     {{- $merged = mergeOverwrite $merged ($values.settings | default dict) -}}
   {{- else if $values.enabled -}}
     {{- $settings := mergeOverwrite (deepCopy $.Values.settings) ($values.settings | default dict) -}}
+    {{- if not $.Values.reports.enabled }}{{ $_ := set $settings "enableReporting" "" }}{{ end -}}
     {{- range keys $settings }}{{ if not (has . $service.settings) }}{{ $_ := unset $settings . }}{{ end }}{{ end -}}
     {{- $_ := set $workloads $name (dict "values" $values "services" (list $name) "controller" $service.controller "settings" $settings) -}}
   {{- end -}}

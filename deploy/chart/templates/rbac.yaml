@@ -23,7 +23,13 @@
   {{- end }}
   {{- /* One process runs every service, under one ServiceAccount. */}}
   {{- if $.Values.all.enabled }}
-    {{- range $object.subjects }}{{ $_ := set . "name" $install.serviceAccounts.background }}{{ end }}
+    {{- /* A policy's status tells what the reports controller may read, so that one keeps its roles. */}}
+    {{- $kept := list }}
+    {{- range $object.subjects }}
+      {{- if eq .name $install.serviceAccounts.reports }}{{ $kept = append $kept (deepCopy .) }}{{ end }}
+      {{- $_ := set . "name" $install.serviceAccounts.background }}
+    {{- end }}
+    {{- if $kept }}{{ $_ := set $object "subjects" (concat $object.subjects $kept) }}{{ end }}
   {{- end }}
 ---
 {{ toYaml $object }}

@@ -8,6 +8,7 @@ export const SERVICES: Record<string, () => Promise<{ service: Service }>> = {
   admission: () => import('@reeve/admission'),
   worker: () => import('@reeve/worker'),
   reconciler: () => import('@reeve/reconciler'),
+  reports: () => import('@reeve/reports-service'),
   cleanup: () => import('@reeve/cleanup'),
   console: () => import('@reeve/console'),
 };

@@ -145,6 +145,21 @@ const REPORT_KINDS: Naming[] = [
   { ...reportNaming, ...CLUSTER_POLICY_REPORT, plural: 'clusterpolicyreports', shortName: 'cpolr', namespaced: false },
 ];
 
+/** Tools and tests that were written for Kyverno list these, and would fail on a kind that is not served. */
+const ephemeralReport: Definition = {
+  description: "Kyverno's intermediate results. Reeve carries those over NATS, and writes none of these.",
+  spec: z.looseObject({}).optional(),
+};
+const EPHEMERAL_KINDS = [
+  { kind: 'EphemeralReport', plural: 'ephemeralreports', shortName: 'ephr', namespaced: true },
+  { kind: 'ClusterEphemeralReport', plural: 'clusterephemeralreports', shortName: 'cephr', namespaced: false },
+].map((naming): Naming => ({
+  ...naming,
+  group: 'reports.kyverno.io',
+  apiVersion: 'reports.kyverno.io/v1',
+  versions: ['v1'],
+}));
+
 function define(known: Naming, { description, spec, fields, status, columns }: Definition): KubeObject {
   const { group, kind, plural, shortName } = known;
   const envelope = z.object({ apiVersion: z.string(), kind: z.string(), metadata: z.object({}) }).partial();
@@ -185,5 +200,9 @@ export function customResourceDefinitions(): KubeObject[] {
     const definition = DEFINITIONS[`${known.family}/${known.kind.replace(/^Namespaced/, '')}`];
     return definition ? [define(known, definition)] : [];
   });
-  return [...ofKyverno, ...REPORT_KINDS.map((naming) => define(naming, report))];
+  return [
+    ...ofKyverno,
+    ...REPORT_KINDS.map((naming) => define(naming, report)),
+    ...EPHEMERAL_KINDS.map((naming) => define(naming, ephemeralReport)),
+  ];
 }

@@ -10,3 +10,4 @@ export { isNewerVersion, Mirror, mirrorKey } from './mirror.ts';
 export type { ApiRequest } from './transport.ts';
 export { AccountAccess, describeAccess, resourceName, type Access } from './account-access.ts';
 export { collectionPath } from './paths.ts';
+export { RateLimiter } from './rate-limiter.ts';

@@ -1,4 +1,4 @@
-import { customResourceDefinitions, refOf, type KubeObject } from '@reeve/api';
+import { CLUSTER_POLICY_REPORT, customResourceDefinitions, POLICY_REPORT, refOf, type KubeObject } from '@reeve/api';
 import { defaultConfigMap } from '@reeve/configuration';
 import { rbacObjects, webhookOwner, type InstallNames } from '@reeve/install';
 import { isJsonObject } from '@reeve/json';
@@ -54,7 +54,7 @@ export async function install(kube: KubeClient, names: InstallNames, signal: Abo
     ),
   );
 
-  for (const { apiVersion, kind } of [...POLICY_KINDS, ...EXCEPTION_KINDS]) {
+  for (const { apiVersion, kind } of [...POLICY_KINDS, ...EXCEPTION_KINDS, POLICY_REPORT, CLUSTER_POLICY_REPORT]) {
     await waitUntil(`the ${kind} CRD`, () => kube.list({ apiVersion, kind }), signal);
   }
   const aggregated = [

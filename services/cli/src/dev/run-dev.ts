@@ -69,7 +69,7 @@ async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSig
   const kube = cluster.kube.within({ signal });
 
   console.log(
-    `Starting admission, the reconciler, cleanup, the console and ${options.workers} worker${options.workers === 1 ? '' : 's'}`,
+    `Starting admission, the reconciler, reports, cleanup, the console and ${options.workers} worker${options.workers === 1 ? '' : 's'}`,
   );
   await install(kube, names, signal);
   await admitToConsole(kube, names, stack.guest.user);

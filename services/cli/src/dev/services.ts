@@ -24,6 +24,7 @@ function launchesFor({ workers, replicas }: DevOptions, names: InstallNames): La
   return [
     ...several('admission', admission, replicas),
     ...several('reconciler', background, replicas),
+    ...several('reports', names.serviceAccounts.reports, replicas),
     ...several('cleanup', names.serviceAccounts.cleanup, replicas),
     ...several('console', names.console.serviceAccount, 1),
     ...several('worker', background, workers),

@@ -1,0 +1,82 @@
+import { createHash } from 'node:crypto';
+import type { CompiledException, CompiledPolicy, Rule } from '@reeve/engine';
+import { isJsonObject } from '@reeve/json';
+import { isClassic, readsRequest, runsWithoutRequest, type StoredPolicy } from '@reeve/policies';
+import { keyOfRule } from '@reeve/reports';
+import type { Settings } from './settings.ts';
+
+/** A policy, with those of its rules that scans run. */
+export interface ScannedPolicy {
+  policy: CompiledPolicy;
+  /** Absent for Kubernetes' own kinds. */
+  stored?: StoredPolicy;
+  rules: readonly Rule[];
+}
+
+/** The rules behind one of a report's keys. */
+export interface Origin {
+  policy: CompiledPolicy;
+  rules: Rule[];
+  /** Changes when their match does. */
+  fingerprint: string;
+  /** Those of which a scan says all that admission could. */
+  leftToScans: Rule[];
+}
+
+export interface CatalogueSources {
+  stored: readonly StoredPolicy[];
+  native: readonly CompiledPolicy[];
+  exceptions: readonly CompiledException[];
+  settings: Pick<Settings, 'enableReporting' | 'backgroundScan'>;
+}
+
+const OPT_OUT_LABEL = 'reports.kyverno.io/disabled';
+
+/** As in Kyverno, a scan asks whether a CEL policy's mutation is in place, and not a classic rule's. */
+function isScanned(policy: CompiledPolicy, { action, matcher }: Rule): boolean {
+  const judges = action.type === 'validate' || (action.type === 'mutate' && !isClassic(policy.ref));
+  return policy.background && judges && matcher.operations.includes('CREATE');
+}
+
+function needsNoRequest({ policy, stored }: ScannedPolicy, rule: Rule): boolean {
+  if (!isClassic(policy.ref)) return !readsRequest(rule);
+  const webhook = stored?.spec.webhookConfiguration;
+  return runsWithoutRequest(rule) && !(isJsonObject(webhook) && webhook.matchConditions);
+}
+
+/** What is reported on, at one moment. */
+export class Catalogue {
+  readonly scanned: ScannedPolicy[] = [];
+  /** Those that scans honour. */
+  readonly exceptions: readonly CompiledException[];
+  readonly #origins = new Map<string, Origin>();
+
+  constructor({ stored, native, exceptions, settings }: CatalogueSources) {
+    this.exceptions = exceptions.filter(({ background }) => background);
+    for (const each of stored)
+      if (each.compiled?.mode === 'Kubernetes' && !(OPT_OUT_LABEL in each.labels))
+        this.#add(each.compiled, each, settings);
+    for (const policy of native) this.#add(policy, undefined, settings);
+  }
+
+  /** `undefined` when the rule is gone, or is not reported on. */
+  originOf(key: string): Origin | undefined {
+    return this.#origins.get(key);
+  }
+
+  #add(policy: CompiledPolicy, stored: StoredPolicy | undefined, settings: CatalogueSources['settings']): void {
+    const reported = policy.rules.filter(({ action }) => settings.enableReporting.some((type) => type === action.type));
+    const rules = settings.backgroundScan ? reported.filter((rule) => isScanned(policy, rule)) : [];
+    const scanned = { policy, stored, rules };
+    if (rules.length > 0) this.scanned.push(scanned);
+    for (const rule of reported) {
+      const key = keyOfRule(policy, rule);
+      const origin = this.#origins.get(key) ?? { policy, rules: [], fingerprint: '', leftToScans: [] };
+      origin.rules.push(rule);
+      const digest = createHash('sha256').update(origin.fingerprint + rule.matcher.fingerprint);
+      origin.fingerprint = digest.digest('base64url').slice(0, 10);
+      if (rules.includes(rule) && needsNoRequest(scanned, rule)) origin.leftToScans.push(rule);
+      this.#origins.set(key, origin);
+    }
+  }
+}

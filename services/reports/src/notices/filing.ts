@@ -1,0 +1,106 @@
+import { describeObject, type KindRef } from '@reeve/api';
+import type { Rule } from '@reeve/engine';
+import { hasStatus, type KubeClient } from '@reeve/kube';
+import type { Notice } from '@reeve/reporting';
+import { keyOf, type Entry, type Finding, type Subject } from '@reeve/reports';
+import { messageOf, Slots, type Logger } from '@reeve/runtime';
+import type { Origin } from '../catalogue.ts';
+import type { LiveCatalogue } from '../live-catalogue.ts';
+import type { KnownReports } from '../reports/known-reports.ts';
+import type { ReportWriter } from '../reports/report-writer.ts';
+import { Locator, STORAGE_TIMEOUT_MS } from './locate.ts';
+import { RecentResults } from './recent-results.ts';
+
+export interface FilingOptions {
+  kube: Pick<KubeClient, 'metadataOf' | 'list'>;
+  catalogue: Pick<LiveCatalogue, 'current'>;
+  known: Pick<KnownReports, 'of'>;
+  writer: Pick<ReportWriter, 'change'>;
+  /** Whether a scan that is keeping up runs the rule on this kind. */
+  isScannedBy(rule: Rule, kind: KindRef): boolean;
+  holds(uid: string): boolean;
+  log: Pick<Logger, 'warn'>;
+}
+
+const AT_A_TIME = 16;
+/** For this long, a result of an unknown rule may only be ahead of this replica's watch. */
+const POLICY_LAG_MS = 2_000;
+/** A result that cannot be written for this long is given up. */
+const PATIENCE_MS = 24 * 3_600_000;
+
+const ageOf = ({ at }: Notice): number => Date.now() - at;
+
+/** Puts the results of admission and of the workers into the reports of the stored resources. */
+export class Filing {
+  readonly #options: FilingOptions;
+  readonly #slots = new Slots(AT_A_TIME);
+  readonly #recent = new RecentResults();
+
+  constructor(options: FilingOptions) {
+    this.#options = options;
+  }
+
+  /** Resolves with what is left to do. A notice that is no further on is given back as the same object. Never rejects. */
+  async file(notices: readonly Notice[]): Promise<Notice[]> {
+    const locator = new Locator(this.#options.kube, (subject, notice) => this.#claim(subject, notice));
+    const left: Notice[] = [];
+    const byResource = new Map<string, { subject: Subject; notices: Notice[] }>();
+    const find = async (notice: Notice): Promise<void> => {
+      const isEarly = ageOf(notice) < POLICY_LAG_MS && notice.findings.some((each) => !this.#originOf(each));
+      if (isEarly) return void left.push(notice);
+      if (!notice.findings.some((finding) => this.#isNews(finding, notice.subject))) return;
+      const subject = await this.#slots.run(() => locator.locate(notice));
+      if (subject === 'pending' && ageOf(notice) < STORAGE_TIMEOUT_MS) left.push(notice);
+      if (typeof subject === 'string') return;
+      const located = notice.awaits ? { ...notice, subject, awaits: undefined } : notice;
+      // A resource that had no UID when it was admitted may turn out to be another replica's.
+      if (!this.#options.holds(subject.uid)) return void left.push(located);
+      byResource.set(subject.uid, { subject, notices: [...(byResource.get(subject.uid)?.notices ?? []), located] });
+    };
+    const keep = (failed: Notice[], error: unknown): void => void left.push(...this.#worthRetrying(failed, error));
+    await Promise.all(notices.map((notice) => find(notice).catch((error: unknown) => keep([notice], error))));
+    await Promise.all(
+      [...byResource.values()].map(({ subject, notices: own }) =>
+        this.#slots.run(() => this.#write(subject, own)).catch((error: unknown) => keep(own, error)),
+      ),
+    );
+    return left;
+  }
+
+  #originOf(finding: Finding): Origin | undefined {
+    return this.#options.catalogue.current.originOf(keyOf(finding));
+  }
+
+  /** What a scan is about to say of the stored resource is not worth a write of its own. */
+  #isNews(finding: Finding, kind: KindRef): boolean {
+    const origin = this.#originOf(finding);
+    return origin !== undefined && !origin.leftToScans.some((rule) => this.#options.isScannedBy(rule, kind));
+  }
+
+  #claim(subject: Subject, { findings, at, subject: kind }: Notice): boolean {
+    const heard = this.#options.known.of(subject)?.provenance?.heard ?? {};
+    const keys = findings.filter((finding) => this.#isNews(finding, kind)).map(keyOf);
+    if (keys.some((key) => key in heard || this.#recent.latest(subject.uid, key) !== undefined)) return false;
+    for (const key of keys) this.#recent.add(subject.uid, key, at);
+    return true;
+  }
+
+  async #write(subject: Subject, notices: readonly Notice[]): Promise<void> {
+    const heard = notices.flatMap(({ findings, at }) =>
+      findings.flatMap((finding): Required<Entry>[] => {
+        const origin = this.#isNews(finding, subject) ? this.#originOf(finding) : undefined;
+        return origin && this.#recent.add(subject.uid, keyOf(finding), at)
+          ? [{ finding, at, heardUnder: origin.fingerprint }]
+          : [];
+      }),
+    );
+    if (heard.length > 0) await this.#options.writer.change(subject, { heard });
+  }
+
+  #worthRetrying(notices: Notice[], error: unknown): Notice[] {
+    const kept = hasStatus(error, 413) ? [] : notices.filter((notice) => ageOf(notice) < PATIENCE_MS);
+    const about = { resource: notices[0] && describeObject(notices[0].subject), problem: messageOf(error) };
+    this.#options.log.warn(about, kept.length > 0 ? 'could not report, and will try again' : 'giving up on a result');
+    return kept;
+  }
+}

@@ -1,5 +1,5 @@
 import type { AdmissionRequest } from '@reeve/api';
-import { admittedInput, changesNothing } from '@reeve/background';
+import { admittedInput } from '@reeve/background';
 import type { Configuration } from '@reeve/configuration';
 import { after, type Eventually, type RuleInput } from '@reeve/engine';
 import type { Discovery } from '@reeve/kube';
@@ -106,7 +106,7 @@ export class ResourceReview implements Endpoint {
     };
     if (this.mutating) return mutate(username === sources.backgroundUser ? steps.filter(hearsWorkers) : steps, hearing);
     const verdict = validate(steps, hearing);
-    if (background.steps.length === 0 || changesNothing(request)) return verdict;
+    if (background.steps.length === 0) return verdict;
     return after(verdict, async (first) => {
       if (!first.allowed) return first;
       const second = await publishWork(background.steps, input, sources);

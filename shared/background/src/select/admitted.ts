@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { joinApiVersion, type AdmissionRequest, type KubeObject, type ObjectMeta } from '@reeve/api';
 import type { Candidate, CompiledPolicy, RequestFields, Rule, RuleInput, RuleResult } from '@reeve/engine';
-import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
+import { isJsonObject, jsonEquals, type Json, type JsonObject } from '@reeve/json';
 import { isBackgroundRule, isSynchronised, readsRequest } from '@reeve/policies';
 import { FORMAT, type InstallKey, type UpdateRequest } from '@reeve/requests';
 import { project, requestPathsOf } from '../plan/event-data.ts';
@@ -33,17 +33,17 @@ interface Selection {
 const metadataOf = (object: JsonObject | null | undefined): ObjectMeta =>
   isJsonObject(object?.metadata) ? object.metadata : {};
 
-/** An update that changes nothing keeps its resourceVersion, so it could never be confirmed. */
+/** Such an update keeps its resourceVersion, so there is nothing to confirm: the cluster already is as it asks. */
 export function changesNothing({
   operation,
   object,
   oldObject,
-}: Pick<AdmissionRequest, 'operation' | 'object' | 'oldObject'>): boolean {
+}: Pick<RequestFields, 'operation'> & { object?: Json; oldObject?: Json }): boolean {
   const comparable = (each: JsonObject): JsonObject => ({
     ...each,
     metadata: { ...metadataOf(each), managedFields: undefined },
   });
-  return operation === 'UPDATE' && !!object && !!oldObject && jsonEquals(comparable(object), comparable(oldObject));
+  return operation === 'UPDATE' && isJsonObject(object) && isJsonObject(oldObject) && jsonEquals(comparable(object), comparable(oldObject));
 }
 
 /** `resource` is the request's kind, or for a subresource its parent's. */
@@ -127,6 +127,8 @@ export async function workFor(
   const object: KubeObject = { apiVersion, kind, metadata: metadataOf(input.object) };
   const old = metadataOf(isJsonObject(fields.oldObject) ? fields.oldObject : undefined);
   const uid = confirmable ? (old.uid ?? object.metadata.uid) : undefined;
+  const isIdle = changesNothing({ ...fields, object: input.object });
+  const confirm = { replacedVersion: cause === 'UPDATE' ? old.resourceVersion : undefined };
 
   // A tick has no request, so it does not select a rule that applies only because of this one.
   const tickWouldRun = async (rule: Rule): Promise<boolean> =>
@@ -143,11 +145,12 @@ export async function workFor(
       format: FORMAT,
       id: randomUUID(),
       createdAt: Date.now(),
-      cause,
+      // Applying a trigger again is no edit, and must not take a shared output from another trigger.
+      cause: isIdle && !data ? 'sync' : cause,
       policy: { ...policy.ref, uid: policy.uid, generation: policy.generation },
       trigger: { apiVersion, kind, namespace: input.namespace || undefined, name: input.name, uid },
       rules: selection.rules.map(({ name }) => name),
-      confirm: confirmable ? { replacedVersion: cause === 'UPDATE' ? old.resourceVersion : undefined } : undefined,
+      confirm: confirmable && !isIdle ? confirm : undefined,
       event: data,
     },
   });

@@ -2,7 +2,6 @@ import { parseConfiguration } from '@reeve/configuration';
 import { describe, expect, test } from 'vitest';
 import { objectOf } from '../cluster.test-support.ts';
 import { generated, generating, holding, KEY, matching, OUTPUT, Scene, TRIGGER } from '../scene.test-support.ts';
-import { changesNothing } from './admitted.ts';
 import { rulesForExisting } from './existing.ts';
 import { Screening } from './screening.ts';
 
@@ -91,9 +90,13 @@ describe('at admission', () => {
     expect(works).toMatchObject([{ recoverable }]);
   });
 
-  test('an update changes nothing when only managedFields differ', () => {
-    const update = (object) => changesNothing({ operation: 'UPDATE', object, oldObject: YES });
-    expect([update(pod('yes', { managedFields: [{}] })), update(NO)]).toEqual([true, false]);
+  test.each([
+    ['one-off', oneOff, 'UPDATE'],
+    ['synchronised', synchronised, 'sync'],
+  ])('an update of managedFields alone runs a %s rule, with nothing to confirm', async (_, rule, cause) => {
+    const object = pod('yes', { managedFields: [{}] });
+    const works = await new Scene([rule]).review('UPDATE', { object, oldObject: YES });
+    expect(works).toMatchObject([{ request: { cause, confirm: undefined, trigger: { uid: 'u' } } }]);
   });
 });
 

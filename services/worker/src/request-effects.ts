@@ -1,4 +1,4 @@
-import { carryOut, explain, type PolicySource } from '@reeve/background';
+import { carryOut, explain, Fights, type PolicySource } from '@reeve/background';
 import type { LiveConfiguration } from '@reeve/configuration';
 import { KindNotServedError, type KubeClient, type LeaseLock } from '@reeve/kube';
 import type { LookupSources } from '@reeve/lookups';
@@ -51,6 +51,7 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
   /** The patches of failed events that could not be moved to the retry lane, and so will be delivered as they were. */
   const unsaved = new Map<string, string[]>();
   const recentRuns = new RecentRuns(Date.now());
+  const fights = new Fights(Date.now);
 
   return {
     async confirm(deliveries, signal) {
@@ -89,6 +90,7 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
       recentRuns.add(actor);
       return carryOut({
         undisturbed,
+        fights,
         request,
         applied,
         signal,

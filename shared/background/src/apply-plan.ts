@@ -2,6 +2,7 @@ import { refOf, type KubeObject, type ObjectRef } from '@reeve/api';
 import { jsonEquals } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
 import type { InstallKey, RecordedOutput, RuleResult } from '@reeve/requests';
+import type { Fights } from './fights.ts';
 import { digestOf, recordOf } from './plan/inventory.ts';
 import type { Plan, Step, Write } from './plan/plan.ts';
 import { isImmutableField } from './write-errors.ts';
@@ -19,6 +20,7 @@ export interface Writer {
   key: InstallKey;
   /** Gains the id of each patch that is applied. */
   applied: Set<string>;
+  fights?: Fights;
   onWrite(written: Written): void;
 }
 
@@ -80,8 +82,11 @@ export async function applyPlan(plan: Plan, writer: Writer): Promise<Applied> {
       let recorded = step.recorded;
       try {
         if (write) {
+          const object = subjectOfWrite(write);
+          const made = writer.fights?.permit(object, write, step.intent);
           recorded = recordAfter(step, await perform(write, writer), writer.key);
-          writer.onWrite({ action: write.action, rule, object: subjectOfWrite(write) });
+          made?.();
+          writer.onWrite({ action: write.action, rule, object });
         }
       } catch (error) {
         applied.errors.push({ rule, object: write && subjectOfWrite(write), error });

@@ -10,6 +10,7 @@ import { backgroundRules, isGenerateRule, isSynchronised, readsRequest } from '@
 import { FORMAT, requestKey, RunError, type InstallKey, type Result, type UpdateRequest } from '@reeve/requests';
 import { applyPlan, type Applied, type Written } from './apply-plan.ts';
 import { ClusterReader, type ReaderSources } from './cluster/cluster-reader.ts';
+import type { Fights } from './fights.ts';
 import { planRequest } from './plan/plan-request.ts';
 import type { Plan } from './plan/plan.ts';
 import type { PolicySource } from './policy-source.ts';
@@ -31,6 +32,8 @@ export interface Run {
   configuration: { current: Configuration };
   /** Set when no other run of this policy and trigger is known to have come after the request was made, or listed. */
   undisturbed?: boolean;
+  /** Shared by the runs of one worker. */
+  fights?: Fights;
   onWrite(written: Written): void;
   onNote(rule: string, note: string): void;
   /** Called once the writes are made, whether or not they all succeeded. */
@@ -95,7 +98,9 @@ function failureOf(errors: Applied['errors']): RunError {
   const terminal = errors.every(
     ({ error }) => isImmutableField(error) || (error instanceof RunError && error.terminal),
   );
-  return new RunError(lines.join('; ') + more, { terminal });
+  const dates = errors.map(({ error }) => (error instanceof RunError && error.retryAt) || 0);
+  const retryAt = dates.reduce((a, b) => Math.min(a, b)) || undefined;
+  return new RunError(lines.join('; ') + more, { terminal, retryAt });
 }
 
 async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot'> {
@@ -157,7 +162,7 @@ export async function carryOut(run: Run): Promise<'done' | 'moot'> {
   try {
     return await converge(run, secrets);
   } catch (error) {
-    const terminal = error instanceof RunError && error.terminal;
-    throw new RunError(secrets.redact(explain(error)), { terminal });
+    const { terminal, retryAt } = error instanceof RunError ? error : {};
+    throw new RunError(secrets.redact(explain(error)), { terminal, retryAt });
   }
 }

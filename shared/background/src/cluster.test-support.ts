@@ -38,6 +38,7 @@ export class TestCluster {
   discovery = {
     resolve: async (kind) => this.#resource(kind.kind),
     resolveAnyVersion: async (kind) => this.#resource(kind.kind),
+    requireAnswering: () => undefined,
     select: async (passes) => KINDS.map((kind) => this.#resource(kind)).filter(passes),
   };
 
@@ -121,6 +122,7 @@ export class TestCluster {
       kind,
       plural: `${kind.toLowerCase()}s`,
       namespaced: !CLUSTER_KINDS.includes(kind),
+      verbs: ['get', 'list', 'watch', 'create', 'update', 'delete'],
       subresources: [],
     };
   }

@@ -4,6 +4,7 @@ import { PolicyCache } from '@reeve/policies';
 import { InstallKey, parseRequest, policyToken, requestKey } from '@reeve/requests';
 import { carryOut } from './carry-out.ts';
 import { refTo, TestCluster } from './cluster.test-support.ts';
+import { Fights } from './fights.ts';
 import { PolicySource } from './policy-source.ts';
 import { admittedInput, workFor } from './select/admitted.ts';
 import { Screening } from './select/screening.ts';
@@ -41,6 +42,7 @@ export class Scene {
   sources = {};
   configuration = parseConfiguration({});
   now = Date.UTC(2030, 0, 1);
+  fights = new Fights(() => this.now);
   #source = new PolicySource(this.cache);
   #generation = 0;
 
@@ -142,9 +144,13 @@ export class Scene {
       sources: this.sources,
       configuration: { current: this.configuration },
       undisturbed: this.undisturbed,
+      fights: this.fights,
       onWrite: ({ action, object }) => log.push(`${action} ${describeObject(object)}`),
       onNote: (rule, note) => this.notes.push(`${rule}: ${note}`),
-    }).catch((error) => log.push(`${error.terminal ? 'parked' : 'failed'}: ${error.message}`));
+    }).catch((error) => {
+      this.retryAt = error.retryAt;
+      log.push(`${error.terminal ? 'parked' : 'failed'}: ${error.message}`);
+    });
     this.result = results.get(requestKey(request));
     return log;
   }

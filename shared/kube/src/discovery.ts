@@ -111,19 +111,21 @@ export class Discovery {
     return known.length > 0 ? known : (await this.#reload()).resources.filter(test);
   }
 
+  /** Throws if the group's own server was away at the last load, so that a kind's absence from it proves nothing. */
+  requireAnswering(group: string): void {
+    if (this.#catalogue?.staleGroups.has(group)) throw new Error(`the API group ${group} is not answering`);
+  }
+
   /** To be called when the served kinds are known to have changed. */
   forget(): void {
     this.#catalogue = undefined;
   }
 
   async #orRefuse(kind: KindRef, find: (catalogue: Catalogue) => ApiResource | undefined): Promise<ApiResource> {
-    const catalogue = await this.#reload();
-    const found = find(catalogue);
+    const found = find(await this.#reload());
     if (found) return found;
-    const { group } = splitApiVersion(kind.apiVersion);
-    throw catalogue.staleGroups.has(group)
-      ? new Error(`the API group ${group} is not answering`)
-      : new KindNotServedError(kind);
+    this.requireAnswering(splitApiVersion(kind.apiVersion).group);
+    throw new KindNotServedError(kind);
   }
 
   /** Callers share a load only if it has not begun, so each gets an answer that is newer than its question. */

@@ -13,8 +13,11 @@ export async function servedKinds(discovery: Discovery, selector: KindSelector):
 export function kindLookups(discovery: Discovery): Pick<Lookups, 'isNamespaced' | 'resolveKinds'> {
   return {
     isNamespaced: async (kind) => (await discovery.resolve(kind)).namespaced,
-    resolveKinds: async (selector) =>
-      (await servedKinds(discovery, selector)).map(({ apiVersion, kind, plural }) => ({ apiVersion, kind, plural })),
+    async resolveKinds(selector) {
+      const served = await servedKinds(discovery, selector);
+      if (served.length === 0) discovery.requireAnswering(selector.group);
+      return served.map(({ apiVersion, kind, plural }) => ({ apiVersion, kind, plural }));
+    },
   };
 }
 

@@ -14,10 +14,13 @@ export function backoffMs(failures: number): number {
 /** Why a run failed. A terminal fault will not pass by itself, so the request is parked at once. */
 export class RunError extends Error {
   readonly terminal: boolean;
+  /** When to try again, in milliseconds since the epoch, for a fault that knows. */
+  readonly retryAt: number | undefined;
 
-  constructor(message: string, options: { terminal?: boolean; cause?: unknown } = {}) {
+  constructor(message: string, options: { terminal?: boolean; retryAt?: number; cause?: unknown } = {}) {
     super(message, options);
     this.terminal = options.terminal ?? false;
+    this.retryAt = options.retryAt;
   }
 }
 
@@ -27,5 +30,6 @@ export function nextFailure(previous: Failure | undefined, error: unknown, now: 
   const parked = attempts > MAX_RETRIES || (error instanceof RunError && error.terminal);
   const delayMs = (parked ? PARKED_RETRY_MS : backoffMs(attempts)) * (1 - JITTER * random);
   const message = (error instanceof Error ? error.message : String(error)).slice(0, MAX_MESSAGE_LENGTH);
-  return { attempts, parked, message, dueAt: now + Math.ceil(delayMs), since: previous?.since ?? now };
+  const dueAt = (error instanceof RunError ? error.retryAt : undefined) ?? now + Math.ceil(delayMs);
+  return { attempts, parked, message, dueAt, since: previous?.since ?? now };
 }

@@ -32,7 +32,15 @@ export {
 export { kindOfPrefix, POLICY_PREFIXES } from './policy-prefixes.ts';
 export { RequestStore, storeSettings } from './request-store.ts';
 export { reshard } from './reshard.ts';
-export { versionOfRead, type Read, type RecordedOutput, type Result, type RuleResult } from './result.ts';
+export {
+  ANY_VERSION,
+  coarsen,
+  versionOfRead,
+  type Read,
+  type RecordedOutput,
+  type Result,
+  type RuleResult,
+} from './result.ts';
 export {
   FAILURES_BUCKET,
   isRequestId,

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { labelSelectorSchema } from '@reeve/api';
+import { kindKey, labelSelectorSchema } from '@reeve/api';
 import * as z from 'zod';
 import { envelopeSchema, FORMAT, objectRefSchema, policyRefSchema } from './request.ts';
 
 const readSchema = objectRefSchema.partial({ name: true }).extend({
   /** Only for a list, which has no `name`. */
   selector: labelSelectorSchema.optional(),
-  /** From `versionOfRead`. */
+  /** From `versionOfRead`, or `ANY_VERSION`. */
   version: z.string(),
 });
 export type Read = z.infer<typeof readSchema>;
@@ -47,4 +47,16 @@ export type Result = z.infer<typeof resultSchema>;
 export function versionOfRead(resourceVersions: readonly string[]): string {
   if (resourceVersions.length <= 1) return resourceVersions[0] ?? '';
   return createHash('sha256').update(resourceVersions.toSorted().join()).digest('base64url').slice(0, 22);
+}
+
+/** Marks a read that stands for many of its kind, so that a change to any object of the kind may matter. */
+export const ANY_VERSION = '*';
+
+/** One read for each kind, in place of more than can be kept. */
+export function coarsen(reads: readonly Read[]): Read[] {
+  const byKind = reads.map(({ apiVersion, kind }): [string, Read] => [
+    kindKey({ apiVersion, kind }),
+    { apiVersion, kind, version: ANY_VERSION },
+  ]);
+  return [...new Map(byKind).values()];
 }

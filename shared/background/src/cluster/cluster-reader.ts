@@ -4,6 +4,7 @@ import { canonicalJson } from '@reeve/json';
 import { KindNotServedError, type ApiResource, type Discovery } from '@reeve/kube';
 import { liveLookups, type LookupSources, type SecretValues } from '@reeve/lookups';
 import { versionOfRead, type Read } from '@reeve/requests';
+import { readBehind } from './call-reads.ts';
 
 /** What one rule looked at. */
 export interface Observations {
@@ -54,7 +55,7 @@ export class ClusterReader {
   lookups(now: number, seed: string): { lookups: Lookups; seen: Observations } {
     const live = this.#live;
     const seen: Observations = { reads: new Map(), unwatched: false, readClock: false };
-    const record = (read: Omit<Read, 'version'>, found: (KubeObject | undefined)[]): void => {
+    const record = (read: Omit<Read, 'version'>, found: (Pick<KubeObject, 'metadata'> | undefined)[]): void => {
       const version = versionOfRead(found.flatMap((object) => object?.metadata.resourceVersion ?? []));
       seen.reads.set(canonicalJson(read), { ...read, version });
     };
@@ -76,7 +77,13 @@ export class ClusterReader {
         record(query, objects);
         return objects;
       },
-      call: (call) => unwatched(live.call(call)),
+      call: async (call) => {
+        const answer = await live.call(call);
+        const behind = await readBehind(call, answer, this.#discovery);
+        if (!behind) return unwatched(answer);
+        record(behind.read, behind.found);
+        return answer;
+      },
       http: (call) => unwatched(live.http(call)),
       globalEntry: (name, projection) => unwatched(live.globalEntry(name, projection)),
       image: (reference) => unwatched(live.image(reference)),

@@ -6,9 +6,23 @@ import { isKyvernoLabel, kyvernoLabels, MANAGED_BY, ORIGIN_ANNOTATION, originOf,
 
 export type Ownership = Pick<Origin, 'created' | 'claims'>;
 
-/** What a rule decides about an output. Status is the cluster's, and metadata is shared with others. */
+/** Besides status, the controller manager fills in a field of these kinds, and would put back what Reeve took out. */
+function filledField({ apiVersion, kind, type, aggregationRule }: KubeObject): string {
+  if (apiVersion === 'v1' && kind === 'Secret' && type === 'kubernetes.io/service-account-token') return 'data';
+  if (apiVersion === 'rbac.authorization.k8s.io/v1' && kind === 'ClusterRole' && aggregationRule) return 'rules';
+  return 'status';
+}
+
+/** The fields of `live` that stay as they are when it is made into `wanted`. */
+export function clustersPartOf(live: KubeObject, wanted: KubeObject): JsonObject {
+  const filled = filledField(wanted);
+  return { status: live.status, [filled]: live[filled] };
+}
+
+/** What a rule decides about an output. The rest is the cluster's, but for metadata, which is shared with others. */
 export function contentOf(object: KubeObject): JsonObject {
-  const { apiVersion: _apiVersion, kind: _kind, metadata: _metadata, status: _status, ...content } = object;
+  const { apiVersion: _apiVersion, kind: _kind, metadata: _metadata, status: _status, ...rest } = object;
+  const { [filledField(object)]: _filled, ...content } = rest;
   return content;
 }
 

@@ -1,3 +1,4 @@
+import { KubeError } from '@reeve/kube';
 import { expect, test } from 'vitest';
 import { OUTPUT, Scene, TRIGGER } from '../scene.test-support.ts';
 
@@ -52,6 +53,40 @@ test('a source that goes takes its copy and nothing else, and the copy returns w
   expect(scene.result.rules[0].reads).toMatchObject([{ name: 'token', version: '' }]);
   scene.cluster.put(SOURCE);
   expect(await scene.sync()).toEqual([`create ${COPY}`]);
+});
+
+test.each([403, 500])('a source that cannot be read, with %i, takes nothing', async (status) => {
+  const guarded = `resource.Get("v1", "secrets", "vault", "token") == null || ${copy}`;
+  for (const expression of [copy, guarded, `${copy} || true`]) {
+    const scene = sceneOf([expression]);
+    await scene.admit();
+    scene.cluster.intercept = (verb, name) => {
+      if (name === 'token') throw new KubeError(status, { message: 'no answer' });
+    };
+    expect(await scene.sync()).toEqual(['failed: no answer']);
+    expect(scene.cluster.find(COPY)).toBeDefined();
+  }
+});
+
+test('a source whose API group is away is not taken for missing', async () => {
+  const exists = 'resource.Get("example.com/v1", "plans", "vault", "gold") != null';
+  const scene = sceneOf([data()]);
+  await scene.admit();
+  scene.setRules(null, specOf([`${exists} && ${data()}`]));
+  scene.cluster.discovery.requireAnswering = (group) => {
+    throw new Error(`${group} is away`);
+  };
+  expect(await scene.sync()).toEqual(['failed: example.com is away']);
+});
+
+test('past 200 reads, a result records their kinds alone', async () => {
+  const reading = (count) => `lists.range(${count}).all(i, resource.Get("v1", "secrets", "vault", string(i)) == null)`;
+  const scene = sceneOf([reading(200)]);
+  await scene.admit();
+  expect(scene.result.rules[0].reads).toHaveLength(200);
+  scene.setRules(null, specOf([reading(201)]));
+  await scene.sync();
+  expect(scene.result.rules[0].reads).toEqual([{ apiVersion: 'v1', kind: 'Secret', version: '*' }]);
 });
 
 test('without synchronize, a missing source is a failure', async () => {

@@ -2,7 +2,7 @@ import { joinApiVersion, refOf, type KubeObject } from '@reeve/api';
 import { selectsKind, type RuleInput } from '@reeve/engine';
 import { inputOf } from '@reeve/lookups';
 import { isSynchronised, readsRequest, runsWithoutRequest, tracksOutputs, type BackgroundRule } from '@reeve/policies';
-import { requestKey, type RuleResult } from '@reeve/requests';
+import { coarsen, requestKey, type RuleResult } from '@reeve/requests';
 import { evaluateRule, NO_FINDING, type Finding } from './evaluate-rule.ts';
 import { asRequestFields, requestFieldsFor, requestPathsOf } from './event-data.ts';
 import type { PlanInput, RulePlan } from './plan.ts';
@@ -24,6 +24,9 @@ export interface Judgement extends Finding, Pick<RulePlan, 'memory' | 'mayChange
   /** Whether `desired` is known to be all that the rule wants. Only then may anything be given up. */
   complete: boolean;
 }
+
+/** For one rule and trigger. A result must fit in one message. */
+const MAX_READS = 200;
 
 const NOTHING: Judgement = { ...NO_FINDING, complete: false, memory: { reads: [] }, mayChange: false };
 
@@ -65,7 +68,8 @@ async function judgeOn(occasion: Occasion, rule: BackgroundRule, clock: number, 
     found = { errors: [error] };
   }
   const follows = !occasion.matched && isSynchronised(rule);
-  const reads = follows ? [...seen.reads.values()] : [];
+  const exact = follows ? [...seen.reads.values()] : [];
+  const reads = exact.length > MAX_READS ? coarsen(exact) : exact;
   const pinned = seen.readClock && follows ? clock : undefined;
   const stamps = seen.readClock && rule.action.type === 'mutateExisting' && rule.action.existing;
   const stamped = stamps ? versionOf(input) : undefined;

@@ -11,7 +11,14 @@ import {
   type Claim,
   type Origin,
 } from '../outputs/origin.ts';
-import { contentOf, metadataFor, released, withClaims, type Ownership } from '../outputs/output-form.ts';
+import {
+  clustersPartOf,
+  contentOf,
+  metadataFor,
+  released,
+  withClaims,
+  type Ownership,
+} from '../outputs/output-form.ts';
 import { digestOf, recordOf, type Holding } from './inventory.ts';
 import type { PlanInput, Step } from './plan.ts';
 
@@ -65,7 +72,9 @@ function alignment(live: KubeObject, wish: Wish, ownership: Ownership, input: Pl
     const own = { ...metadataFor(desired, ownership), resourceVersion: live.metadata.resourceVersion };
     return { ...step, write: { action: 'apply', object: { ...desired.object, metadata: own } } };
   }
-  const object = aligned ? { ...live, metadata } : { ...desired.object, status: live.status, metadata };
+  const object = aligned
+    ? { ...live, metadata }
+    : { ...desired.object, ...clustersPartOf(live, desired.object), metadata };
   const overlaid = overlay(live, wanted);
   // When the rule has changed and yet adds nothing, it has dropped a field, which leaving fields alone would hide.
   const edited = recordedDigest !== '' && recordedDigest.split('.')[0] !== digest.split('.')[0];

@@ -1,5 +1,5 @@
 import { objectKey, refOf, type KubeObject } from '@reeve/api';
-import type { DesiredObject, GenerateAction, Rule, RuleInput } from '@reeve/engine';
+import { diffObjects, type DesiredObject, type GenerateAction, type Rule, type RuleInput } from '@reeve/engine';
 import { backgroundRules, isClassic, isGenerateRule, isSynchronised, tracksOutputs } from '@reeve/policies';
 import type { Result } from '@reeve/requests';
 import { ancestorsOf, type Claim } from '../outputs/origin.ts';
@@ -116,9 +116,8 @@ async function planRules(survey: Survey, freshClocks: string[]): Promise<RulePla
       const holding = holdings.find((each) => each.key === key);
       try {
         const claim = await claimFor(rule, decider.each, survey);
-        plan.steps.push(
-          await planOutput({ desired: decider.each, claim, holding, synchronize: tracksOutputs(rule) }, input),
-        );
+        const wish = { desired: decider.each, claim, holding, synchronize: tracksOutputs(rule) };
+        plan.steps.push({ ...(await planOutput(wish, input)), intent: [decider.each.object, claim] });
       } catch (error) {
         plan.errors.push(error);
         if (holding) plan.steps.push(leave(holding));
@@ -127,8 +126,9 @@ async function planRules(survey: Survey, freshClocks: string[]): Promise<RulePla
     for (const { before, after, ref, subresource } of judgement.targets) {
       const id = input.key.digest([rule.name, objectKey(ref), subresource ?? '']);
       const object = { ...after, metadata: { ...after.metadata, resourceVersion: before.metadata.resourceVersion } };
+      const intent = diffObjects(before, object);
       if (!input.applied.has(id))
-        plan.steps.push({ write: { action: 'mutate', id, before, object, ref, subresource } });
+        plan.steps.push({ write: { action: 'mutate', id, before, object, ref, subresource }, intent });
     }
     for (const holding of unasked)
       if (holding.rule === rule.name) plan.steps.push(planUnasked(holding, rule, judgement, survey));

@@ -1,7 +1,7 @@
 import type { KubeObject, ObjectRef } from '@reeve/api';
 import type { Configuration } from '@reeve/configuration';
 import type { CompiledException, CompiledPolicy } from '@reeve/engine';
-import type { JsonObject } from '@reeve/json';
+import type { Json, JsonObject } from '@reeve/json';
 import type { SecretValues } from '@reeve/lookups';
 import type { InstallKey, RecordedOutput, Result, RuleResult, UpdateRequest } from '@reeve/requests';
 import type { ClusterReader } from '../cluster/cluster-reader.ts';
@@ -26,6 +26,8 @@ export type Write =
 export interface Step {
   /** Absent when nothing differs. */
   write?: Write;
+  /** What the write is for, without what others have done to the object. A repair has the intent of the write before. */
+  intent?: Json;
   tracking?: Tracking;
   /** What stays on record when there is no write, or it fails. */
   recorded?: RecordedOutput;

@@ -6,7 +6,12 @@ const headless = { clusterIP: 'None', clusterIPs: ['None'] };
 test.each([
   [
     'Service',
-    { clusterIP: '10.0.0.9', clusterIPs: ['10.0.0.9'], healthCheckNodePort: 30_001, ports: [{ port: 80, nodePort: 30_000 }] },
+    {
+      clusterIP: '10.0.0.9',
+      clusterIPs: ['10.0.0.9'],
+      healthCheckNodePort: 30_001,
+      ports: [{ port: 80, nodePort: 30_000 }],
+    },
     { ports: [{ port: 80 }] },
   ],
   ['Service', headless, headless],

@@ -1,5 +1,5 @@
-import { DeletableKinds, ExpiryQueue, TTL_SELECTOR, type ExpiryObserver } from '@reeve/deletion';
-import { Mirror, type ApiResource } from '@reeve/kube';
+import { ExpiryQueue, TTL_SELECTOR, TTL_VERBS, type ExpiryObserver } from '@reeve/deletion';
+import { PermittedKinds, Mirror, type ApiResource } from '@reeve/kube';
 import { Lifetime, messageOf, repeat } from '@reeve/runtime';
 import { guardedClient, isHeld, type Duty } from './duty.ts';
 
@@ -24,7 +24,7 @@ export class TtlWatches {
   /** Runs until the term ends. Never rejects. */
   async run(): Promise<void> {
     const { kube, names, watch, holds, settings, log, signal } = this.#duty;
-    const deletable = new DeletableKinds(kube.within({ signal }), names.namespace);
+    const deletable = new PermittedKinds(kube.within({ signal }), names.namespace, TTL_VERBS);
     const definitions = new Mirror({
       project: ({ metadata }) => metadata.resourceVersion,
       onChange: () => deletable.noticeDefinition(),

@@ -1,5 +1,5 @@
 import { busSettings, connectBus } from '@reeve/bus';
-import { clusterSettings, joinCluster, watchConfiguration, watchPolicies } from '@reeve/machines';
+import { clusterSettings, joinCluster, watchConfiguration, watchHolds, watchPolicies } from '@reeve/machines';
 import { exceptionSettings, isReady, RuleLedger } from '@reeve/policies';
 import { RequestStore, storeSettings } from '@reeve/requests';
 import { duration, integer, prerequisite, type Lifetime, type Service } from '@reeve/runtime';
@@ -13,7 +13,15 @@ const settings = {
   ...storeSettings,
   ...exceptionSettings,
   reconcilePeriod: { ...duration('1h', 'Time between ticks'), alias: 'BACKGROUND_SCAN_INTERVAL' },
-  pollPeriod: duration('30s', 'How often a policy is run again while a watch that it depends on is forbidden'),
+  pollPeriod: duration(
+    '30s',
+    'How often a policy is run again while a watch that it depends on is forbidden, or it has too many reads',
+  ),
+  maxTrackedReads: integer(
+    50_000,
+    [1, 10_000_000],
+    'Reads that are followed one by one, for each policy. Further ones are followed by kind',
+  ),
   updateRequestThreshold: integer(1_000, [1, 1_000_000_000], 'A larger backlog raises an alert. Nothing is dropped'),
 };
 
@@ -26,7 +34,8 @@ export const service: Service<typeof settings> = {
     const store = new RequestStore(connectBus('reconciler', config, runtime), config);
     const ledger = new RuleLedger(names.namespace, names.ruleLedger);
     watch(ledger.query, ledger.sink, lifetime);
-    const [configuration, policies] = await Promise.all([
+    const [holds, configuration, policies] = await Promise.all([
+      watchHolds('background', { watch, names }, runtime),
       watchConfiguration(watch, names, runtime),
       watchPolicies(watch, runtime, config),
       prerequisite('the rule ledger', () => ledger.loaded(lifetime.signal), runtime),
@@ -55,7 +64,11 @@ export const service: Service<typeof settings> = {
     const measureStream = observeStream(store.bus, runtime);
     const scope = { ledger, configuration, exemptNamespaces: names.exemptNamespaces };
     function beginTerm(term: Lifetime): void {
-      tracker = lead(term, { kube, store, watch, policies, scope, settings: config }, runtime);
+      tracker = lead(
+        term,
+        { kube, store, watch, policies, scope, holds, namespace: names.namespace, settings: config },
+        runtime,
+      );
       void measureStream(term.signal);
       term.onEnd(() => (tracker = undefined));
     }

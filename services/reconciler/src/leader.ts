@@ -1,17 +1,26 @@
 import { outputKindsOf, type TickScope } from '@reeve/background';
 import type { KubeClient } from '@reeve/kube';
 import { startTicker, type Watcher } from '@reeve/machines';
-import { backgroundRules, isTicked, tracksOutputs, type PolicyCache, type StoredPolicy } from '@reeve/policies';
+import {
+  backgroundRules,
+  isTicked,
+  tracksOutputs,
+  type LiveHolds,
+  type PolicyCache,
+  type StoredPolicy,
+} from '@reeve/policies';
 import { TICK_SUBJECT, type RequestStore } from '@reeve/requests';
-import { messageOf, pause, repeat, type Lifetime, type Runtime } from '@reeve/runtime';
+import { keepTrying, messageOf, pause, repeat, type Lifetime, type Runtime } from '@reeve/runtime';
 import { onExceptionLifted, onPolicyDue } from './policy-changes.ts';
 import { PolicyHistory } from './policy-history.ts';
 import { PolicyQueue } from './policy-queue.ts';
 import { RequestPublisher } from './request-publisher.ts';
 import { runPass } from './run-pass.ts';
 import { sweepStraySubjects } from './stray-subjects.ts';
+import { surveyOutputs } from './sync/output-survey.ts';
 import { RepairLoop } from './sync/repair-loop.ts';
 import { Tracker } from './sync/tracker.ts';
+import { showTroubles } from './troubles/show-troubles.ts';
 
 export interface LeaderOptions {
   kube: KubeClient;
@@ -19,7 +28,10 @@ export interface LeaderOptions {
   watch: Watcher;
   policies: PolicyCache;
   scope: TickScope;
-  settings: { reconcilePeriod: number; pollPeriod: number; natsReplicas: number };
+  holds: LiveHolds;
+  /** Reeve's own. */
+  namespace: string;
+  settings: { reconcilePeriod: number; pollPeriod: number; natsReplicas: number; maxTrackedReads: number };
 }
 
 const HOUSEKEEPING_MS = 10 * 60_000;
@@ -37,7 +49,15 @@ export function lead(term: Lifetime, options: LeaderOptions, runtime: Runtime): 
   policies.subscribe((policy) => policy && history.observe(policy), signal);
 
   const repairs = new RepairLoop();
-  const tracker = new Tracker(store, options.watch, (pairs) => repairs.suspect(pairs), signal);
+  const tracker = new Tracker(
+    {
+      ...options,
+      maxReads: settings.maxTrackedReads,
+      suspect: (pairs) => repairs.suspect(pairs),
+      onLoss: () => dueKeys().forEach((key) => queue.add(key)),
+    },
+    signal,
+  );
   const publisher = new RequestPublisher({ store, policies, history, index: tracker.index }, runtime);
   const queue = new PolicyQueue(
     (key, abort) => runPass(key, { ...options, history, tracker, publisher, log }, abort),
@@ -90,11 +110,16 @@ export function lead(term: Lifetime, options: LeaderOptions, runtime: Runtime): 
       onError: (error: unknown) => log.warn({ problem: messageOf(error) }, 'housekeeping failed'),
     };
     const poll = async (): Promise<void> => {
-      tracker.blindPolicies().forEach((key) => queue.add(key));
+      for (const key of tracker.blindPolicies().keys()) queue.add(key);
+      repairs.suspect(tracker.pollCoarseReaders());
       await sweepStraySubjects(store, log, signal);
     };
+    const survey = (): Promise<void> =>
+      surveyOutputs(kube.within({ signal }), options.namespace, (kind) => tracker.cluster.outputs(kind));
     await Promise.all([
       repairs.run({ tracker, policies, publisher, log }, signal),
+      keepTrying(survey, { ...retry, maxDelayMs: HOUSEKEEPING_MS }),
+      showTroubles({ ...options, tracker, queue, log }, signal),
       repeat(keepHouse, 0, retry),
       repeat(poll, settings.pollPeriod, retry),
     ]);

@@ -4,7 +4,7 @@ export { Fights } from './fights.ts';
 export { ORIGIN_ANNOTATION, originOf, POLICY_LABEL, type Claim } from './outputs/origin.ts';
 export { contentOf, released } from './outputs/output-form.ts';
 export { PolicySource } from './policy-source.ts';
-export { admittedInput, workFor, type AdmittedWork } from './select/admitted.ts';
+export { admittedInput, changesNothing, workFor, type AdmittedWork } from './select/admitted.ts';
 export type { TickScope } from './select/existing.ts';
 export { Screening } from './select/screening.ts';
 export { explain } from './write-errors.ts';

@@ -1,4 +1,3 @@
-export { DeletableKinds } from './deletable-kinds.ts';
 export { ExpiryQueue, type ExpiryObserver } from './expiry-queue.ts';
 export { findDeletions, type Doomed, type Finding, type Search, type Trouble } from './find-deletions.ts';
 export { accessesTo, describeObstacle, listedKinds, type ListedKind } from './listed-kinds.ts';

@@ -27,6 +27,7 @@ const NATIVE_POLICIES = ['validating', 'mutating'].flatMap((verb) => [
   `${verb}admissionpolicybindings`,
 ]);
 
+const BACKGROUND_POLICIES = CEL_POLICIES.filter((plural) => /mutating|generating/.test(plural));
 export const CLEANUP_POLICIES = ['clustercleanuppolicies', 'cleanuppolicies'];
 export const DELETING_POLICIES = ['deletingpolicies', 'namespaceddeletingpolicies'];
 
@@ -111,12 +112,20 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         ...policies,
         definitions,
         allow(['create'], 'events.k8s.io', ['events']),
+        allow(['update'], 'kyverno.io', ['clusterpolicies', 'policies'].map(statusOf)),
+        allow(['update'], 'policies.kyverno.io', BACKGROUND_POLICIES.map(statusOf)),
         allow(MAINTAIN, '', ['configmaps', 'resourcequotas', 'limitranges']),
         allow(MAINTAIN, 'networking.k8s.io', ['ingresses', 'ingressclasses', 'networkpolicies']),
         allow(MAINTAIN, 'rbac.authorization.k8s.io', ['roles', 'rolebindings']),
         allow(MAINTAIN, 'resource.k8s.io', ['resourceclaims', 'resourceclaimtemplates']),
       ],
-      own: [leases, allow(['create'], '', ['secrets']), allow(['get'], '', ['secrets'], [names.secrets.requestKey])],
+      own: [
+        leases,
+        allow(['create'], '', ['secrets']),
+        allow(['get'], '', ['secrets'], [names.secrets.requestKey]),
+        allow(['list', 'create', 'delete'], 'kyverno.io', ['updaterequests']),
+        allow(['update'], 'kyverno.io', ['updaterequests/status']),
+      ],
     },
   };
 }

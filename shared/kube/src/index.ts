@@ -11,3 +11,4 @@ export type { ApiRequest } from './transport.ts';
 export { AccountAccess, describeAccess, resourceName, type Access } from './account-access.ts';
 export { collectionPath } from './paths.ts';
 export { RateLimiter } from './rate-limiter.ts';
+export { PermittedKinds } from './permitted-kinds.ts';

@@ -38,3 +38,4 @@ export { LiveHolds } from './holds/live-holds.ts';
 export { formatPauses, isSamePolicy, parsePauses, pausesRef, type Pause } from './holds/pauses.ts';
 export { readKyvernoHolds } from './holds/read-holds.ts';
 export { policyLabelsOf, PolicyMeters, ruleTypeOf, type RuleMeter } from './policy-meters.ts';
+export { replaceStatus, timestamp, withFindings, type Finding } from './status-conditions.ts';

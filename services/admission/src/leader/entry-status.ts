@@ -3,7 +3,7 @@ import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
 import type { GlobalEntries, KeptEntry } from '@reeve/machines';
 import { messageOf, repeat, type Logger } from '@reeve/runtime';
-import { replaceStatus, timestamp, withFindings } from './conditions.ts';
+import { replaceStatus, timestamp, withFindings } from '@reeve/policies';
 
 /** Time for a write to come back through the watch. */
 const REST_MS = 250;

@@ -1,10 +1,9 @@
 import { ruleCount } from '@reeve/engine';
 import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
 import type { Access, AccountAccess } from '@reeve/kube';
-import type { StoredPolicy } from '@reeve/policies';
+import { withFindings, type Finding, type StoredPolicy } from '@reeve/policies';
 import { CLASSIC_KINDS } from '../families.ts';
 import { constraintsOf } from './cel-demand.ts';
-import { withFindings, type Finding } from './conditions.ts';
 
 const READ = ['get', 'list', 'watch'];
 

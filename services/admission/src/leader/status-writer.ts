@@ -1,8 +1,7 @@
 import type { InstallNames } from '@reeve/install';
 import { AccountAccess, type KubeClient } from '@reeve/kube';
-import { policyObjectRef, type StoredPolicy } from '@reeve/policies';
+import { policyObjectRef, replaceStatus, type StoredPolicy } from '@reeve/policies';
 import { messageOf, Slots, type Logger } from '@reeve/runtime';
-import { replaceStatus } from './conditions.ts';
 import { newStatusOf } from './policy-status.ts';
 
 const WRITES_AT_A_TIME = 8;

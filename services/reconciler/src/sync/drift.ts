@@ -1,10 +1,10 @@
-import { compileSelector, objectKey, type KindRef } from '@reeve/api';
+import { compileSelector, kindKey, objectKey, type KindRef } from '@reeve/api';
 import { claimOf } from '@reeve/background';
 import type { CompiledPolicy } from '@reeve/engine';
 import { canonicalJson } from '@reeve/json';
 import { isNewerVersion, type Mirror } from '@reeve/kube';
 import { backgroundRules, stillTracks } from '@reeve/policies';
-import { requestKey, versionOfRead, type Read, type RecordedOutput } from '@reeve/requests';
+import { ANY_VERSION, requestKey, versionOfRead, type Read, type RecordedOutput } from '@reeve/requests';
 import type { Pair } from './pair-index.ts';
 import type { OutputView, ReadView } from './views.ts';
 
@@ -13,6 +13,8 @@ export interface ClusterView {
   outputs(kind: KindRef): Mirror<OutputView> | undefined;
   triggers(kind: KindRef): Mirror<string> | undefined;
   reads(kind: KindRef): Mirror<ReadView> | undefined;
+  /** In how many polls something of a kind that rules read was found to have changed. */
+  changesTo(kind: KindRef): number;
 }
 
 /** A worker records an output a moment after it creates it. One that stays unrecorded for this long never will be. */
@@ -87,6 +89,8 @@ export class DriftCheck {
   #ofRead({ version, ...read }: Read): string[] {
     const mirror = this.#cluster.reads(read);
     if (!mirror || (read.name !== undefined && !hasPassed(mirror, version))) return [];
+    // Such a read is never known to be current. What has been reported is not published again until this count moves.
+    if (version === ANY_VERSION) return [`${kindKey(read)} has changed ${this.#cluster.changesTo(read)} times`];
     const { name = '' } = read;
     const present = name ? (mirror.get({ ...read, name })?.resourceVersion ?? '') : this.#listVersion(read, mirror);
     return present === version ? [] : [`${objectKey({ ...read, name })} went from ${version} to ${present}`];

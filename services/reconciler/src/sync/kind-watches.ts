@@ -14,9 +14,13 @@ export interface KindWatchOptions<T> {
 interface KindWatch<T> {
   mirror: Mirror<T>;
   stop: AbortController;
-  /** Why the last attempt failed, until a list succeeds. */
-  trouble?: 'forbidden' | 'failing';
+  hasFailed: boolean;
+  /** When it was last refused, on the monotonic clock. */
+  forbiddenAt: number;
 }
+
+/** A watch that is still forbidden is refused again within this time, even if its list succeeds. */
+const FORBIDDEN_MEMORY_MS = 8_000;
 
 /** One cluster-wide watch for each kind that is asked about. */
 export class KindWatches<T> {
@@ -37,11 +41,12 @@ export class KindWatches<T> {
 
   /** Whether every watch has either seen everything or failed. */
   get settled(): boolean {
-    return [...this.#watches.values()].every(({ mirror, trouble }) => mirror.synced || trouble);
+    return [...this.#watches.values()].every(({ mirror, hasFailed }) => mirror.synced || hasFailed);
   }
 
   forbiddenKinds(): string[] {
-    return [...this.#watches].filter(([, { trouble }]) => trouble === 'forbidden').map(([kind]) => kind);
+    const since = performance.now() - FORBIDDEN_MEMORY_MS;
+    return [...this.#watches].filter(([, { forbiddenAt }]) => forbiddenAt > since).map(([kind]) => kind);
   }
 
   /** Stops the watches on other kinds than these, as if their objects had gone. */
@@ -64,14 +69,14 @@ export class KindWatches<T> {
     const mirror = new Mirror<T>({
       project: (object, previous) => options.project(object, previous),
       onChange: (key, current, previous) => options.onChange(kind, key, current, previous),
-      onListed: () => {
-        watch.trouble = undefined;
-        options.onListed();
-      },
+      onListed: () => options.onListed(),
     });
-    const watch: KindWatch<T> = { mirror, stop: new AbortController() };
+    const watch: KindWatch<T> = { mirror, stop: new AbortController(), hasFailed: false, forbiddenAt: -Infinity };
     this.#watches.set(kindKey(kind), watch);
-    const onError = (error: unknown): void => void (watch.trouble = hasStatus(error, 403) ? 'forbidden' : 'failing');
+    const onError = (error: unknown): void => {
+      watch.hasFailed = true;
+      if (hasStatus(error, 403)) watch.forbiddenAt = performance.now();
+    };
     if (!this.#closed) options.watch({ ...kind, ...options.query }, mirror, { signal: watch.stop.signal, onError });
     return watch;
   }

@@ -6,7 +6,7 @@ const triggersOf = (pairs) => [...new Set([...pairs].map(({ trigger }) => trigge
 const record = (index, trigger, fields?) => index.setResult(keyOf(trigger, fields?.policy), resultOf(trigger, fields));
 
 test('the readers of an object are those that named it, or listed its namespace or the cluster', () => {
-  const index = new PairIndex();
+  const index = new PairIndex(100);
   const reads = {
     named: configMapRef('shared', 'source'),
     namespace: configMapRef('shared'),
@@ -20,7 +20,7 @@ test('the readers of an object are those that named it, or listed its namespace 
 });
 
 test('a new result replaces what the last one read, and leaves other readers alone', () => {
-  const index = new PairIndex();
+  const index = new PairIndex(100);
   const [first, second] = [configMapRef('shared', 'first'), configMapRef('shared', 'second')];
   record(index, 'a', { reads: [first] });
   record(index, 'b', { reads: [first] });
@@ -29,7 +29,7 @@ test('a new result replaces what the last one read, and leaves other readers alo
 });
 
 test('a trigger is found under each of its policies', () => {
-  const index = new PairIndex();
+  const index = new PairIndex(100);
   record(index, 'a');
   record(index, 'a', { policy: 'q' });
   record(index, 'b');
@@ -38,7 +38,7 @@ test('a trigger is found under each of its policies', () => {
 });
 
 test('an output that changes hands tells the pairs that gain it and those that lose it', () => {
-  const index = new PairIndex();
+  const index = new PairIndex(100);
   const [before, after] = [outputView([claimBy('a'), claimBy('b')]), outputView([claimBy('b'), claimBy('c')], '11')];
   index.replaceOutput(before, undefined);
   expect(triggersOf(index.replaceOutput(after, before)).sort()).toEqual(['a', 'b', 'c']);
@@ -47,7 +47,7 @@ test('an output that changes hands tells the pairs that gain it and those that l
 });
 
 test('a pair lasts while it has a result or an output, and then leaves nothing behind', () => {
-  const index = new PairIndex();
+  const index = new PairIndex(100);
   const [output, read] = [outputView([claimBy('a')]), configMapRef('shared', 'source')];
   record(index, 'a', { reads: [read] });
   index.replaceOutput(output, undefined);
@@ -55,4 +55,21 @@ test('a pair lasts while it has a result or an output, and then leaves nothing b
   expect(index.policies()).toEqual(['kpol/p']);
   index.replaceOutput(undefined, output);
   expect([[...index.all()], index.policies(), index.readersOf(read)]).toEqual([[], [], []]);
+});
+
+test("past a policy's cap only the kinds of its reads are kept, until there is room again", () => {
+  const index = new PairIndex(3);
+  const reads = (trigger) => ['x', 'y'].map((name) => configMapRef(trigger, name));
+  for (const trigger of ['a', 'b']) record(index, trigger, { reads: reads(trigger) });
+  record(index, 'c', { reads: reads('c'), policy: 'q' });
+  const readers = () => ({
+    exact: ['a', 'b', 'c'].flatMap((trigger) => triggersOf(index.readersOf(reads(trigger)[0]))),
+    coarse: triggersOf(index.coarseReadersOf(configMapRef(undefined))),
+  });
+  expect(readers()).toEqual({ exact: ['a', 'c'], coarse: ['b'] });
+  expect(index.get(keyOf('b')).result.rules[0].reads).toHaveLength(1);
+
+  index.setResult(keyOf('a'), undefined);
+  record(index, 'b', { reads: reads('b') });
+  expect(readers()).toEqual({ exact: ['b', 'c'], coarse: [] });
 });

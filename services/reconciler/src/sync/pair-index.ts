@@ -1,6 +1,6 @@
 import { kindKey, type KindRef, type ObjectRef } from '@reeve/api';
 import type { PolicyRef } from '@reeve/engine';
-import { policyToken, requestKey, type Read, type Result } from '@reeve/requests';
+import { ANY_VERSION, coarsen, policyToken, requestKey, type Read, type Result } from '@reeve/requests';
 import type { OutputView } from './views.ts';
 
 /** All that is known about one policy and one trigger. */
@@ -18,12 +18,31 @@ export interface Pair {
 
 const readersKey = (kind: KindRef, namespace = '', name = ''): string => `${kindKey(kind)}/${namespace}/${name}`;
 const readsOf = (result: Result | undefined): Read[] => result?.rules.flatMap(({ reads }) => reads) ?? [];
+const keyOfRead = (read: Read): string =>
+  read.version === ANY_VERSION ? kindKey(read) : readersKey(read, read.namespace, read.name);
+const coarsened = (result: Result): Result => ({
+  ...result,
+  rules: result.rules.map((rule) => ({ ...rule, reads: coarsen(rule.reads) })),
+});
+
+interface PolicyPairs {
+  ref: PolicyRef;
+  pairs: Set<Pair>;
+  /** How many reads their results hold. */
+  reads: number;
+}
 
 /** The pairs that have a result or an output, found by policy, by trigger, and by what they read. */
 export class PairIndex {
   readonly #pairs = new Map<string, Pair>();
-  readonly #byPolicy = new Map<string, { ref: PolicyRef; pairs: Set<Pair> }>();
+  readonly #byPolicy = new Map<string, PolicyPairs>();
   readonly #readers = new Map<string, Set<Pair>>();
+  readonly #maxReads: number;
+
+  /** Past `maxReads` for one policy, only the kinds that its further results read are kept. */
+  constructor(maxReads: number) {
+    this.#maxReads = maxReads;
+  }
 
   get(key: string): Pair | undefined {
     return this.#pairs.get(key);
@@ -57,17 +76,25 @@ export class PairIndex {
     return keys.flatMap((key) => [...(this.#readers.get(key) ?? [])]);
   }
 
-  setResult(key: string, result: Result | undefined): Pair | undefined {
-    const pair = result ? this.#ensure(result) : this.#pairs.get(key);
-    if (!pair) return undefined;
+  /** Those of which it is only known that they read something of this kind. */
+  coarseReadersOf(kind: KindRef): Iterable<Pair> {
+    return this.#readers.get(kindKey(kind)) ?? [];
+  }
+
+  setResult(key: string, recorded: Result | undefined): Pair | undefined {
+    const pair = recorded ? this.#ensure(recorded) : this.#pairs.get(key);
+    const ofPolicy = pair && this.#byPolicy.get(policyToken(pair.policy));
+    if (!pair || !ofPolicy) return undefined;
     for (const read of readsOf(pair.result)) {
-      const readKey = readersKey(read, read.namespace, read.name);
-      const readers = this.#readers.get(readKey);
-      if (readers?.delete(pair) && readers.size === 0) this.#readers.delete(readKey);
+      const readers = this.#readers.get(keyOfRead(read));
+      if (readers?.delete(pair) && readers.size === 0) this.#readers.delete(keyOfRead(read));
+      ofPolicy.reads--;
     }
+    const fits = ofPolicy.reads + readsOf(recorded).length <= this.#maxReads;
+    const result = recorded && !fits ? coarsened(recorded) : recorded;
     for (const read of readsOf(result)) {
-      const readKey = readersKey(read, read.namespace, read.name);
-      this.#readers.set(readKey, (this.#readers.get(readKey) ?? new Set<Pair>()).add(pair));
+      this.#readers.set(keyOfRead(read), (this.#readers.get(keyOfRead(read)) ?? new Set<Pair>()).add(pair));
+      ofPolicy.reads++;
     }
     pair.result = result;
     this.#dropIfEmpty(pair);
@@ -90,7 +117,7 @@ export class PairIndex {
     const key = requestKey({ policy, trigger });
     const known = this.#pairs.get(key);
     if (known) return known;
-    const ofPolicy = this.#byPolicy.get(policyToken(policy)) ?? { ref: policy, pairs: new Set() };
+    const ofPolicy = this.#byPolicy.get(policyToken(policy)) ?? { ref: policy, pairs: new Set(), reads: 0 };
     const { apiVersion, kind, namespace, name } = trigger;
     const pair: Pair = {
       key,

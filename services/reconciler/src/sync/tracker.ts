@@ -14,7 +14,7 @@ function refAt(kind: KindRef, mirrorKey: string): ObjectRef {
 }
 
 /** The kinds that a pair's result names, for each sort of watch. */
-function kindsOf({ result, outputs }: Pair): Record<keyof ClusterView, KindRef[]> {
+function kindsOf({ result, outputs }: Pair): Record<'triggers' | 'outputs' | 'reads', KindRef[]> {
   const rules = result?.rules ?? [];
   const owed = outputs.filter(({ claims }) => claims.some(({ fate }) => fate === 'delete')).map(({ ref }) => ref);
   return {
@@ -24,19 +24,31 @@ function kindsOf({ result, outputs }: Pair): Record<keyof ClusterView, KindRef[]
   };
 }
 
+export interface TrackerOptions {
+  store: RequestStore;
+  watch: Watcher;
+  maxReads: number;
+  /** Hears of the pairs that may have become out of date. */
+  suspect: (pairs: Iterable<Pair>) => void;
+  /** Called when results have gone without being deleted, as they do with NATS's storage. */
+  onLoss: () => void;
+}
+
 /** Follows the recorded results, and watches the outputs, triggers and reads that they name. */
 export class Tracker {
-  readonly index = new PairIndex();
+  readonly index: PairIndex;
   readonly cluster: ClusterView;
   /** Notified when the results have been listed. */
   readonly changed = new Wakeup();
   /** False while the results are being listed, when a missing one means nothing. */
   synced = false;
   readonly #watches: { outputs: KindWatches<OutputView>; triggers: KindWatches<string>; reads: KindWatches<ReadView> };
+  readonly #changedKinds = new Set<KindRef>();
+  readonly #changeCounts = new Map<string, number>();
 
-  /** `suspect` hears of the pairs that may have become out of date. */
-  constructor(store: RequestStore, watch: Watcher, suspect: (pairs: Iterable<Pair>) => void, signal: AbortSignal) {
-    const { index } = this;
+  constructor(options: TrackerOptions, signal: AbortSignal) {
+    const { watch, suspect } = options;
+    const index = (this.index = new PairIndex(options.maxReads));
     const common = { watch, query: { metadataOnly: true }, onListed: () => suspect(index.all()) };
     const outputs = new KindWatches<OutputView>({
       ...common,
@@ -52,22 +64,30 @@ export class Tracker {
     const reads = new KindWatches<ReadView>({
       ...common,
       project: viewRead,
-      onChange: (kind, key) => suspect(index.readersOf(refAt(kind, key))),
+      onChange: (kind, key) => {
+        this.#changedKinds.add(kind);
+        suspect(index.readersOf(refAt(kind, key)));
+      },
     });
     this.#watches = { outputs, triggers, reads };
     this.cluster = {
       outputs: (kind) => outputs.mirror(kind),
       triggers: (kind) => triggers.mirror(kind),
       reads: (kind) => reads.mirror(kind),
+      changesTo: (kind) => this.#changeCounts.get(kindKey(kind)) ?? 0,
     };
     signal.addEventListener('abort', () => [outputs, triggers, reads].forEach((watches) => watches.close()));
+    this.#followResults(options, signal);
+  }
 
+  #followResults({ store, suspect, onLoss }: TrackerOptions, signal: AbortSignal): void {
+    const { index } = this;
     let unlisted = new Set<string>();
     void store.results.follow(
       {
         onListing: () => {
           this.synced = false;
-          unlisted = new Set([...index.all()].map(({ key }) => key));
+          unlisted = new Set([...index.all()].flatMap(({ key, result }) => (result ? key : [])));
         },
         onEntry: (key, result) => {
           unlisted.delete(key);
@@ -76,6 +96,7 @@ export class Tracker {
         },
         onListed: () => {
           for (const key of unlisted) index.setResult(key, undefined);
+          if (unlisted.size > 0) onLoss();
           unlisted.clear();
           this.synced = true;
           this.changed.notify();
@@ -95,14 +116,24 @@ export class Tracker {
     return new Set(Object.values(this.#watches).flatMap((watches) => watches.forbiddenKinds()));
   }
 
-  /** The policies that depend on a kind that Reeve may not watch. */
-  blindPolicies(): Set<string> {
+  /** The policies that depend on kinds that Reeve may not watch, each with those kinds. */
+  blindPolicies(): Map<string, Set<string>> {
     const forbidden = this.forbiddenKinds();
-    const isBlind = (pair: Pair): boolean =>
-      Object.values(kindsOf(pair)).some((kinds) => kinds.some((kind) => forbidden.has(kindKey(kind))));
-    return new Set(
-      forbidden.size === 0 ? [] : [...this.index.all()].filter(isBlind).map(({ policy }) => policyToken(policy)),
-    );
+    const blind = new Map<string, Set<string>>();
+    for (const pair of forbidden.size === 0 ? [] : this.index.all()) {
+      const policy = policyToken(pair.policy);
+      for (const kind of Object.values(kindsOf(pair)).flat().map(kindKey))
+        if (forbidden.has(kind)) blind.set(policy, (blind.get(policy) ?? new Set<string>()).add(kind));
+    }
+    return blind;
+  }
+
+  /** The pairs whose reads are known by kind alone, where something of that kind has changed since the last call. */
+  pollCoarseReaders(): Pair[] {
+    const kinds = [...this.#changedKinds];
+    this.#changedKinds.clear();
+    for (const kind of kinds) this.#changeCounts.set(kindKey(kind), this.cluster.changesTo(kind) + 1);
+    return kinds.flatMap((kind) => [...this.index.coarseReadersOf(kind)]);
   }
 
   /** Stops the watches that no result needs, but for those on the kinds that policies generate. */

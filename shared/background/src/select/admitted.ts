@@ -43,7 +43,12 @@ export function changesNothing({
     ...each,
     metadata: { ...metadataOf(each), managedFields: undefined },
   });
-  return operation === 'UPDATE' && isJsonObject(object) && isJsonObject(oldObject) && jsonEquals(comparable(object), comparable(oldObject));
+  return (
+    operation === 'UPDATE' &&
+    isJsonObject(object) &&
+    isJsonObject(oldObject) &&
+    jsonEquals(comparable(object), comparable(oldObject))
+  );
 }
 
 /** `resource` is the request's kind, or for a subresource its parent's. */

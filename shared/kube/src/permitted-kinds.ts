@@ -1,8 +1,8 @@
 import { canonicalJson, type JsonObject } from '@reeve/json';
-import { onePerKind, type ApiResource, type KubeClient } from '@reeve/kube';
 import { Slots } from '@reeve/runtime';
 import * as z from 'zod';
-import { TTL_VERBS } from './ttl-label.ts';
+import type { KubeClient } from './client.ts';
+import { onePerKind, type ApiResource } from './discovery.ts';
 
 const texts = z.array(z.string()).default([]);
 const rulesSchema = z.object({
@@ -20,26 +20,28 @@ const DISCOVERY_LAG_MS = 2_000;
 const SURVEY_PERIOD_MS = 60_000;
 
 /** An authorizer that cannot list its rules may allow anything. */
-function mightDelete({ resourceRules, incomplete }: OwnRules, { group, plural }: ApiResource): boolean {
+function mightAllow({ resourceRules, incomplete }: OwnRules, verb: string, { group, plural }: ApiResource): boolean {
   const has = (list: string[], wanted: string): boolean => list.includes(wanted) || list.includes('*');
   const grants = resourceRules?.some(
-    ({ verbs, apiGroups, resources }) => has(verbs, 'delete') && has(apiGroups, group) && has(resources, plural),
+    ({ verbs, apiGroups, resources }) => has(verbs, verb) && has(apiGroups, group) && has(resources, plural),
   );
   return incomplete || grants === true;
 }
 
 /**
- * The kinds that this process may list, watch and delete in every namespace. While nothing changes, asking costs one
+ * The kinds on which this process has some verbs in every namespace. While nothing changes, asking costs one
  * request: the process's own rules say when to look again, and which kinds are worth a review.
  */
-export class DeletableKinds {
+export class PermittedKinds {
   readonly #kube: KubeClient;
   readonly #namespace: string;
+  readonly #verbs: readonly string[];
   #survey: { rules: string; kinds: ApiResource[]; at: number } | undefined;
   #unsettledUntil = -Infinity;
 
   /** Rules can only be asked for in some namespace. Any will do. */
-  constructor(kube: KubeClient, namespace: string) {
+  constructor(kube: KubeClient, namespace: string, verbs: readonly string[]) {
+    this.#verbs = verbs;
     this.#kube = kube;
     this.#namespace = namespace;
   }
@@ -62,15 +64,15 @@ export class DeletableKinds {
   async #permitted(own: OwnRules): Promise<ApiResource[]> {
     const { discovery } = this.#kube;
     discovery.forget();
-    const served = onePerKind(await discovery.select(({ verbs }) => TTL_VERBS.every((verb) => verbs.includes(verb))));
-    const candidates = served.filter((kind) => mightDelete(own, kind));
+    const served = onePerKind(await discovery.select(({ verbs }) => this.#verbs.every((verb) => verbs.includes(verb))));
+    const candidates = served.filter((kind) => this.#verbs.every((verb) => mightAllow(own, verb, kind)));
     const slots = new Slots(REVIEWS_AT_A_TIME);
     const allowed = await Promise.all(candidates.map((kind) => slots.run(() => this.#allows(kind))));
     return candidates.filter((_, index) => allowed[index]);
   }
 
   async #allows({ group, plural: resource }: ApiResource): Promise<boolean> {
-    for (const verb of TTL_VERBS) {
+    for (const verb of this.#verbs) {
       const answer = await this.#review('SelfSubjectAccessReview', { resourceAttributes: { verb, group, resource } });
       if (!answerSchema.parse(answer).allowed) return false;
     }

@@ -118,6 +118,10 @@ test('evaluations that each keep to the cost limit stop at their total', () => {
   expect(cel.withTotalCostLimit(repeat, 11)).toHaveLength(11);
 });
 
+test('finding the words of a long text is within the cost limit', () => {
+  expect(run("object.findAll('[a-z]+').size()", `${'a'.repeat(19)} `.repeat(4000))).toBe(4000);
+});
+
 test('a large constant is not kept, and does not spoil the literals after it', () => {
   const program = environment.compile("[lists.range(5000), duration('1h'), 'a'.matches('a')]");
   expect(program.evaluate({})).not.toBe(program.evaluate({}));

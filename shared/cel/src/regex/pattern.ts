@@ -13,6 +13,8 @@ export const PATTERN_TYPE = namedType('regex');
 const MAX_REMEMBERED_SIZE = 100_000;
 const SIZE_OF_A_PATTERN = 300;
 const UNBOUNDED_REPETITION = /[*+]|,\}/;
+/** A search for `id:(\d+)` stops where its match does. */
+const REPEATS_ONLY_AT_THE_END = /^[^*+|{]*[*+]\)*$/;
 /** Matching is priced at text times program, its worst case, and discounted since that case is rare. */
 const MATCHING_DISCOUNT = 8;
 
@@ -46,12 +48,13 @@ export class Pattern extends CelObject {
   *matches(text: string, limit = -1): Generator<Matcher> {
     const matcher = this.regex.matcher(text);
     // One search is linear, but with `a*b|a` each of them reads to the end of the text before it settles on one `a`.
-    const mayReadToEnd = UNBOUNDED_REPETITION.test(this.regex.pattern());
+    const source = this.regex.pattern();
+    const mayReadToEnd = UNBOUNDED_REPETITION.test(source) && !REPEATS_ONLY_AT_THE_END.test(source);
     chargeLength(text.length * this.#weight);
     let previousEnd: number | undefined;
     for (let count = 0; count !== limit && matcher.find();) {
       charge(1);
-      if (mayReadToEnd) chargeLength((text.length - matcher.end()) / MATCHING_DISCOUNT);
+      if (mayReadToEnd) chargeLength(((text.length - matcher.end()) * this.#weight) / MATCHING_DISCOUNT);
       // Go does not count an empty match that touches the match before it.
       if (matcher.end() === previousEnd) continue;
       previousEnd = matcher.end();

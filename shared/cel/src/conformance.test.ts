@@ -1,8 +1,9 @@
 import { tests as specification } from '@bufbuild/cel-spec/testdata/conformance.js';
 import { expect, test } from 'vitest';
-import { Bytes, CelCompileError, CelError, Uint, double, fn, int, kyvernoEnvironment, typeNameOf } from './index.ts';
+import { Bytes, CelCompileError, CelError, double, fn, int, kyvernoEnvironment, typeNameOf } from './index.ts';
 import { formatType, toType } from './static-type.ts';
 import { isAnyMap, mapEntries, mapOf } from './values/maps.ts';
+import { Uint } from './values/numbers.ts';
 import { TypeValue } from './values/value.ts';
 
 /** A case needs protobuf if it names a message or enum type, other than the timestamp and duration types as values. */

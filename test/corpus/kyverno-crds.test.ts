@@ -10,8 +10,9 @@ import {
   pullSecret,
 } from '../harness/chart/main-job.ts';
 import { CORPUS } from '../harness/corpus.ts';
+import { expectTakeover, leaveAsKyverno } from '../scenarios/takeover.ts';
 
-test("the chart installs over Kyverno's CRDs, leaves them as they are, and runs the main job on them", async () => {
+test("the chart installs over Kyverno's CRDs, leaves them as they are, takes over Kyverno's outputs, and runs the main job", async () => {
   const cluster = new ChartCluster();
   onTestFinished(() => cluster.lifetime.end());
   await cluster.start();
@@ -22,9 +23,11 @@ test("the chart installs over Kyverno's CRDs, leaves them as they are, and runs 
   const before = await definitions();
   expect(before.map(({ metadata }) => metadata.name)).toContain('clusterpolicies.kyverno.io');
 
+  const legacies = await leaveAsKyverno(cluster.kube);
   await cluster.release('install');
   await cluster.release('upgrade', MAY_COPY_SECRETS);
   await cluster.settle();
+  await expectTakeover(cluster.kube, legacies);
   await applyExample(cluster, 'default-deny');
   await applyExample(cluster, 'pull-secret');
   await createNamespace(cluster, 'team');

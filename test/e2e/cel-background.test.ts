@@ -1,5 +1,6 @@
 import { refOf } from '@reeve/api';
 import { describe, expect } from 'vitest';
+import { celPolicy, matching, NEXT_TO_TRIGGER, ON, template } from '../harness/cel-policies.ts';
 import { createAll, eventually, outputsOf, patch, remove, untilAbsent, untilPresent } from '../harness/cluster.ts';
 import { CONFIG_MAP, configMap, configMapRef, namespace, trigger } from '../harness/objects.ts';
 import { applyPolicy } from '../harness/policies.ts';
@@ -8,32 +9,17 @@ import { testOnStack } from '../harness/test-on-stack.ts';
 
 const test = testOnStack({ args: ['--empty', '--reconcile-period', '2s'] });
 
-const ON = { enabled: true };
 const API_VERSION = 'policies.kyverno.io/v1';
+const BESIDE = template(NEXT_TO_TRIGGER);
 
-function matching(resource, labels) {
-  const rule = { apiGroups: [''], apiVersions: ['v1'], resources: [resource], operations: ['CREATE', 'UPDATE'] };
-  return { resourceRules: [rule], objectSelector: labels && { matchLabels: labels } };
-}
-
-/** A policy for `trigger(name, …)`, with a namespace of its name. A namespaced one is in that namespace. */
+/** A policy for `trigger(name, …)`, with a namespace of its name. */
 async function setUp(stack, kind, name, spec, existing = []) {
-  const metadata = { name, namespace: kind.startsWith('Namespaced') ? name : undefined };
-  const matchConstraints = matching('configmaps', { trigger: name });
-  const policy = { apiVersion: API_VERSION, kind, metadata, spec: { matchConstraints, ...spec } };
+  const policy = celPolicy(kind, name, spec);
   await stack.kube.apply(namespace(name), 'test');
   await createAll(stack, existing);
   await applyPolicy(stack, policy);
-  return { policy, ref: { kind, ...metadata } };
+  return { policy, ref: { kind, ...policy.metadata } };
 }
-
-const template = (place, value = 'object.data.value') => ({
-  template: {
-    interpolate: 'cel',
-    value: `{ apiVersion: v1, kind: ConfigMap, metadata: { ${place} }, data: { value: '(( ${value} ))' } }`,
-  },
-});
-const BESIDE = template(`name: '(( object.metadata.name ))-out', namespace: '(( object.metadata.namespace ))'`);
 
 const labelling = (value) => [
   {

@@ -1,3 +1,5 @@
+import { writeFile } from 'node:fs/promises';
+import path from 'node:path';
 import { refOf } from '@reeve/api';
 import { leaseRef, swapLease } from '@reeve/kube';
 import { definitionRef } from '@reeve/policies';
@@ -20,7 +22,8 @@ const cli = (stack, ...args) => reeve(stack.file.kubeconfig, ...args);
 const untilHolds = (stack, cause, count) =>
   eventually(async () => expect(await stack.metric('worker', 'write_holds', { cause })).toBe(count));
 
-const untilHeld = (transitions) => until('a request to be held', () => transitions.some(({ state }) => state === 'Pending.held'));
+const untilHeld = (transitions) =>
+  until('a request to be held', () => transitions.some(({ state }) => state === 'Pending.held'));
 
 async function doctorSays(stack, name) {
   const { checks } = JSON.parse((await cli(stack, 'doctor', '-o', 'json')).stdout);
@@ -37,11 +40,16 @@ async function holdsInConsole({ file }) {
   return JSON.parse(text.split('\n')[0]).holds;
 }
 
-test("a paused policy's work waits through a restart at no attempt, holds up no other's, and is all done after", async ({ stack }) => {
+test("a paused policy's work waits through a restart at no attempt, holds up no other's, and is all done after", async ({
+  stack,
+}) => {
   const [name, other] = ['paused', 'unpaused'];
   await Promise.all([name, other].map((each) => setUpPolicy(stack, each, [copyValue()])));
   const transitions = await overhearTransitions(stack, name);
-  expect(await cli(stack, 'pause', name, '--reason', 'an audit')).toMatchObject({ code: 0, stdout: 'Paused: ClusterPolicy paused\n' });
+  expect(await cli(stack, 'pause', name, '--reason', 'an audit')).toMatchObject({
+    code: 0,
+    stdout: 'Paused: ClusterPolicy paused\n',
+  });
   await untilHolds(stack, 'pause', 1);
 
   const triggers = numbered('t', 20).map((each) => trigger(name, each));
@@ -58,7 +66,10 @@ test("a paused policy's work waits through a restart at no attempt, holds up no 
   expect([await outputsOf(stack, name, CONFIG_MAP), await failuresOf(stack, name)]).toEqual([[], []]);
 
   const reason = expect.stringMatching(/^ClusterPolicy paused has been paused since .*: an audit$/);
-  expect(await doctorSays(stack, 'pauses')).toMatchObject({ status: 'warning', findings: [{ problem: reason, advice: 'reeve resume paused' }] });
+  expect(await doctorSays(stack, 'pauses')).toMatchObject({
+    status: 'warning',
+    findings: [{ problem: reason, advice: 'reeve resume paused' }],
+  });
   expect(await holdsInConsole(stack)).toEqual([reason]);
 
   expect(await cli(stack, 'resume', name)).toMatchObject({ code: 0, stdout: 'Resumed: ClusterPolicy paused\n' });
@@ -98,7 +109,9 @@ async function actAsKyverno({ kube }) {
   return () => stop.abort();
 }
 
-test('Reeve writes nothing while Kyverno holds its Lease, then takes its outputs over, and they outlive the CRD', async ({ stack }) => {
+test('Reeve writes nothing while Kyverno holds its Lease, then takes its outputs over, and they outlive the CRD', async ({
+  stack,
+}) => {
   const { kube } = stack;
   const stopKyverno = await actAsKyverno(stack);
   await untilHolds(stack, 'kyverno', 1);
@@ -119,6 +132,13 @@ test('Reeve writes nothing while Kyverno holds its Lease, then takes its outputs
     expect.stringMatching(/^Reeve would refuse ClusterPolicy refused: spec\.rules\[0\]/),
   ]);
   expect(await holdsInConsole(stack)).toEqual([expect.stringContaining("Kyverno's background controller")]);
+  const policies = path.join(stack.stateDir, 'legacies.json');
+  await writeFile(
+    policies,
+    JSON.stringify({ apiVersion: 'v1', kind: 'List', items: legacies.map(({ policy }) => policy) }),
+  );
+  const { changes } = JSON.parse((await cli(stack, 'plan', '-f', policies, '-o', 'json')).stdout);
+  expect(changes).toMatchObject(legacies.map(() => ({ action: 'change', ownership: 'adopted', diff: '' })));
   expect(await outputsNow()).toEqual(legacies.map(({ output }) => output));
 
   stopKyverno();
@@ -129,7 +149,9 @@ test('Reeve writes nothing while Kyverno holds its Lease, then takes its outputs
   const definition = await kube.get(definitionRef({ kind: 'ClusterPolicy', name: '' }));
   await remove(stack, definition);
   for (const name of ['classic-data', 'classic-clone']) {
-    await eventually(async () => expect(await stack.store.results.get(`kpol/${name}.ConfigMap/${name}/a`)).toBeUndefined());
+    await eventually(async () =>
+      expect(await stack.store.results.get(`kpol/${name}.ConfigMap/${name}/a`)).toBeUndefined(),
+    );
     await untilDrained(stack, name);
   }
   expect(await outputsNow()).toEqual(before);

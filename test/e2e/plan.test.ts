@@ -47,11 +47,18 @@ async function foresee(stack, policy, { deleting = false } = {}) {
   const ref = { kind: policy.kind, ...policy.metadata };
   const stored = async () => (await stack.kube.get(refOf(policy)))?.spec;
   const [before, spec] = [await snapshot(stack, name), await stored()];
-  const ran = await (deleting ? plan(stack, ['--delete', policy.kind === 'ClusterPolicy' ? name : `gpol:${name}`, '-o', 'json']) : plan(stack, ['-o', 'json'], [policy]));
+  const ran = await (deleting
+    ? plan(stack, ['--delete', policy.kind === 'ClusterPolicy' ? name : `gpol:${name}`, '-o', 'json'])
+    : plan(stack, ['-o', 'json'], [policy]));
   expect(ran.code, ran.stdout + ran.stderr).toBe(0);
   expect([await snapshot(stack, name), await stored()]).toEqual([before, spec]);
 
-  const planned = JSON.parse(ran.stdout).changes.map(({ action, object, before, after }) => ({ name: object.name, action, before: before?.data, after: after?.data }));
+  const planned = JSON.parse(ran.stdout).changes.map(({ action, object, before, after }) => ({
+    name: object.name,
+    action,
+    before: before?.data,
+    after: after?.data,
+  }));
   await (deleting ? remove(stack, policy) : applyPolicy(stack, policy));
   const compare = async () => expect(happened(before, await snapshot(stack, name))).toEqual(planned);
   await eventually(compare, 30_000);
@@ -65,7 +72,11 @@ const FAMILIES = {
     clusterPolicy(name, [
       {
         preconditions: { all: [{ key: TRIGGER_NAME, operator: 'NotEquals', value: spared }] },
-        ...copyValue({ synchronize: true, generateExisting: true, data: { data: { value: `{{ request.object.data.value }}${suffix}` } } }),
+        ...copyValue({
+          synchronize: true,
+          generateExisting: true,
+          data: { data: { value: `{{ request.object.data.value }}${suffix}` } },
+        }),
       },
     ]),
   cel: (name, suffix, spared) =>
@@ -77,16 +88,25 @@ const FAMILIES = {
 };
 
 describe.concurrent('reeve plan', () => {
-  test.for(Object.keys(FAMILIES))('foresees what creating, editing and deleting a %s policy does', async (name, { stack }) => {
-    const version = (suffix, spared) => FAMILIES[name](name, suffix, spared);
-    await populate(stack, name, ['a', 'b', 'c'].map((each) => trigger(name, each, each)));
-    expect(await foresee(stack, version('-1', 'c'))).toEqual(['create a-out', 'create b-out']);
-    expect(await foresee(stack, version('-1', 'c'))).toEqual([]);
-    expect(await foresee(stack, version('-2', 'b'))).toEqual(['change a-out', 'delete b-out', 'create c-out']);
-    expect(await foresee(stack, version('-2', 'b'), { deleting: true })).toEqual(['delete a-out', 'delete c-out']);
-  });
+  test.for(Object.keys(FAMILIES))(
+    'foresees what creating, editing and deleting a %s policy does',
+    async (name, { stack }) => {
+      const version = (suffix, spared) => FAMILIES[name](name, suffix, spared);
+      await populate(
+        stack,
+        name,
+        ['a', 'b', 'c'].map((each) => trigger(name, each, each)),
+      );
+      expect(await foresee(stack, version('-1', 'c'))).toEqual(['create a-out', 'create b-out']);
+      expect(await foresee(stack, version('-1', 'c'))).toEqual([]);
+      expect(await foresee(stack, version('-2', 'b'))).toEqual(['change a-out', 'delete b-out', 'create c-out']);
+      expect(await foresee(stack, version('-2', 'b'), { deleting: true })).toEqual(['delete a-out', 'delete c-out']);
+    },
+  );
 
-  test('foresees that an object that was there before is released, and that an older trigger gets nothing', async ({ stack }) => {
+  test('foresees that an object that was there before is released, and that an older trigger gets nothing', async ({
+    stack,
+  }) => {
     const name = 'released';
     await populate(stack, name, [trigger(name, 'older'), configMap(name, 'a-out', { value: 'mine' })]);
     const policy = clusterPolicy(name, [copyValue({ synchronize: true })]);
@@ -113,15 +133,23 @@ describe.concurrent('reeve plan', () => {
     const policy = celPolicy('MutatingPolicy', name, {
       evaluation: { mutateExisting: ON },
       targetMatchConstraints: matching('configmaps', { target: name }),
-      mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression: 'Object{data: {"seen": "yes"}}' } }],
+      mutations: [
+        { patchType: 'ApplyConfiguration', applyConfiguration: { expression: 'Object{data: {"seen": "yes"}}' } },
+      ],
     });
     expect(await foresee(stack, policy)).toEqual(['change target']);
   });
 
-  test("prints no Secret's value, in a Secret or copied out of one, with or without the server's dry run", async ({ stack }) => {
+  test("prints no Secret's value, in a Secret or copied out of one, with or without the server's dry run", async ({
+    stack,
+  }) => {
     const name = 'secrets';
     const [old, fresh] = ['old-password', 'new-password'];
-    await populate(stack, name, [trigger(name, 'a'), secret(name, 'source', { key: fresh }), secret(name, 'copy', { key: old })]);
+    await populate(stack, name, [
+      trigger(name, 'a'),
+      secret(name, 'source', { key: fresh }),
+      secret(name, 'copy', { key: old }),
+    ]);
     const always = { synchronize: true, generateExisting: true };
     const policy = clusterPolicy(name, [
       copyValue({ ...always, ...SECRET, name: 'copy', data: undefined, clone: { namespace: name, name: 'source' } }),
@@ -132,7 +160,10 @@ describe.concurrent('reeve plan', () => {
       },
     ]);
     const before = await stack.kube.list({ ...SECRET, namespace: name });
-    const [text, json] = await Promise.all([plan(stack, [], [policy]), plan(stack, ['-o', 'json', '--server-dry-run'], [policy])]);
+    const [text, json] = await Promise.all([
+      plan(stack, [], [policy]),
+      plan(stack, ['-o', 'json', '--server-dry-run'], [policy]),
+    ]);
     expect([text.code, json.code], text.stdout + text.stderr + json.stdout + json.stderr).toEqual([0, 0]);
     for (const value of [old, fresh, '739'].flatMap((each) => [each, base64(each)]))
       expect(text.stdout + json.stdout).not.toContain(value);
@@ -144,9 +175,15 @@ describe.concurrent('reeve plan', () => {
     expect(await stack.kube.get(secretRef(name, 'literal'))).toBeUndefined();
   });
 
-  test('lists the violations of both families, and says which are new, for someone who may only read', async ({ stack }) => {
+  test('lists the violations of both families, and says which are new, for someone who may only read', async ({
+    stack,
+  }) => {
     const name = 'violated';
-    await populate(stack, name, ['good', 'bad', 'worse'].map((each) => trigger(name, each, each)));
+    await populate(
+      stack,
+      name,
+      ['good', 'bad', 'worse'].map((each) => trigger(name, each, each)),
+    );
     const classic = (value, failureAction) =>
       clusterPolicy(name, [{ validate: { failureAction, message: 'mind the value', pattern: { data: { value } } } }]);
     const cel = celPolicy('ValidatingPolicy', name, {
@@ -155,7 +192,12 @@ describe.concurrent('reeve plan', () => {
     });
     await applyPolicy(stack, classic('!worse', 'Audit'));
     const edited = [classic('good', 'Enforce'), cel];
-    const { code, stdout, stderr } = await plan(stack, ['-o', 'json', '--fail-on', 'violations'], edited, await readerOf(stack, name));
+    const { code, stdout, stderr } = await plan(
+      stack,
+      ['-o', 'json', '--fail-on', 'violations'],
+      edited,
+      await readerOf(stack, name),
+    );
     expect(code, stdout + stderr).toBe(3);
     expect(JSON.parse(stdout).violations).toMatchObject([
       { policy: { kind: 'ClusterPolicy' }, object: { name: 'bad' }, enforced: true, isNew: true },
@@ -168,7 +210,12 @@ describe.concurrent('reeve plan', () => {
     const name = 'printed';
     await populate(stack, name, [trigger(name, 'a', name), trigger(name, 'b', 'nowhere')]);
     const file = path.join(stack.stateDir, 'printed.json');
-    await writeFile(file, JSON.stringify(clusterPolicy(name, [copyValue({ generateExisting: true, namespace: '{{ request.object.data.value }}' })])));
+    await writeFile(
+      file,
+      JSON.stringify(
+        clusterPolicy(name, [copyValue({ generateExisting: true, namespace: '{{ request.object.data.value }}' })]),
+      ),
+    );
     const { code, stdout } = await plan(stack, ['-f', file]);
     expect(stdout).toBe(`ClusterPolicy printed is new.
 
@@ -191,9 +238,17 @@ Plan: 1 to create, 0 to change, 0 to delete; 0 violations, 1 error.
   test.for([
     ['give policies with -f', [], []],
     ['there is no ClusterPolicy absent', ['--delete', 'absent'], []],
-    ['Reeve would refuse ClusterPolicy wrong: spec.rules[0]', [], [clusterPolicy('wrong', [copyValue({ name: '{{ f( }}' })])]],
+    [
+      'Reeve would refuse ClusterPolicy wrong: spec.rules[0]',
+      [],
+      [clusterPolicy('wrong', [copyValue({ name: '{{ f( }}' })])],
+    ],
   ])('exits 2 and says: %s', async ([message, args, policies], { stack }) => {
-    expect(await plan(stack, args, policies)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
+    expect(await plan(stack, args, policies)).toMatchObject({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringContaining(message),
+    });
   });
 });
 
@@ -202,9 +257,18 @@ async function readerOf({ kube, file }, name) {
   const apiGroup = 'rbac.authorization.k8s.io';
   const rbac = { apiVersion: `${apiGroup}/v1`, metadata: { name } };
   await kube.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { namespace: name, name } });
-  await kube.create({ ...rbac, kind: 'ClusterRole', rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] }] });
+  await kube.create({
+    ...rbac,
+    kind: 'ClusterRole',
+    rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] }],
+  });
   const subjects = [{ kind: 'ServiceAccount', namespace: name, name }];
-  await kube.create({ ...rbac, kind: 'ClusterRoleBinding', roleRef: { apiGroup, kind: 'ClusterRole', name }, subjects });
+  await kube.create({
+    ...rbac,
+    kind: 'ClusterRoleBinding',
+    roleRef: { apiGroup, kind: 'ClusterRole', name },
+    subjects,
+  });
   const path = `/api/v1/namespaces/${name}/serviceaccounts/${name}/token`;
   const { status } = await kube.send({ method: 'POST', path, body: { spec: {} } });
   return kubeconfigAs(file.kubeconfig, name, { token: status.token });

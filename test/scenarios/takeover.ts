@@ -25,7 +25,8 @@ const POLICIES = [
   ]),
   generating('cel-data', template(NEXT_TO_TRIGGER)),
   generating('cel-clone', {
-    expression: 'generator.Apply(object.metadata.namespace, [resource.Get("v1", "configmaps", "default", "cel-clone")])',
+    expression:
+      'generator.Apply(object.metadata.namespace, [resource.Get("v1", "configmaps", "default", "cel-clone")])',
   }),
 ];
 
@@ -52,11 +53,15 @@ export function leaveAsKyverno(kube: KubeClient): Promise<Legacy[]> {
     const name = policy.metadata.name!;
     const tag = { 'generate.kyverno.io/clone-source': '' };
     await kube.create(namespace(name));
-    const source = name.endsWith('clone') ? await kube.create(configMap('default', name, { value: 'first' }, tag)) : undefined;
+    const source = name.endsWith('clone')
+      ? await kube.create(configMap('default', name, { value: 'first' }, tag))
+      : undefined;
     await kube.create(trigger(name, 'older'));
     const made = await kube.create(trigger(name, 'a'));
     const labels = kyvernoLabels(policy, made, source);
-    const output = await kube.create(configMap(name, name === 'cel-clone' ? name : 'a-out', { value: 'first' }, labels));
+    const output = await kube.create(
+      configMap(name, name === 'cel-clone' ? name : 'a-out', { value: 'first' }, labels),
+    );
     await kube.create(policy);
     return { policy, origin: source ?? made, trigger: made, output };
   };
@@ -64,7 +69,10 @@ export function leaveAsKyverno(kube: KubeClient): Promise<Legacy[]> {
 }
 
 function untilHolding(kube: KubeClient, { output }: Legacy, value: string) {
-  const metadata = { uid: output.metadata.uid, annotations: { 'reeve.io/origin': expect.stringContaining('"created":true') } };
+  const metadata = {
+    uid: output.metadata.uid,
+    annotations: { 'reeve.io/origin': expect.stringContaining('"created":true') },
+  };
   return eventually(async () => expect(await kube.get(refOf(output))).toMatchObject({ metadata, data: { value } }));
 }
 

@@ -91,7 +91,14 @@ async function requestsFor(edit: PolicyEdit, records: Records, stage: Stage): Pr
       policy: ref,
       message: `its conditions cannot be evaluated for ${count} of the existing objects, which are passed over`,
     });
-  const search = { kube: stage.kube, scope: stage, policies: stage.policies, policyChanged, onUnevaluated };
+  const search = {
+    kube: stage.kube,
+    scope: stage,
+    policies: stage.policies,
+    policyChanged,
+    takesOver: true,
+    onUnevaluated,
+  };
   if (next?.compiled)
     for await (const page of findTriggers(next.compiled, search, errors))
       for (const each of page) wanted.set(requestKey(each), each);

@@ -38,6 +38,8 @@ export interface Search {
   scope: TickScope;
   policies: Pick<PolicyCache, 'exceptions'>;
   policyChanged?: boolean;
+  /** Whether to look for outputs that Kyverno has left. A policy's first pass must, and counts as a change of it. */
+  takesOver?: boolean;
   /** Hears for how many objects conditions could not be evaluated, if for any. */
   onUnevaluated: (count: number) => void;
 }
@@ -48,13 +50,12 @@ export interface Search {
  */
 export async function* findTriggers(
   policy: CompiledPolicy,
-  { kube, scope, policies, policyChanged, onUnevaluated }: Search,
+  { kube, scope, policies, policyChanged, takesOver = policyChanged, onUnevaluated }: Search,
   errors: unknown[],
 ): AsyncGenerator<Wanted[]> {
   let unevaluated = 0;
   const screening = new Screening(kube, policies.exceptions, () => unevaluated++);
-  // The first pass over any policy counts as a change of it.
-  const inherits = policyChanged ? await findInheritance(policy, kube, errors) : undefined;
+  const inherits = takesOver ? await findInheritance(policy, kube, errors) : undefined;
   const pass = { ...scope, screening, policyChanged, inherits };
   const ticked = backgroundRules(policy).filter(isTicked);
   const metadataOnly = ticked.every(

@@ -45,13 +45,14 @@ function happened(before, after) {
 async function foresee(stack, policy, { deleting = false } = {}) {
   const { name } = policy.metadata;
   const ref = { kind: policy.kind, ...policy.metadata };
+  const was = await stack.kube.get(refOf(policy));
   const stored = async () => (await stack.kube.get(refOf(policy)))?.spec;
-  const [before, spec] = [await snapshot(stack, name), await stored()];
+  const before = await snapshot(stack, name);
   const ran = await (deleting
     ? plan(stack, ['--delete', policy.kind === 'ClusterPolicy' ? name : `gpol:${name}`, '-o', 'json'])
     : plan(stack, ['-o', 'json'], [policy]));
   expect(ran.code, ran.stdout + ran.stderr).toBe(0);
-  expect([await snapshot(stack, name), await stored()]).toEqual([before, spec]);
+  expect([await snapshot(stack, name), await stored()]).toEqual([before, was?.spec]);
 
   const planned = JSON.parse(ran.stdout).changes.map(({ action, object, before, after }) => ({
     name: object.name,
@@ -60,6 +61,9 @@ async function foresee(stack, policy, { deleting = false } = {}) {
     after: after?.data,
   }));
   await (deleting ? remove(stack, policy) : applyPolicy(stack, policy));
+  const { generation = 0 } = (await stack.kube.get(refOf(policy)))?.metadata ?? {};
+  const action = deleting ? 'delete' : !was ? 'create' : generation > was.metadata.generation ? 'edit' : 'keep';
+  expect(JSON.parse(ran.stdout).policies).toMatchObject([{ name, action }]);
   const compare = async () => expect(happened(before, await snapshot(stack, name))).toEqual(planned);
   await eventually(compare, 30_000);
   await untilDrained(stack, ref);
@@ -68,17 +72,13 @@ async function foresee(stack, policy, { deleting = false } = {}) {
 }
 
 const FAMILIES = {
-  classic: (name, suffix, spared) =>
-    clusterPolicy(name, [
-      {
-        preconditions: { all: [{ key: TRIGGER_NAME, operator: 'NotEquals', value: spared }] },
-        ...copyValue({
-          synchronize: true,
-          generateExisting: true,
-          data: { data: { value: `{{ request.object.data.value }}${suffix}` } },
-        }),
-      },
-    ]),
+  // Of a classic rule, only `generate` may be edited.
+  classic: (name, suffix, spared) => {
+    const { generate } = copyValue({ data: { data: { value: `{{ element.data.value }}${suffix}` } } });
+    const preconditions = { all: [{ key: TRIGGER_NAME, operator: 'NotEquals', value: spared }] };
+    const foreach = [{ list: '[request.object]', preconditions, ...generate }];
+    return clusterPolicy(name, [{ generate: { synchronize: true, generateExisting: true, foreach } }]);
+  },
   cel: (name, suffix, spared) =>
     celPolicy('GeneratingPolicy', name, {
       evaluation: { synchronize: ON, generateExisting: ON },

@@ -9,6 +9,7 @@ import { describeProblems, isClassic, policyObjectRef, toStoredPolicy } from '@r
 import { policyToken } from '@reeve/requests';
 import { warn } from '../offline/bad-input.ts';
 import { parsePolicy } from '../requests/selection.ts';
+import { defaultedSpec } from './defaulted-spec.ts';
 
 export interface Wishes {
   apply: { file: string; object: KubeObject }[];
@@ -55,7 +56,7 @@ export function readWishes(files: string[], deletions: string[], namespace: stri
 /** The version that the API server would store. */
 function succeeding(object: KubeObject, stored: KubeObject | undefined): KubeObject {
   const { uid = 'planned', generation = 0 } = stored?.metadata ?? {};
-  const changed = !jsonEquals(object.spec, stored?.spec);
+  const changed = !stored || !jsonEquals(defaultedSpec(object), defaultedSpec(stored));
   return { ...object, metadata: { ...object.metadata, uid, generation: generation + Number(changed) } };
 }
 

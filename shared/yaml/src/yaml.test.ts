@@ -29,6 +29,14 @@ test('skips a byte order mark and empty documents, and keeps the last duplicate 
   expect(parseYamlDocuments('\uFEFF---\r\na: 1\r\na: 2\r\n---\r\n# nothing\r\n---\r\n- b')).toEqual([{ a: 2 }, ['b']]);
 });
 
+test('skips the byte order mark of each file in a stream of them', () => {
+  expect(parseYamlDocuments('\uFEFFa: 1\r\n---\r\n\uFEFFb: 2\n---\n\uFEFF# note\nc: 3')).toEqual([
+    { a: 1 },
+    { b: 2 },
+    { c: 3 },
+  ]);
+});
+
 test('merges and copies aliases', () => {
   const { a, b, c } = parseYaml('a: &a {x: 1}\nb: *a\nc: {<<: *a, z: 2}');
   expect([b, c]).toEqual([{ x: 1 }, { x: 1, z: 2 }]);

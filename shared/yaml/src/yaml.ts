@@ -33,10 +33,16 @@ function expand(value: Json, budget: { left: number }, depth: number): Json {
   return copy;
 }
 
+/** Files that were joined with `---` lines each keep their byte order mark. */
+const MARK_OF_LATER_DOCUMENT = /^(---[ \t]*\r?\n)\uFEFF/gm;
+
 /** Every document that is not empty. Of duplicate keys the last wins. Throws a `YamlError`. */
 export function parseYamlDocuments(text: string): Json[] {
   try {
-    const documents = loadAll(text, null, { schema: KUBECTL_SCHEMA, json: true }) as Json[];
+    const documents = loadAll(text.replace(MARK_OF_LATER_DOCUMENT, '$1'), null, {
+      schema: KUBECTL_SCHEMA,
+      json: true,
+    }) as Json[];
     const budget = { left: 2 * text.length + MAX_ALIAS_GROWTH };
     return documents.filter((document) => document !== null).map((document) => expand(document, budget, 0));
   } catch (error) {

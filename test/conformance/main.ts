@@ -5,7 +5,7 @@ import { readCases, type CaseResult } from './cases.ts';
 import { runClusterCases } from './cluster/run-cluster-cases.ts';
 import { runOfflineSuite } from './offline-suite.ts';
 
-const USAGE = `usage: npm run conformance -- DIR [--suite S] [--language L] [--every N] [--strict] [--lines N]
+const USAGE = `usage: npm run conformance -- DIR [--suite S] [--language L] [--strict] [--lines N]
          [--stacks N] [--patience 20s] [--quick] [--logs DIR] [PATH...]`;
 
 const { values, positionals } = parseArgs({
@@ -13,8 +13,6 @@ const { values, positionals } = parseArgs({
   options: {
     suite: { type: 'string' },
     language: { type: 'string' },
-    /** A fixed sample: each Nth of the selected cases. */
-    every: { type: 'string', default: '1' },
     /** Offline cases run as with `reeve test --strict`. */
     strict: { type: 'boolean', default: false },
     /** How much of each failure to print. */
@@ -28,13 +26,13 @@ const { values, positionals } = parseArgs({
   },
 });
 const [folder, ...paths] = positionals;
-const [every, stacks] = [Number(values.every), Number(values.stacks)];
-if (folder === undefined || ![every, stacks].every((count) => Number.isInteger(count) && count > 0)) {
+const stacks = Number(values.stacks);
+if (folder === undefined || !Number.isInteger(stacks) || stacks < 1) {
   console.error(USAGE);
   process.exit(2);
 }
 const corpus = path.resolve(folder);
-const cases = readCases(corpus, { ...values, paths }).filter((_, index) => index % every === 0);
+const cases = readCases(corpus, { ...values, paths });
 if (cases.length === 0) {
   console.error(`no case of ${path.join(folder, 'cases.tsv')} is selected`);
   process.exit(2);

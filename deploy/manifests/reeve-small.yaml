@@ -850,6 +850,22 @@ rules:
     verbs:
       - create
   - apiGroups:
+      - kyverno.io
+    resources:
+      - clusterpolicies/status
+      - policies/status
+    verbs:
+      - update
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - mutatingpolicies/status
+      - namespacedmutatingpolicies/status
+      - generatingpolicies/status
+      - namespacedgeneratingpolicies/status
+    verbs:
+      - update
+  - apiGroups:
       - ''
     resources:
       - configmaps
@@ -1284,6 +1300,20 @@ rules:
       - secrets
     verbs:
       - get
+  - apiGroups:
+      - kyverno.io
+    resources:
+      - updaterequests
+    verbs:
+      - list
+      - create
+      - delete
+  - apiGroups:
+      - kyverno.io
+    resources:
+      - updaterequests/status
+    verbs:
+      - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

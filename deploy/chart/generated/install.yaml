@@ -140,6 +140,7 @@ services:
       - exceptionNamespace
       - reconcilePeriod
       - pollPeriod
+      - maxTrackedReads
       - updateRequestThreshold
   reports:
     controller: reports
@@ -1220,6 +1221,22 @@ rbac:
         verbs:
           - create
       - apiGroups:
+          - kyverno.io
+        resources:
+          - clusterpolicies/status
+          - policies/status
+        verbs:
+          - update
+      - apiGroups:
+          - policies.kyverno.io
+        resources:
+          - mutatingpolicies/status
+          - namespacedmutatingpolicies/status
+          - generatingpolicies/status
+          - namespacedgeneratingpolicies/status
+        verbs:
+          - update
+      - apiGroups:
           - ''
         resources:
           - configmaps
@@ -1340,6 +1357,20 @@ rbac:
           - get
         resourceNames:
           - __INSTALL__-request-key
+      - apiGroups:
+          - kyverno.io
+        resources:
+          - updaterequests
+        verbs:
+          - list
+          - create
+          - delete
+      - apiGroups:
+          - kyverno.io
+        resources:
+          - updaterequests/status
+        verbs:
+          - update
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: RoleBinding
     metadata:

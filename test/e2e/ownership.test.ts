@@ -10,10 +10,11 @@ import {
   untilAbsent,
   untilPresent,
 } from '../harness/cluster.ts';
+import { FAMILIES, setUpIn } from '../harness/families.ts';
 import { restart, whilePaused } from '../harness/faults.ts';
 import { CONFIG_MAP, configMap, configMapRef, namespace, trigger } from '../harness/objects.ts';
 import { grant } from '../harness/permissions.ts';
-import { applyPolicy, clusterPolicy, confinedTo, copyValue, setUpPolicy, TRIGGER_NAME } from '../harness/policies.ts';
+import { applyPolicy, clusterPolicy, confinedTo, copyValue, setUpPolicy } from '../harness/policies.ts';
 import { completed, failureEntries, failuresOf, overhearTransitions, untilDrained } from '../harness/requests.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
 import { until } from '../harness/until.ts';
@@ -178,7 +179,6 @@ test('a policy that is told to orphan its outputs and is deleted at once leaves 
 });
 
 test('outputs of any kind are restored in place after every service has restarted', async ({ stack }) => {
-  const name = 'restarts';
   await stack.kube.create({
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -202,40 +202,37 @@ test('outputs of any kind are restored in place after every service has restarte
     {
       apiVersion: 'v1',
       kind: 'ResourceQuota',
-      namespace: name,
       spec: { hard: { pods: '1' } },
       altered: { hard: { pods: '9' } },
     },
     {
       apiVersion: 'networking.k8s.io/v1',
       kind: 'NetworkPolicy',
-      namespace: name,
       spec: { podSelector: {}, policyTypes: ['Ingress'] },
       altered: { policyTypes: ['Egress'] },
     },
     { apiVersion: 'example.com/v1', kind: 'Tenant', spec: { plan: 'small' }, altered: { plan: 'large' } },
   ];
-  await setUpPolicy(
-    stack,
-    name,
-    outputs.map(({ spec, altered, ...place }) => ({
-      generate: { ...place, name: TRIGGER_NAME, synchronize: true, data: { spec } },
-    })),
-  );
-  await stack.kube.create(trigger(name, 'a'));
-  const made = await Promise.all(
-    outputs.map(({ spec, altered, ...place }) => untilPresent(stack, { ...place, name: 'a' }, { spec })),
-  );
+  const generateIn = async (family) => {
+    const name = `restarts-${family.family}`;
+    const placed = outputs.map(({ altered, ...output }) => ({ ...output, name, namespace: output.kind === 'Tenant' ? '' : name }));
+    const { ref } = await setUpIn(stack, family, name, { synchronize: true, outputs: placed });
+    await stack.kube.create(trigger(name, 'a'));
+    const stored = placed.map(({ spec, ...place }) => untilPresent(stack, { ...place, namespace: place.namespace || undefined }, { spec }));
+    return { stored: await Promise.all(stored), transitions: await overhearTransitions(stack, ref) };
+  };
+  const scenes = await Promise.all(FAMILIES.map(generateIn));
+  const made = scenes.flatMap(({ stored }) => stored);
 
-  const transitions = await overhearTransitions(stack, name);
   await Promise.all(
     ['admission', 'reconciler', 'worker', 'console'].map((service) => restart(stack, service, 'SIGTERM')),
   );
   for (const { name } of stack.processes().filter(({ http }) => http))
     expect(stack.log(name)).toContain('"msg":"stopped"');
   // The new leader's first tick is over, so the repair is the doing of its watches.
-  await until('the first tick', () => completed(transitions).some(({ cause }) => cause === 'tick'));
-  await Promise.all(made.map((output, index) => patch(stack, output, { spec: outputs[index].altered })));
+  for (const { transitions } of scenes)
+    await until('the first tick', () => completed(transitions).some(({ cause }) => cause === 'tick'));
+  await Promise.all(made.map((output, index) => patch(stack, output, { spec: outputs[index % outputs.length].altered })));
   for (const output of made)
     await untilPresent(stack, refOf(output), { metadata: { uid: output.metadata.uid }, spec: output.spec });
 });

@@ -1,8 +1,9 @@
 import { expect } from 'vitest';
 import { createAll, outputsOf, patch, remove, untilPresent } from '../harness/cluster.ts';
+import { FAMILIES, setUpIn } from '../harness/families.ts';
 import { whilePaused } from '../harness/faults.ts';
 import { CONFIG_MAP, configMapRef, namespace, numbered, trigger } from '../harness/objects.ts';
-import { copyValue, labelledFor, setUpPolicy } from '../harness/policies.ts';
+import { copyValue, setUpPolicy } from '../harness/policies.ts';
 import { requestsOf, ticksPass, untilDrained } from '../harness/requests.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
 import { until } from '../harness/until.ts';
@@ -11,18 +12,22 @@ import { expectUpdatesToMerge } from '../scenarios/merged-updates.ts';
 
 const test = testOnStack({ args: ['--empty', '--reconcile-period', '200ms'] });
 
-test('failing triggers back off, and hold up no healthy one', ({ stack }) => expectFailuresToStayApart(stack, 40, 10));
+const RANDOM = { classic: "{{ random('[a-z]{12}') }}", cel: "(( random('[a-z]{12}') ))" };
 
-test('each of three updates while the workers are stopped leaves its own record', async ({ stack }) => {
-  const name = 'records';
-  const rule = copyValue({ name: "record-{{ random('[a-z]{12}') }}" });
-  await setUpPolicy(stack, name, [{ ...rule, match: labelledFor(name, 'ConfigMap', ['UPDATE']) }]);
+test.for(FAMILIES)('failing $family triggers back off, and hold up no healthy one', (family, { stack }) =>
+  expectFailuresToStayApart(stack, family, 40, 10),
+);
+
+test.for(FAMILIES)('each of three updates while the workers are stopped leaves its own $family record', async (family, { stack }) => {
+  const name = `records-${family.family}`;
+  const outputs = [{ name: `record-${RANDOM[family.family]}`, data: { value: family.field('data.value') } }];
+  const { ref } = await setUpIn(stack, family, name, { operations: ['UPDATE'], outputs });
   const created = await stack.kube.create(trigger(name, 'a'));
 
   await whilePaused(stack, 'worker', async () => {
     for (const value of ['1', '2', '3']) await patch(stack, created, { data: { value } });
   });
-  await untilDrained(stack, name);
+  await untilDrained(stack, ref);
   expect((await outputsOf(stack, name, CONFIG_MAP)).map(({ data }) => data.value).sort()).toEqual(['1', '2', '3']);
 });
 
@@ -40,8 +45,8 @@ test("a trigger's creation decides a shared output, also when it merges with a t
   await remove(stack, policy);
 });
 
-test('20 ticks over 200 triggers leave 200 messages while the workers are stopped', async ({ stack }) => {
-  const name = 'pile-up';
+test.for(FAMILIES)('20 ticks over 200 $family triggers leave 200 messages while the workers are stopped', async (family, { stack }) => {
+  const name = `pile-up-${family.family}`;
   await stack.kube.create(namespace(name));
   await createAll(
     stack,
@@ -49,15 +54,15 @@ test('20 ticks over 200 triggers leave 200 messages while the workers are stoppe
   );
 
   const policy = await whilePaused(stack, 'worker', async () => {
-    const applied = await setUpPolicy(stack, name, [copyValue({ generateExisting: true })]);
-    await until('the first pass', async () => (await stack.backlog(requestsOf(name))) >= 200);
+    const { policy: applied, ref } = await setUpIn(stack, family, name, { existing: true });
+    await until('the first pass', async () => (await stack.backlog(requestsOf(ref))) >= 200);
     await ticksPass(stack, 20);
-    expect(await stack.backlog(requestsOf(name))).toBe(200);
+    expect(await stack.backlog(requestsOf(ref))).toBe(200);
     return applied;
   });
   await until('every output', async () => (await outputsOf(stack, name, CONFIG_MAP)).length === 200, 60_000);
   await remove(stack, policy);
 });
 
-test('triggers that are updated ten times while the workers are stopped take one write each', ({ stack }) =>
-  expectUpdatesToMerge(stack, 30));
+test.for(FAMILIES)('$family triggers that are updated ten times while the workers are stopped take one write each', (family, { stack }) =>
+  expectUpdatesToMerge(stack, family, 30));

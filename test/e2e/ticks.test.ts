@@ -10,8 +10,10 @@ import {
   untilPresent,
   writesTo,
 } from '../harness/cluster.ts';
-import { CONFIG_MAP, configMap, configMapRef, namespace, numbered, trigger } from '../harness/objects.ts';
-import { applyPolicy, clusterPolicy, copyValue, labelledFor, setUpPolicy, TRIGGER_NAME } from '../harness/policies.ts';
+import { CEL, FAMILIES, setUpIn } from '../harness/families.ts';
+import { CONFIG_MAP, configMap, configMapRef, namespace, numbered, SECRET, secretRef, trigger } from '../harness/objects.ts';
+import { grant } from '../harness/permissions.ts';
+import { applyPolicy, copyValue, setUpPolicy, TRIGGER_NAME } from '../harness/policies.ts';
 import { completed, overhearRequests, overhearTransitions, ticksPass, untilDrained } from '../harness/requests.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
 
@@ -26,46 +28,94 @@ async function ticksRun(stack, policy, triggers, count) {
 }
 
 describe.concurrent('with a tick every second', () => {
-  test('an output follows its trigger and its policy in place', async ({ stack }) => {
-    const name = 'in-place';
-    const rule = (prefix) => ({
-      match: labelledFor(name, 'Namespace'),
-      ...copyValue({
-        synchronize: true,
-        namespace: TRIGGER_NAME,
-        name: 'team',
-        data: { data: { value: `${prefix}-{{ request.object.metadata.labels.team }}` } },
-      }),
+  test.for(FAMILIES)('a $family output follows its trigger and its policy in place', async (family, { stack }) => {
+    const name = `in-place-${family.family}`;
+    const version = (prefix) => ({
+      triggerKind: 'Namespace',
+      synchronize: true,
+      outputs: [{ name: 'team', data: { value: `${prefix}-${family.field('metadata.labels.team')}` } }],
     });
-    await setUpPolicy(stack, name, [rule('old')]);
-    const home = await stack.kube.create(namespace('in-place-home', { trigger: name, team: 'red' }));
-    const ref = configMapRef('in-place-home', 'team');
+    const { ref: policy } = await setUpIn(stack, family, name, version('old'));
+    const home = await stack.kube.create(namespace(`${name}-home`, { trigger: name, team: 'red' }));
+    const ref = configMapRef(`${name}-home`, 'team');
     const { uid } = (await untilPresent(stack, ref, { data: { value: 'old-red' } })).metadata;
 
     const relabelled = await patch(stack, home, { metadata: { labels: { team: 'blue' } } });
     await untilPresent(stack, ref, { data: { value: 'old-blue' } });
     await stack.kube.update(relabelled);
-    await applyPolicy(stack, clusterPolicy(name, [rule('new')]));
+    await applyPolicy(stack, family.policy(name, version('new')));
     const last = await untilPresent(stack, ref, { data: { value: 'new-blue' } });
-    await ticksRun(stack, name, ['in-place-home'], 2);
+    await ticksRun(stack, policy, [`${name}-home`], 2);
 
     expect(last.metadata.uid).toBe(uid);
     expect(await stack.kube.get(ref)).toEqual(last);
   });
 
   test("the server's defaults and another controller's annotation cause no write", async ({ stack }) => {
-    const name = 'defaults';
     const kind = { apiVersion: 'v1', kind: 'LimitRange' };
-    const data = { spec: { limits: [{ type: 'Container', max: { cpu: '2000m' } }] } };
-    await setUpPolicy(stack, name, [copyValue({ ...kind, synchronize: true, data })]);
-    await stack.kube.create(trigger(name, 'a'));
+    const outputs = [{ ...kind, spec: { limits: [{ type: 'Container', max: { cpu: '2000m' } }] } }];
     const defaulted = { spec: { limits: [{ max: { cpu: '2' }, default: { cpu: '2' } }] } };
-    const output = await untilPresent(stack, { ...kind, namespace: name, name: 'a-out' }, defaulted);
-    const annotated = await patch(stack, output, { metadata: { annotations: { 'example.com/seen': 'yes' } } });
+    const expectRest = async (family) => {
+      const name = `defaults-${family.family}`;
+      const { ref } = await setUpIn(stack, family, name, { synchronize: true, outputs });
+      await stack.kube.create(trigger(name, 'a'));
+      const output = await untilPresent(stack, { ...kind, namespace: name, name: 'a-out' }, defaulted);
+      const annotated = await patch(stack, output, { metadata: { annotations: { 'example.com/seen': 'yes' } } });
+      await ticksRun(stack, ref, ['a'], 3);
+      expect(await stack.kube.get(refOf(output))).toEqual(annotated);
+    };
+    await Promise.all(FAMILIES.map(expectRest));
+    expect(await writesTo(stack, 'limitranges'), "each family's creation and annotation").toBe(4);
+  });
 
+  test('the token that the cluster puts in a Secret is left there', async ({ stack }) => {
+    const name = 'token';
+    await grant(stack, 'secrets');
+    const annotations = { 'kubernetes.io/service-account.name': 'robot' };
+    const data = { type: 'kubernetes.io/service-account-token', metadata: { annotations } };
+    await setUpPolicy(stack, name, [copyValue({ ...SECRET, synchronize: true, data })]);
+    await stack.kube.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { namespace: name, name: 'robot' } });
+    await stack.kube.create(trigger(name, 'a'));
+    const filled = await untilPresent(stack, secretRef(name, 'a-out'), { data: { token: expect.any(String) } });
     await ticksRun(stack, name, ['a'], 3);
-    expect(await stack.kube.get(refOf(output))).toEqual(annotated);
-    expect(await writesTo(stack, 'limitranges'), "Reeve's creation and the annotation").toBe(2);
+    expect(await stack.kube.get(refOf(filled))).toEqual(filled);
+  });
+
+  test('a one-off GeneratingPolicy publishes nothing, and its output does not come back', async ({ stack }) => {
+    const name = 'one-off-cel';
+    const { ref } = await setUpIn(stack, CEL, name, {});
+    await stack.kube.create(trigger(name, 'a'));
+    const output = await untilPresent(stack, configMapRef(name, 'a-out'));
+    await untilDrained(stack, ref);
+
+    const published = await overhearRequests(stack, ref);
+    await remove(stack, output);
+    await ticksPass(stack, 3);
+    expect(published).toEqual([]);
+    expect(await stack.kube.get(refOf(output))).toBeUndefined();
+  });
+
+  test('50 triggers at once each add to one ConfigMap under a MutatingPolicy', async ({ stack }) => {
+    const name = 'append-cel';
+    const ref = { kind: 'MutatingPolicy', name };
+    await stack.kube.create(namespace(name));
+    const list = await stack.kube.create(configMap(name, 'list', { start: 'yes' }));
+    await applyPolicy(stack, {
+      apiVersion: 'policies.kyverno.io/v1',
+      kind: ref.kind,
+      metadata: { name },
+      spec: {
+        evaluation: { mutateExisting: { enabled: true } },
+        matchConstraints: CEL.policy(name, {}).spec.matchConstraints,
+        targetMatchConstraints: { expression: `resource.Get("v1", "configmaps", "${name}", "list")` },
+        mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression: 'Object{data: {request.name: "yes"}}' } }],
+      },
+    });
+    const names = numbered('entry', 50);
+
+    await Promise.all(names.map((each) => stack.kube.create(trigger(name, each))));
+    await untilDrained(stack, ref);
+    expect(Object.keys((await stack.kube.get(refOf(list))).data).sort()).toEqual(['start', ...names].sort());
   });
 
   test('one-off rules publish nothing, and what they did is not done again', async ({ stack }) => {

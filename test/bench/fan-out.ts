@@ -17,6 +17,7 @@ export async function benchFanOut({ namespaces, runs }: BenchOptions): Promise<v
     'Reeve, outputs a second': of(({ rate }) => rate, 0),
     'Bare client, creations a second': of(({ bareRate }) => bareRate, 0),
     Ratio: of(({ ratio }) => ratio, 2),
+    'After one value changes, outputs a second': of(({ changeRate }) => changeRate, 0),
     'Writes for each output': of(({ writesEach }) => writesEach, 2),
     'Reads for each output': of(({ readsEach }) => readsEach, 2),
   });

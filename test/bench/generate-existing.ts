@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeObject } from '@reeve/api';
 import { sumOf } from '../harness/metrics.ts';
 import { Stack } from '../harness/stack.ts';
 import { until } from '../harness/until.ts';
@@ -10,7 +11,9 @@ const NETWORK_POLICY = { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolic
 const SPEC = { podSelector: {}, policyTypes: ['Ingress', 'Egress'] };
 const LONG_MS = 900_000;
 
-const POLICY = {
+const CHANGED_SPEC = { ...SPEC, policyTypes: ['Ingress'] };
+
+const policyWith = (spec: typeof SPEC) => ({
   apiVersion: 'kyverno.io/v1',
   kind: 'ClusterPolicy',
   metadata: { name: 'default-deny' },
@@ -25,17 +28,19 @@ const POLICY = {
           synchronize: true,
           name: 'default-deny',
           namespace: '{{ request.object.metadata.name }}',
-          data: { spec: SPEC },
+          data: { spec },
         },
       },
     ],
   },
-};
+});
 
 export interface Figures {
   bareRate: number;
   rate: number;
   ratio: number;
+  /** Outputs a second, after one value of the policy is changed. */
+  changeRate: number;
   writesEach: number;
   readsEach: number;
   processes: Record<string, { idleMib: number; peakMib: number; cpuSeconds: number }>;
@@ -61,6 +66,24 @@ async function controlPlaneIsQuiet(stack: Stack): Promise<boolean> {
   return cpu() - before < 0.15;
 }
 
+const resultsOf = async (stack: Stack) => (await stack.bus.session().manager.streams.info('KV_reeve-results')).state;
+const outputsOf = (stack: Stack) => stack.kube.list({ ...NETWORK_POLICY, name: 'default-deny' });
+
+/** Changes one value of the policy, and resolves with the seconds until every output has followed, in place. */
+async function changeOneValue(stack: Stack, before: KubeObject[]): Promise<number> {
+  const { last_seq: stored } = await resultsOf(stack);
+  const startedAt = performance.now();
+  await stack.kube.apply(policyWith(CHANGED_SPEC), 'bench');
+  const done = async () => (await resultsOf(stack)).last_seq >= stored + before.length && (await stack.backlog()) === 0;
+  await until('every output to change', done, LONG_MS);
+  const seconds = (performance.now() - startedAt) / 1000;
+  assert.deepEqual(
+    (await outputsOf(stack)).map(({ metadata, spec }) => [metadata.uid, spec]),
+    before.map(({ metadata }) => [metadata.uid, CHANGED_SPEC]),
+  );
+  return seconds;
+}
+
 /** One synchronised NetworkPolicy for each existing namespace, timed from the policy's creation to the last output's. */
 export async function generateExisting(count: number): Promise<Figures> {
   const stack = await Stack.start();
@@ -83,17 +106,16 @@ export async function generateExisting(count: number): Promise<Figures> {
     const requestsBefore = await requestCounts(stack);
     const before = stack.processes().map((each) => ({ ...each, idle: usageOf(each.pid) }));
     const startedAt = performance.now();
-    await stack.kube.create(POLICY);
+    await stack.kube.apply(policyWith(SPEC), 'bench');
     // Each result is stored just after its output, and counting those costs the control plane nothing.
-    const done = async () =>
-      (await stack.bus.session().manager.streams.info('KV_reeve-results')).state.messages >= count;
+    const done = async () => (await resultsOf(stack)).messages >= count;
     await until('every output', done, LONG_MS);
     const seconds = (performance.now() - startedAt) / 1000;
     const cpu = before.map(({ pid, idle }) => usageOf(pid).cpuSeconds - idle.cpuSeconds);
 
     await until('an empty stream', async () => (await stack.backlog()) === 0 && controlPlaneIsQuiet(stack), LONG_MS);
     const requests = await requestCounts(stack);
-    const outputs = await stack.kube.list({ ...NETWORK_POLICY, name: 'default-deny' });
+    const outputs = await outputsOf(stack);
     assert.deepEqual(outputs.map(({ metadata }) => metadata.namespace).sort(), names.toSorted());
     for (const { spec } of outputs) assert.deepEqual(spec, SPEC);
 
@@ -105,6 +127,7 @@ export async function generateExisting(count: number): Promise<Figures> {
       bareRate: count / bareSeconds,
       rate: count / seconds,
       ratio: bareSeconds / seconds,
+      changeRate: count / (await changeOneValue(stack, outputs)),
       writesEach: (requests.writes - requestsBefore.writes) / count,
       readsEach: (requests.reads - requestsBefore.reads) / count,
       processes: Object.fromEntries(processes),

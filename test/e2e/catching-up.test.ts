@@ -59,17 +59,29 @@ test("with NATS's storage lost too, it finds outputs whose kinds no policy names
   const source = await stack.kube.create(secret('default', 'source', { value: 'one' }));
   const copies = { kind: 'Secret', namespace: 'default', name: 'source' };
   await setUpIn(stack, CEL, name, { synchronize: true, copies });
-  const { policy } = await setUpIn(stack, CEL, doomed, { synchronize: true, outputs: [{ kind: 'LimitRange', spec: { limits: [] } }] });
+  const { policy } = await setUpIn(stack, CEL, doomed, {
+    synchronize: true,
+    outputs: [{ kind: 'LimitRange', spec: { limits: [] } }],
+  });
   const [going, staying] = [trigger(name, 'going'), configMap(doomed, 'staying', {}, { trigger: name })];
   await createAll(stack, [going, staying, trigger(doomed, 'a')]);
   const stale = await untilPresent(stack, secretRef(name, 'source'));
   const kept = await untilPresent(stack, secretRef(doomed, 'source'));
-  const abandoned = await untilPresent(stack, { apiVersion: 'v1', kind: 'LimitRange', namespace: doomed, name: 'a-out' });
+  const abandoned = await untilPresent(stack, {
+    apiVersion: 'v1',
+    kind: 'LimitRange',
+    namespace: doomed,
+    name: 'a-out',
+  });
 
   await whileReconcilerIsDown(stack, async () => {
     await whileNatsIsDown(stack, async () => {
       await rm(path.join(stack.stateDir, 'reeve-data/nats'), { recursive: true });
-      await Promise.all([remove(stack, going), remove(stack, policy), patch(stack, source, { data: { value: base64('two') } })]);
+      await Promise.all([
+        remove(stack, going),
+        remove(stack, policy),
+        patch(stack, source, { data: { value: base64('two') } }),
+      ]);
       // Its outbox would otherwise bring the news.
       await restart(stack, 'admission', 'SIGKILL');
     });

@@ -215,10 +215,16 @@ test('outputs of any kind are restored in place after every service has restarte
   ];
   const generateIn = async (family) => {
     const name = `restarts-${family.family}`;
-    const placed = outputs.map(({ altered, ...output }) => ({ ...output, name, namespace: output.kind === 'Tenant' ? '' : name }));
+    const placed = outputs.map(({ altered, ...output }) => ({
+      ...output,
+      name,
+      namespace: output.kind === 'Tenant' ? '' : name,
+    }));
     const { ref } = await setUpIn(stack, family, name, { synchronize: true, outputs: placed });
     await stack.kube.create(trigger(name, 'a'));
-    const stored = placed.map(({ spec, ...place }) => untilPresent(stack, { ...place, namespace: place.namespace || undefined }, { spec }));
+    const stored = placed.map(({ spec, ...place }) =>
+      untilPresent(stack, { ...place, namespace: place.namespace || undefined }, { spec }),
+    );
     return { stored: await Promise.all(stored), transitions: await overhearTransitions(stack, ref) };
   };
   const scenes = await Promise.all(FAMILIES.map(generateIn));
@@ -232,7 +238,9 @@ test('outputs of any kind are restored in place after every service has restarte
   // The new leader's first tick is over, so the repair is the doing of its watches.
   for (const { transitions } of scenes)
     await until('the first tick', () => completed(transitions).some(({ cause }) => cause === 'tick'));
-  await Promise.all(made.map((output, index) => patch(stack, output, { spec: outputs[index % outputs.length].altered })));
+  await Promise.all(
+    made.map((output, index) => patch(stack, output, { spec: outputs[index % outputs.length].altered })),
+  );
   for (const output of made)
     await untilPresent(stack, refOf(output), { metadata: { uid: output.metadata.uid }, spec: output.spec });
 });

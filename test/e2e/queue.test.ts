@@ -18,18 +18,21 @@ test.for(FAMILIES)('failing $family triggers back off, and hold up no healthy on
   expectFailuresToStayApart(stack, family, 40, 10),
 );
 
-test.for(FAMILIES)('each of three updates while the workers are stopped leaves its own $family record', async (family, { stack }) => {
-  const name = `records-${family.family}`;
-  const outputs = [{ name: `record-${RANDOM[family.family]}`, data: { value: family.field('data.value') } }];
-  const { ref } = await setUpIn(stack, family, name, { operations: ['UPDATE'], outputs });
-  const created = await stack.kube.create(trigger(name, 'a'));
+test.for(FAMILIES)(
+  'each of three updates while the workers are stopped leaves its own $family record',
+  async (family, { stack }) => {
+    const name = `records-${family.family}`;
+    const outputs = [{ name: `record-${RANDOM[family.family]}`, data: { value: family.field('data.value') } }];
+    const { ref } = await setUpIn(stack, family, name, { operations: ['UPDATE'], outputs });
+    const created = await stack.kube.create(trigger(name, 'a'));
 
-  await whilePaused(stack, 'worker', async () => {
-    for (const value of ['1', '2', '3']) await patch(stack, created, { data: { value } });
-  });
-  await untilDrained(stack, ref);
-  expect((await outputsOf(stack, name, CONFIG_MAP)).map(({ data }) => data.value).sort()).toEqual(['1', '2', '3']);
-});
+    await whilePaused(stack, 'worker', async () => {
+      for (const value of ['1', '2', '3']) await patch(stack, created, { data: { value } });
+    });
+    await untilDrained(stack, ref);
+    expect((await outputsOf(stack, name, CONFIG_MAP)).map(({ data }) => data.value).sort()).toEqual(['1', '2', '3']);
+  },
+);
 
 test("a trigger's creation decides a shared output, also when it merges with a tick", async ({ stack }) => {
   const name = 'merged-creation';
@@ -45,24 +48,29 @@ test("a trigger's creation decides a shared output, also when it merges with a t
   await remove(stack, policy);
 });
 
-test.for(FAMILIES)('20 ticks over 200 $family triggers leave 200 messages while the workers are stopped', async (family, { stack }) => {
-  const name = `pile-up-${family.family}`;
-  await stack.kube.create(namespace(name));
-  await createAll(
-    stack,
-    numbered('trigger', 200).map((each) => trigger(name, each)),
-  );
+test.for(FAMILIES)(
+  '20 ticks over 200 $family triggers leave 200 messages while the workers are stopped',
+  async (family, { stack }) => {
+    const name = `pile-up-${family.family}`;
+    await stack.kube.create(namespace(name));
+    await createAll(
+      stack,
+      numbered('trigger', 200).map((each) => trigger(name, each)),
+    );
 
-  const policy = await whilePaused(stack, 'worker', async () => {
-    const { policy: applied, ref } = await setUpIn(stack, family, name, { existing: true });
-    await until('the first pass', async () => (await stack.backlog(requestsOf(ref))) >= 200);
-    await ticksPass(stack, 20);
-    expect(await stack.backlog(requestsOf(ref))).toBe(200);
-    return applied;
-  });
-  await until('every output', async () => (await outputsOf(stack, name, CONFIG_MAP)).length === 200, 60_000);
-  await remove(stack, policy);
-});
+    const policy = await whilePaused(stack, 'worker', async () => {
+      const { policy: applied, ref } = await setUpIn(stack, family, name, { existing: true });
+      await until('the first pass', async () => (await stack.backlog(requestsOf(ref))) >= 200);
+      await ticksPass(stack, 20);
+      expect(await stack.backlog(requestsOf(ref))).toBe(200);
+      return applied;
+    });
+    await until('every output', async () => (await outputsOf(stack, name, CONFIG_MAP)).length === 200, 60_000);
+    await remove(stack, policy);
+  },
+);
 
-test.for(FAMILIES)('$family triggers that are updated ten times while the workers are stopped take one write each', (family, { stack }) =>
-  expectUpdatesToMerge(stack, family, 30));
+test.for(FAMILIES)(
+  '$family triggers that are updated ten times while the workers are stopped take one write each',
+  (family, { stack }) => expectUpdatesToMerge(stack, family, 30),
+);

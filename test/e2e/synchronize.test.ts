@@ -41,7 +41,9 @@ async function expectToFollowSettings(stack, name) {
 describe.concurrent.for(FAMILIES)('a synchronised $family output', (family) => {
   const named = (name) => `${name}-${family.family}`;
 
-  test('that is one of a list of copies goes with its own source, and the others keep their UIDs', async ({ stack }) => {
+  test('that is one of a list of copies goes with its own source, and the others keep their UIDs', async ({
+    stack,
+  }) => {
     const name = named('clone-list');
     const copies = { kind: 'Secret', namespace: name, labels: { shared: 'yes' } };
     const { ref } = await setUpIn(stack, family, name, { ...INTO_NAMESPACES, copies });
@@ -78,7 +80,10 @@ describe.concurrent.for(FAMILIES)('a synchronised $family output', (family) => {
 
   test('follows every edit of its source, also after a copy was deleted', async ({ stack }) => {
     const name = named('five-copies');
-    await setUpIn(stack, family, name, { ...INTO_NAMESPACES, copies: { kind: 'Secret', namespace: name, name: 'source' } });
+    await setUpIn(stack, family, name, {
+      ...INTO_NAMESPACES,
+      copies: { kind: 'Secret', namespace: name, name: 'source' },
+    });
     const source = await stack.kube.create(secret(name, 'source', { value: 'first' }));
     const homes = await createHomes(stack, name, 5);
     const allHold = (value) =>
@@ -101,7 +106,8 @@ describe.concurrent.for(FAMILIES)('a synchronised $family output', (family) => {
 
   test('that the workers may not write says what to grant, and heals once it is granted', async ({ stack }) => {
     const name = named('lost-permission');
-    const [kind, resource] = family.family === 'cel' ? ['Endpoints', 'endpoints'] : ['ServiceAccount', 'serviceaccounts'];
+    const [kind, resource] =
+      family.family === 'cel' ? ['Endpoints', 'endpoints'] : ['ServiceAccount', 'serviceaccounts'];
     await grant(stack, resource);
     const { ref } = await setUpIn(stack, family, name, { synchronize: true, outputs: [{ kind }] });
     await revoke(stack, resource);

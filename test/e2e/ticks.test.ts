@@ -11,7 +11,16 @@ import {
   writesTo,
 } from '../harness/cluster.ts';
 import { CEL, FAMILIES, setUpIn } from '../harness/families.ts';
-import { CONFIG_MAP, configMap, configMapRef, namespace, numbered, SECRET, secretRef, trigger } from '../harness/objects.ts';
+import {
+  CONFIG_MAP,
+  configMap,
+  configMapRef,
+  namespace,
+  numbered,
+  SECRET,
+  secretRef,
+  trigger,
+} from '../harness/objects.ts';
 import { grant } from '../harness/permissions.ts';
 import { applyPolicy, copyValue, setUpPolicy, TRIGGER_NAME } from '../harness/policies.ts';
 import { completed, overhearRequests, overhearTransitions, ticksPass, untilDrained } from '../harness/requests.ts';
@@ -108,7 +117,12 @@ describe.concurrent('with a tick every second', () => {
         evaluation: { mutateExisting: { enabled: true } },
         matchConstraints: CEL.policy(name, {}).spec.matchConstraints,
         targetMatchConstraints: { expression: `resource.Get("v1", "configmaps", "${name}", "list")` },
-        mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression: 'Object{data: {request.name: "yes"}}' } }],
+        mutations: [
+          {
+            patchType: 'ApplyConfiguration',
+            applyConfiguration: { expression: 'Object{data: {request.name: "yes"}}' },
+          },
+        ],
       },
     });
     const names = numbered('entry', 50);

@@ -45,7 +45,9 @@ describe.concurrent.for(FAMILIES)('under a $family policy', (family) => {
     await untilTrouble(stack, policy, /^1 request is failing, 1 parked\. Latest, for ConfigMap .*\/a: .*immutable/);
     const requestType = family.family === 'cel' ? 'cel-generate' : 'generate';
     const status = { state: 'Failed', message: expect.stringContaining('immutable') };
-    await eventually(async () => expect(await shown()).toMatchObject([{ spec: { requestType, resource: { name: 'a' } }, status }]));
+    await eventually(async () =>
+      expect(await shown()).toMatchObject([{ spec: { requestType, resource: { name: 'a' } }, status }]),
+    );
     await patch(stack, triggers[1], { data: { value: 'next' } });
     await untilTrouble(stack, policy, /^2 requests are failing, 2 parked\. Latest, for ConfigMap .*\/b: /);
 
@@ -74,11 +76,22 @@ describe.concurrent.for(FAMILIES)('under a $family policy', (family) => {
   test('outputs follow what they read, also past the cap on reads', async ({ stack }) => {
     const name = named('many-reads');
     const outputs = [{ data: { value: family.setting('value') } }];
-    const { ref } = await setUpIn(stack, family, name, { synchronize: true, settings: { namespace: name, name: 'settings' }, outputs });
+    const { ref } = await setUpIn(stack, family, name, {
+      synchronize: true,
+      settings: { namespace: name, name: 'settings' },
+      outputs,
+    });
     const settings = await stack.kube.create(configMap(name, 'settings', { value: 'one' }));
     const names = numbered('trigger', 5);
-    await createAll(stack, names.map((each) => trigger(name, each)));
-    for (const [value, next] of [['one', 'two'], ['two', 'three'], ['three', 'three']]) {
+    await createAll(
+      stack,
+      names.map((each) => trigger(name, each)),
+    );
+    for (const [value, next] of [
+      ['one', 'two'],
+      ['two', 'three'],
+      ['three', 'three'],
+    ]) {
       for (const each of names) await untilPresent(stack, configMapRef(name, `${each}-out`), { data: { value } });
       await untilDrained(stack, ref);
       await patch(stack, settings, { data: { value: next } });

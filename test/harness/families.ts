@@ -59,11 +59,17 @@ export const CLASSIC: Family = {
       const copying = source
         ? { apiVersion: 'v1', kind, name: source, clone: { namespace: from, name: source } }
         : { cloneList: { namespace: from, kinds: [`v1/${kind}`], selector: { matchLabels: labels } } };
-      patterns.push({ ...copying, namespace: CLASSIC.field(homeField(generation)), orphanDownstreamOnPolicyDelete: false });
+      patterns.push({
+        ...copying,
+        namespace: CLASSIC.field(homeField(generation)),
+        orphanDownstreamOnPolicyDelete: false,
+      });
     }
     const rules = patterns.map((pattern) => ({
       match: labelledFor(label, triggerKind, operations),
-      preconditions: condition && { all: [{ key: CLASSIC.field(`metadata.labels.${condition}`), operator: 'Equals', value: 'true' }] },
+      preconditions: condition && {
+        all: [{ key: CLASSIC.field(`metadata.labels.${condition}`), operator: 'Equals', value: 'true' }],
+      },
       context: settings && [{ name: 'settings', configMap: settings }],
       generate: { ...pattern, synchronize, generateExisting: existing },
     }));
@@ -71,9 +77,14 @@ export const CLASSIC: Family = {
   },
 };
 
-function copyExpression(generation: Generation, { kind, namespace: from, name, labels }: NonNullable<Generation['copies']>) {
+function copyExpression(
+  generation: Generation,
+  { kind, namespace: from, name, labels }: NonNullable<Generation['copies']>,
+) {
   const collection = `"v1", "${kind.toLowerCase()}s", "${from}"`;
-  const sources = name ? `resource.Get(${collection}, "${name}")` : `resource.List(${collection}, ${JSON.stringify(labels)})`;
+  const sources = name
+    ? `resource.Get(${collection}, "${name}")`
+    : `resource.List(${collection}, ${JSON.stringify(labels)})`;
   return { expression: `generator.Apply(object.${homeField(generation)}, [${sources}])` };
 }
 
@@ -102,7 +113,9 @@ export const CEL: Family = {
           resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], resources, operations }],
           objectSelector: { matchLabels: { trigger: label } },
         },
-        matchConditions: condition ? [{ name: 'chosen', expression: `object.metadata.labels.${condition} == "true"` }] : [],
+        matchConditions: condition
+          ? [{ name: 'chosen', expression: `object.metadata.labels.${condition} == "true"` }]
+          : [],
         variables: lookup ? [{ name: 'settings', expression: lookup }] : [],
         generate: [...templates, ...(copies ? [copyExpression(generation, copies)] : [])],
       },

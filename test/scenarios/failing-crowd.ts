@@ -11,7 +11,12 @@ import { until } from '../harness/until.ts';
 const SHORTEST_SHARE = 0.8;
 
 /** Many triggers whose output the server always refuses, each followed for `attempts` attempts, and a healthy one. */
-export async function expectFailuresToStayApart(stack: Stack, family: Family, triggers: number, attempts: number): Promise<void> {
+export async function expectFailuresToStayApart(
+  stack: Stack,
+  family: Family,
+  triggers: number,
+  attempts: number,
+): Promise<void> {
   const outputs = [{ data: { 'not a key': 'x' } }];
   const { policy, ref: failing } = await setUpIn(stack, family, `always-refused-${family.family}`, { outputs });
   const { ref: sound } = await setUpIn(stack, family, `healthy-${family.family}`, {});

@@ -37,7 +37,8 @@ export interface Wish {
 
 export function wishesOf({ triggers, sources, policies }: World): Wish[] {
   return TRIGGERS.filter((name) => triggers[name]?.labelled).flatMap((trigger) => {
-    const made = (policy: PolicyName) => [policy, `${trigger}-${policy}`, `${policies[policy]?.value}-${triggers[trigger]?.value}`] as const;
+    const made = (policy: PolicyName) =>
+      [policy, `${trigger}-${policy}`, `${policies[policy]?.value}-${triggers[trigger]?.value}`] as const;
     const candidates = [
       made('classic'),
       made('cel'),
@@ -45,7 +46,9 @@ export function wishesOf({ triggers, sources, policies }: World): Wish[] {
       ...['s0', 's1'].map((name) => ['list', name, sources[name]?.labelled ? sources[name].value : undefined] as const),
       ['copy', 's2', sources.s2?.value] as const,
     ];
-    return candidates.flatMap(([policy, output, value]) => (policies[policy] && value ? { policy, trigger, output, value } : []));
+    return candidates.flatMap(([policy, output, value]) =>
+      policies[policy] && value ? { policy, trigger, output, value } : [],
+    );
   });
 }
 
@@ -55,7 +58,12 @@ export const isUnpredictable = (world: World, output: string): boolean => output
 const value = fc.constantFrom('a', 'b', 'c', 'd');
 const labelled = fc.constantFrom(true, true, true, false);
 const stepOf = (act: string, of: string, names: readonly string[], rest = {}) =>
-  fc.record({ act: fc.constant(act), of: fc.constant(of), name: fc.constantFrom(...names), ...rest }) as fc.Arbitrary<Step>;
+  fc.record({
+    act: fc.constant(act),
+    of: fc.constant(of),
+    name: fc.constantFrom(...names),
+    ...rest,
+  }) as fc.Arbitrary<Step>;
 
 const step = fc.oneof(
   { weight: 5, arbitrary: stepOf('put', 'triggers', TRIGGERS, { labelled, value }) },
@@ -76,5 +84,8 @@ export function burstsFor(seed: number, count: number): Step[][] {
     ...SOURCES.map((name): Step => ({ ...full, of: 'sources', name })),
     ...TRIGGERS.map((name): Step => ({ ...full, of: 'triggers', name })),
   ];
-  return [opening, ...fc.sample(fc.array(step, { minLength: 6, maxLength: 14 }), { seed, numRuns: count, unbiased: true })];
+  return [
+    opening,
+    ...fc.sample(fc.array(step, { minLength: 6, maxLength: 14 }), { seed, numRuns: count, unbiased: true }),
+  ];
 }

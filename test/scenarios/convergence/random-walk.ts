@@ -18,10 +18,20 @@ const sourcesOf = (home: string): string => `${home}-sources`;
 function policyFor(home: string, which: PolicyName, prefix = ''): KubeObject {
   const [name, from] = [`${home}-${which}`, sourcesOf(home)];
   const common = { ...ALWAYS, label: home };
-  if (which === 'list') return CLASSIC.policy(name, { ...common, copies: { kind: 'ConfigMap', namespace: from, labels: { listed: 'yes' } } });
-  if (which === 'copy') return CEL.policy(name, { ...common, copies: { kind: 'ConfigMap', namespace: from, name: 's2' } });
+  if (which === 'list')
+    return CLASSIC.policy(name, {
+      ...common,
+      copies: { kind: 'ConfigMap', namespace: from, labels: { listed: 'yes' } },
+    });
+  if (which === 'copy')
+    return CEL.policy(name, { ...common, copies: { kind: 'ConfigMap', namespace: from, name: 's2' } });
   if (which === 'lookup') {
-    const place = { ...CONFIG_MAP, namespace: home, name: `${TRIGGER_NAME}-lookup`, clone: { namespace: from, name: 's0' } };
+    const place = {
+      ...CONFIG_MAP,
+      namespace: home,
+      name: `${TRIGGER_NAME}-lookup`,
+      clone: { namespace: from, name: 's0' },
+    };
     const generate = { ...place, synchronize: true, generateExisting: true, orphanDownstreamOnPolicyDelete: false };
     return clusterPolicy(name, [{ match: labelledFor(home), generate }]);
   }
@@ -61,14 +71,16 @@ function settle(stack: Stack, home: string, world: World, story: string): Promis
       expect(await stack.backlog(requestsOf(policy as PolicyRef)), `requests of ${which}, ${story}`).toBe(0);
     }
     const outputs = (await stack.kube.list({ ...CONFIG_MAP, namespace: home })).filter(
-      ({ metadata: { name = '' } }) => ![...TRIGGERS, 'kube-root-ca.crt'].includes(name) && !isUnpredictable(world, name),
+      ({ metadata: { name = '' } }) =>
+        ![...TRIGGERS, 'kube-root-ca.crt'].includes(name) && !isUnpredictable(world, name),
     );
     expect(Object.fromEntries(outputs.map(({ metadata, data }) => [metadata.name, data])), story).toEqual(expected);
     return new Map(outputs.map(({ metadata }) => [metadata.name!, metadata.uid]));
   });
 }
 
-const sameWish = (a: Wish, b: Wish): boolean => a.policy === b.policy && a.trigger === b.trigger && a.output === b.output;
+const sameWish = (a: Wish, b: Wish): boolean =>
+  a.policy === b.policy && a.trigger === b.trigger && a.output === b.output;
 
 /**
  * Takes bursts of random steps without waiting for Reeve, and after each expects the cluster to settle as the model
@@ -84,12 +96,15 @@ export async function expectToConverge(stack: Stack, seed: number, bursts: numbe
     for (const step of burst) {
       await take(stack, home, step);
       world = after(world, step);
-      const wishes = wishesOf(world).filter(({ output }) => !(step.act === 'delete' && step.of === 'outputs' && step.name === output));
+      const wishes = wishesOf(world).filter(
+        ({ output }) => !(step.act === 'delete' && step.of === 'outputs' && step.name === output),
+      );
       lasting = lasting.filter((wish) => wishes.some((other) => sameWish(wish, other)));
     }
     const story = `after burst ${index} of seed ${seed}: ${burst.map((step) => Object.values(step).join(' ')).join('; ')}`;
     const settled = await settle(stack, home, world, story);
-    for (const { output } of lasting) expect(settled.get(output), `the UID of ${output}, ${story}`).toBe(uids.get(output));
+    for (const { output } of lasting)
+      expect(settled.get(output), `the UID of ${output}, ${story}`).toBe(uids.get(output));
     uids = settled;
   }
   for (const which of POLICIES) await remove(stack, policyFor(home, which));

@@ -10,7 +10,7 @@ import type { JsonObject } from '@reeve/json';
 import { isGenerateRule, tracksOutputs } from '@reeve/policies';
 import * as z from 'zod';
 import type { Placement } from '../families.ts';
-import { onlyForCreation, type Demand, type MatchCondition } from './demand.ts';
+import { onlyForCreation, onlyNamespace, type Demand, type MatchCondition } from './demand.ts';
 import type { WebhookRule } from './webhook-rules.ts';
 
 const conditionsSchema = z.array(z.object({ name: z.string(), expression: z.string() })).default([]);
@@ -33,6 +33,20 @@ function rulesOf(spec: JsonObject): WebhookRule[] {
       scope,
     }),
   );
+}
+
+/**
+ * A namespace selector lets every cluster-scoped object through, except a Namespace. The API server refuses a request on
+ * which a condition fails, so a tenant's conditions must not meet those objects.
+ */
+function withinNamespaces(rule: WebhookRule): WebhookRule[] {
+  const names = (list: string[], name: string): boolean => list.some((each) => [name, '*', '*/*'].includes(each));
+  const seesNamespaces =
+    rule.scope !== 'Namespaced' && names(rule.apiGroups, '') && names(rule.resources, 'namespaces');
+  return [
+    ...(rule.scope === 'Cluster' ? [] : [{ ...rule, scope: 'Namespaced' }]),
+    ...(seesNamespaces ? [{ ...rule, apiGroups: [''], resources: ['namespaces'] }] : []),
+  ];
 }
 
 /** One webhook serves Pods and their controllers, so each variant's conditions hold for the kinds of the others. */
@@ -69,14 +83,11 @@ export function celDemand(
   }
   const { objectSelector, matchPolicy, ...constraints } = constraintsOf(spec);
   const { namespace } = policy.ref;
-  const home = namespace && {
-    matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In' as const, values: [namespace] }],
-  };
   return {
     interests: [],
-    rules,
+    rules: namespace && conditions.length > 0 ? rules.flatMap(withinNamespaces) : rules,
     conditions,
-    namespaceSelector: home || constraints.namespaceSelector,
+    namespaceSelector: namespace ? onlyNamespace(namespace) : constraints.namespaceSelector,
     objectSelector,
     matchPolicy,
   };

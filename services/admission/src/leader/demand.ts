@@ -20,6 +20,10 @@ export interface Demand extends Placement {
   matchPolicy?: 'Exact' | 'Equivalent';
 }
 
+export function onlyNamespace(name: string): LabelSelector {
+  return { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values: [name] }] };
+}
+
 /** A synchronised rule must hear of a trigger that ceases to match. */
 export function onlyForCreation({ name, expression }: MatchCondition): MatchCondition {
   return { name, expression: `request.operation != 'CREATE' || (${expression})` };

@@ -28,10 +28,11 @@ export function keepEntryStatus(
 ): Promise<void> {
   async function round(): Promise<void> {
     await entries.changed.until(() => entries.all().some(newStatusOf), signal);
-    for (const entry of entries.all()) {
+    const writes = entries.all().map(async (entry) => {
       const status = newStatusOf(entry);
       if (status) await replaceStatus(kube, refOf(entry.object), entry.object.metadata.resourceVersion, status);
-    }
+    });
+    for (const write of await Promise.allSettled(writes)) if (write.status === 'rejected') throw write.reason;
   }
   const onError = (error: unknown): void =>
     log.warn({ problem: messageOf(error) }, "could not write a GlobalContextEntry's status");

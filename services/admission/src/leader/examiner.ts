@@ -1,13 +1,13 @@
 import type { CompiledPolicy } from '@reeve/engine';
-import { canonicalJson } from '@reeve/json';
 import type { Discovery } from '@reeve/kube';
 import { describeProblems, isClassic, stageOf, type StoredPolicy } from '@reeve/policies';
+import { messageOf } from '@reeve/runtime';
 import { FAMILIES, placementOf } from '../families.ts';
 import type { Settings } from '../settings.ts';
 import { celDemand } from './cel-demand.ts';
 import { classicDemand } from './classic-demand.ts';
-import type { Demand, MatchCondition } from './demand.ts';
-import { checkWebhook, webhookFor, type Registration, type Webhook } from './webhooks.ts';
+import type { Demand } from './demand.ts';
+import { webhookFor, type Registration, type Webhook } from './webhooks.ts';
 
 export interface Examination {
   demands: Demand[];
@@ -16,17 +16,19 @@ export interface Examination {
 }
 
 export interface ExaminerOptions {
-  discovery: Discovery;
+  discovery: Pick<Discovery, 'select' | 'forget'>;
   settings: Pick<Settings, 'forceFailurePolicyIgnore' | 'protectManagedResources'>;
   objectionTo(webhook: Webhook): Promise<string | undefined>;
 }
 
-const MAX_KEPT_TRIALS = 10_000;
+/** The API server did not answer, which says nothing of the policy that was being examined. */
+class Outage extends Error {}
+
+const asOutage = (cause: unknown): Promise<never> => Promise.reject(new Outage(messageOf(cause), { cause }));
 
 /** Works out what each version of a policy asks of the webhooks. Nothing that one asks can get another's refused. */
 export class Examiner {
   readonly #options: ExaminerOptions;
-  readonly #trials = new Map<string, Promise<string | undefined>>();
   #known = new WeakMap<CompiledPolicy, Examination>();
 
   constructor(options: ExaminerOptions) {
@@ -39,6 +41,7 @@ export class Examiner {
     this.#known = new WeakMap();
   }
 
+  /** Rejects only when the API server does not answer: taking that for an obstacle would unregister a sound policy. */
   async examine(stored: StoredPolicy, registration: Registration): Promise<Examination> {
     const { compiled: policy, ref } = stored;
     if (!policy) return { demands: [], obstacle: describeProblems(stored.problems) };
@@ -47,19 +50,25 @@ export class Examiner {
       return { demands: [], obstacle: `the webhooks do not cover the namespace ${ref.namespace}` };
     }
     const known = this.#known;
-    const examination = known.get(policy) ?? (await this.#vet(await this.#demandsOf(policy, stored), registration));
+    const examination = known.get(policy) ?? (await this.#examineAnew(policy, stored, registration));
     known.set(policy, examination);
     return examination;
   }
 
-  /** Why the API server would refuse these conditions. */
-  objectionToConditions(matchConditions: MatchCondition[], registration: Registration): Promise<string | undefined> {
-    if (matchConditions.length === 0) return Promise.resolve(undefined);
-    return this.#try({ ...checkWebhook('policies', registration), matchConditions });
+  async #examineAnew(policy: CompiledPolicy, stored: StoredPolicy, registration: Registration): Promise<Examination> {
+    try {
+      return await this.#vet(await this.#demandsOf(policy, stored), registration);
+    } catch (error) {
+      if (error instanceof Outage) throw error;
+      return { demands: [], obstacle: `its webhook cannot be worked out: ${messageOf(error)}` };
+    }
   }
 
   async #demandsOf(policy: CompiledPolicy, { spec }: StoredPolicy): Promise<Demand[]> {
-    const { discovery, settings } = this.#options;
+    const { settings } = this.#options;
+    const discovery: Pick<Discovery, 'select'> = {
+      select: (test) => this.#options.discovery.select(test).catch(asOutage),
+    };
     const placement = placementOf(policy, spec, settings.forceFailurePolicyIgnore);
     const demands: Demand[] = [];
     for (const family of FAMILIES.filter(({ kinds }) => kinds.includes(policy.ref.kind))) {
@@ -78,7 +87,7 @@ export class Examiner {
     const plain = { ...registration, selectors: {}, conditions: [] };
     const objectionTo = (demand: Demand): Promise<string | undefined> => {
       const anonymous = { ...demand, policy: { ...demand.policy, ref: { ...demand.policy.ref, name: 'trial' } } };
-      return this.#try(webhookFor([anonymous], 'trial.reeve.svc', plain));
+      return this.#options.objectionTo(webhookFor([anonymous], 'trial.reeve.svc', plain)).catch(asOutage);
     };
     const demands: Demand[] = [];
     for (const demand of asked) {
@@ -89,16 +98,5 @@ export class Examiner {
       demands.push(vetted);
     }
     return { demands };
-  }
-
-  #try(webhook: Webhook): Promise<string | undefined> {
-    const key = canonicalJson({ ...webhook, clientConfig: undefined });
-    let trial = this.#trials.get(key);
-    if (!trial) {
-      if (this.#trials.size >= MAX_KEPT_TRIALS) this.#trials.clear();
-      this.#trials.set(key, (trial = this.#options.objectionTo(webhook)));
-      trial.catch(() => this.#trials.delete(key));
-    }
-    return trial;
   }
 }

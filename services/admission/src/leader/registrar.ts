@@ -5,13 +5,14 @@ import { isDeleting, reviseLedger, type StoredPolicy } from '@reeve/policies';
 import { messageOf, pause, repeat, Wakeup, type Logger } from '@reeve/runtime';
 import type { WebhookCertificates } from '../certificates/webhook-certificates.ts';
 import type { Replica } from '../endpoints.ts';
-import { isMutating } from '../families.ts';
-import type { Demand } from './demand.ts';
 import { Examiner } from './examiner.ts';
 import { Peers } from './peers.ts';
+import { arrange, type Arrangement } from './room.ts';
 import { StatusWriter } from './status-writer.ts';
 import { StoredConfigurations } from './stored-configurations.ts';
-import { checkWebhook, resourceWebhooks, ttlWebhook, type Registration, type Webhook } from './webhooks.ts';
+import { Trials } from './trials.ts';
+import { acceptedKeys, NO_KEYS } from './webhook-keys.ts';
+import { checkWebhook, ttlWebhook, type Registration, type Webhook } from './webhooks.ts';
 
 export interface Leader extends Replica {
   certificates: WebhookCertificates;
@@ -32,10 +33,12 @@ export class Registrar {
   readonly #leader: Leader;
   readonly #signal: AbortSignal;
   readonly #stored: StoredConfigurations;
+  readonly #trials: Trials;
   readonly #examiner: Examiner;
   readonly #peers: Peers;
   readonly #statuses: StatusWriter;
   readonly #wakeup = new Wakeup();
+  #keys = NO_KEYS;
   #due = true;
   #waitsForPeers = false;
   #alarm: NodeJS.Timeout | undefined;
@@ -45,10 +48,11 @@ export class Registrar {
     this.#leader = leader;
     this.#signal = signal;
     this.#stored = new StoredConfigurations(kube, names, this.#wake);
+    this.#trials = new Trials(kube, names.install);
     this.#examiner = new Examiner({
       discovery: kube.discovery,
       settings,
-      objectionTo: (webhook) => this.#stored.objectionTo(webhook),
+      objectionTo: (webhook) => this.#trials.objectionTo(webhook),
     });
     this.#peers = new Peers(names.namespace, leader.ownLease, () => void (this.#waitsForPeers && this.#wake()));
     this.#statuses = new StatusWriter(leader);
@@ -102,18 +106,16 @@ export class Registrar {
     this.#due = false;
     const policies = this.#leader.policies.all();
     const registration = await this.#registration();
-    const examined = await Promise.all(
+    const asked = await Promise.all(
       policies.map(async (policy) => ({ policy, ...(await this.#examiner.examine(policy, registration)) })),
     );
-    const { wrote, isOff } = await this.#register(
-      examined.flatMap(({ demands }) => demands),
-      registration,
-    );
+    const arrangement = arrange(asked, registration);
+    const { wrote, isOff } = await this.#register(arrangement, registration);
     const { effectiveAt, revised } = await this.#reviseLedger(policies);
     if (wrote || revised) await pause(PROPAGATION_MS, this.#signal);
 
     const now = Date.now();
-    const verdicts = examined
+    const verdicts = arrangement.examined
       .filter(({ policy }) => !isDeleting(policy.ref) && (effectiveAt.get(policy.key) ?? 0) <= now)
       .map(({ policy, demands, obstacle }) => ({
         policy,
@@ -129,20 +131,15 @@ export class Registrar {
 
   async #registration(): Promise<Registration> {
     const { names, settings, certificates, configuration, log } = this.#leader;
-    const { webhooks: selectors, matchConditions } = configuration.current;
-    const plain = { names, settings, authority: certificates.authority, selectors, conditions: [] };
-    const problem = await this.#examiner.objectionToConditions(matchConditions, plain);
-    if (problem === undefined) return { ...plain, conditions: matchConditions };
-    log.warn({ problem }, "the API server refuses the ConfigMap's matchConditions, so they are left out");
-    return plain;
+    const base = { names, settings, authority: certificates.authority };
+    this.#keys = await acceptedKeys(configuration.current, this.#keys, base, { trials: this.#trials, log });
+    return { ...base, selectors: this.#keys.webhooks, conditions: this.#keys.matchConditions };
   }
 
-  async #register(demands: Demand[], registration: Registration): Promise<{ wrote: boolean; isOff: boolean }> {
-    const of = (mutating: boolean): Webhook[] =>
-      resourceWebhooks(
-        demands.filter(({ family }) => isMutating(family) === mutating),
-        registration,
-      );
+  async #register(
+    { mutating, validating }: Arrangement,
+    registration: Registration,
+  ): Promise<{ wrote: boolean; isOff: boolean }> {
     const wanted: [ConfigurationRole, Webhook[]][] = [
       ['policies', [checkWebhook('policies', registration)]],
       ['exceptions', [checkWebhook('exceptions', registration)]],
@@ -153,12 +150,12 @@ export class Registrar {
       // Reeve has no use for these two, but tools that are written for Kyverno wait for them.
       ['policyMutations', []],
       ['verification', []],
-      ['mutations', of(true)],
-      ['resources', of(false)],
+      ['mutations', mutating],
+      ['resources', validating],
     ];
     const outcome = { wrote: false, isOff: false };
     for (const [role, webhooks] of wanted) {
-      const { wrote, isOff } = await this.#stored.store(role, webhooks, this.#leader.configuration.current);
+      const { wrote, isOff } = await this.#stored.store(role, webhooks, this.#keys);
       outcome.wrote ||= wrote;
       outcome.isOff ||= isOff && (role === 'mutations' || role === 'resources');
     }

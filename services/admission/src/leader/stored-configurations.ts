@@ -8,13 +8,13 @@ import {
   type InstallNames,
 } from '@reeve/install';
 import { jsonEquals } from '@reeve/json';
-import { hasStatus, isNewerVersion, Mirror, type KubeClient, type Query } from '@reeve/kube';
+import { isNewerVersion, Mirror, type KubeClient, type Query } from '@reeve/kube';
 import type { Webhook } from './webhooks.ts';
 
 const MANAGED_BY = 'webhook.kyverno.io/managed-by';
-const API_VERSION = 'admissionregistration.k8s.io/v1';
+export const API_VERSION = 'admissionregistration.k8s.io/v1';
 
-type Decoration = Pick<Configuration, 'webhookLabels' | 'webhookAnnotations'>;
+export type Decoration = Pick<Configuration, 'webhookLabels' | 'webhookAnnotations'>;
 
 /** A write's answer comes sooner than its echo, and than the echoes of the writes before it. */
 function newer(object: KubeObject, previous: KubeObject | undefined): KubeObject {
@@ -69,24 +69,6 @@ export class StoredConfigurations {
     const written = await (stored ? this.#kube.update(wanted) : this.#kube.create(wanted));
     mirror?.put(written);
     return { wrote: written.metadata.resourceVersion !== stored?.metadata.resourceVersion, isOff };
-  }
-
-  /** Why the API server would refuse this webhook, and with it the whole configuration. It is asked in a dry run. */
-  async objectionTo(webhook: Webhook): Promise<string | undefined> {
-    const metadata = { generateName: `${this.#names.install}-trial-` };
-    const webhooks = [{ ...webhook, reinvocationPolicy: undefined }];
-    const body = { apiVersion: API_VERSION, kind: 'ValidatingWebhookConfiguration', metadata, webhooks };
-    try {
-      await this.#kube.send({
-        method: 'POST',
-        path: `/apis/${API_VERSION}/validatingwebhookconfigurations?dryRun=All`,
-        body,
-      });
-      return undefined;
-    } catch (error) {
-      if (!hasStatus(error, 400, 422)) throw error;
-      return error.message.replace(/^.*? is invalid: /, '');
-    }
   }
 
   /**

@@ -37,6 +37,9 @@ const BOOTSTRAP_CONDITION: MatchCondition = {
     .join(' && '),
 };
 
+const bootstrapConditions = ({ settings }: Registration): MatchCondition[] =>
+  settings.excludeBootstrapResources ? [BOOTSTRAP_CONDITION] : [];
+
 const unlessEmpty = <T>(list: T[] | undefined): T[] | undefined => (list?.length ? list : undefined);
 
 /** What passes all of them, written as the API server stores it. */
@@ -77,7 +80,7 @@ export function webhookFor(demands: readonly [Demand, ...Demand[]], name: string
   const timeout = Math.max(...asked, isClassic || asked.length === 0 ? settings.webhookTimeout : 1);
   const conditions = [
     ...(isClassic && !first.alone ? registration.conditions : first.conditions),
-    ...(settings.excludeBootstrapResources && first.failurePolicy === 'Fail' ? [BOOTSTRAP_CONDITION] : []),
+    ...(first.failurePolicy === 'Fail' ? bootstrapConditions(registration) : []),
   ];
   const reinvokes =
     isClassic ||
@@ -107,7 +110,7 @@ export function webhookFor(demands: readonly [Demand, ...Demand[]], name: string
   };
 }
 
-function nameOf(demand: Demand, all: readonly Demand[], { install }: InstallNames): string {
+function nameOf(demand: Demand, sharing: readonly Demand[], { install }: InstallNames): string {
   const {
     family,
     failurePolicy,
@@ -117,25 +120,23 @@ function nameOf(demand: Demand, all: readonly Demand[], { install }: InstallName
   } = demand;
   const shared = `${family.stem}.${install}.svc-${failurePolicy.toLowerCase()}`;
   if (alone) return [shared, 'finegrained', ref.namespace, ref.name].filter(Boolean).join('-');
-  const hasRivals = all.some((other) => other.family === family && !other.alone && other.audience !== audience);
+  const hasRivals = sharing.some((other) => other.family === family && other.audience !== audience);
   return hasRivals ? `${shared}-${audience.slice(0, 8)}` : shared;
+}
+
+/** The same for the demands that share a webhook. */
+export function groupOf({ family, failurePolicy, alone, audience, policy: { ref } }: Demand): string {
+  return `${family.prefix} ${failurePolicy} ${alone ? `${ref.namespace}/${ref.name}` : audience}`;
 }
 
 /** By name, which is the order in which the API server calls those that mutate. */
 export function resourceWebhooks(demands: readonly Demand[], registration: Registration): Webhook[] {
   const groups = new Map<string, [Demand, ...Demand[]]>();
   for (const demand of demands) {
-    const {
-      family,
-      failurePolicy,
-      alone,
-      audience,
-      policy: { ref },
-    } = demand;
-    const key = `${family.prefix} ${failurePolicy} ${alone ? `${ref.namespace}/${ref.name}` : audience}`;
+    const key = groupOf(demand);
     if (!groups.get(key)?.push(demand)) groups.set(key, [demand]);
   }
-  const firsts = [...groups.values()].map(([first]) => first);
+  const firsts = [...groups.values()].map(([first]) => first).filter(({ alone }) => !alone);
   const webhooks = new Map<string, Webhook>();
   for (const [key, group] of [...groups].sort(([a], [b]) => (a < b ? -1 : 1))) {
     let name = nameOf(group[0], firsts, registration.names);
@@ -188,6 +189,17 @@ export function checkWebhook(what: keyof typeof CHECK_PATHS, registration: Regis
     objectSelector: {},
     sideEffects: 'None',
     timeoutSeconds: settings.webhookTimeout,
+  };
+}
+
+/** A webhook with all that the ConfigMap adds, for a dry run. */
+export function probeWebhook(registration: Registration): Webhook {
+  const { selectors, conditions } = registration;
+  return {
+    ...checkWebhook('policies', registration),
+    namespaceSelector: allOf(selectors.namespaceSelector),
+    objectSelector: allOf(selectors.objectSelector),
+    matchConditions: unlessEmpty([...conditions, ...bootstrapConditions(registration)]),
   };
 }
 

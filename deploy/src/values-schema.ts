@@ -1,6 +1,7 @@
 import { labelSelectorSchema } from '@reeve/api';
 import { busSettings } from '@reeve/bus';
-import { installSettings } from '@reeve/install';
+import { installSettings, protectionSettings } from '@reeve/install';
+import { exceptionSettings } from '@reeve/policies';
 import { reportingSettings } from '@reeve/reporting';
 import { storeSettings } from '@reeve/requests';
 import type { SettingSpecs } from '@reeve/runtime';
@@ -53,7 +54,8 @@ const service = (name: keyof typeof SERVICES): z.ZodObject =>
 function commonSettings(): z.ZodType {
   const all = Object.values(SERVICES).map((each): SettingSpecs => each.settings);
   const common = Object.entries(SERVICES.worker.settings).filter(([key]) => all.every((specs) => key in specs));
-  return settings({ ...Object.fromEntries(common), ...storeSettings, ...reportingSettings });
+  const agreed = { ...storeSettings, ...reportingSettings, ...exceptionSettings, ...protectionSettings };
+  return settings({ ...Object.fromEntries(common), ...agreed });
 }
 
 const image = section({

@@ -269,6 +269,33 @@ describe.concurrent('policies', () => {
     expect(await left(stack, 'planned')).toEqual(['fresh', 'stale']);
   });
 
+  test('a role that is confined to some names is enough for a policy that spells them out', async ({ stack }) => {
+    const range = (name) => ({
+      apiVersion: 'v1',
+      kind: 'LimitRange',
+      metadata: { namespace: 'named', name },
+      spec: { limits: [] },
+    });
+    const role = mayDelete('', 'limitranges', ['list', 'delete']);
+    await setUp(stack, 'named', [
+      range('one'),
+      range('two'),
+      { ...role, rules: [{ ...role.rules[0], resourceNames: ['one'] }] },
+    ]);
+    const create = (...names) =>
+      stack.kube.create(
+        cleanupPolicy('named', {
+          match: { any: [{ resources: { kinds: ['LimitRange'], names } }] },
+          conditions: undefined,
+        }),
+      );
+    await expect(create('one', 'two')).rejects.toThrow('no permission to delete kind LimitRange');
+    const policy = await eventually(() => create('one'));
+    await untilAbsent(stack, refOf(range('one')));
+    await untilPresent(stack, refOf(range('two')));
+    await remove(stack, policy);
+  });
+
   test('admission refuses a policy that could not run', async ({ stack }) => {
     await setUp(stack, 'refused', []);
     const create = (spec) => stack.kube.create(cleanupPolicy('refused', spec));

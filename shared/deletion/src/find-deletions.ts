@@ -13,7 +13,7 @@ import { hasStatus, type ApiResource, type KubeClient, type Query } from '@reeve
 import { inputOf, liveLookups, SecretValues, type LookupSources } from '@reeve/lookups';
 import { messageOf } from '@reeve/runtime';
 import { hasWildcard } from '@reeve/wildcard';
-import { describeObstacle, listedKinds } from './listed-kinds.ts';
+import { describeObstacle, listedKinds, namesFor } from './listed-kinds.ts';
 
 /** One policy, and all that decides what it deletes. Nothing comes from a cache of objects, which could be behind. */
 export interface Search {
@@ -89,11 +89,14 @@ export async function* judge(search: Search, objects: KubeObject[], served: ApiR
   }
 }
 
-/** The API server leaves out what it can: other namespaces, and objects without the labels. */
-function queriesFor({ matcher, action }: Rule<DeleteAction>, { apiVersion, kind, namespaced }: ApiResource): Query[] {
-  const { namespaces } = matcher;
+/** The API server leaves out what it can: other namespaces, other names, and objects without the labels. */
+function queriesFor(rule: Rule<DeleteAction>, served: ApiResource): Query[] {
+  const { apiVersion, kind, namespaced } = served;
+  const { namespaces } = rule.matcher;
   const places = namespaced && namespaces && !namespaces.some(hasWildcard) ? [...new Set(namespaces)] : [undefined];
-  return places.map((namespace) => ({ apiVersion, kind, namespace, selector: action.selector }));
+  return places.flatMap((namespace) =>
+    namesFor(rule, served).map((name) => ({ apiVersion, kind, namespace, name, selector: rule.action.selector })),
+  );
 }
 
 /** What the policy would delete now, a page at a time, and what stands in its way. It writes nothing. */

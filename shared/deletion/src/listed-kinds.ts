@@ -1,4 +1,4 @@
-import type { KindSelector, Rule } from '@reeve/engine';
+import type { DeleteAction, KindSelector, Rule } from '@reeve/engine';
 import type { Access, ApiResource, Discovery } from '@reeve/kube';
 import { servedKinds } from '@reeve/lookups';
 import { hasWildcard } from '@reeve/wildcard';
@@ -29,9 +29,17 @@ export function listedKinds(rule: Rule, confined: boolean, discovery: Discovery)
   return Promise.all(selectors.map((selector) => resolve(selector, confined, discovery)));
 }
 
-/** What a policy needs in order to delete objects of a kind. `namespace` is that of a namespaced policy. */
-export function accessesTo({ group, plural: resource }: ApiResource, namespace: string | undefined): Access[] {
-  return ['delete', 'list'].map((verb) => ({ verb, group, resource, namespace }));
+/** The names by which a kind is listed and deleted, so that a role can be confined to them. `undefined` stands for all. */
+export function namesFor({ action }: Rule<DeleteAction>, served: ApiResource): readonly (string | undefined)[] {
+  return action.namesOf?.({ ...served, subresource: '' }) ?? [undefined];
+}
+
+/** What a rule needs in order to delete objects of a kind. `namespace` is that of a namespaced policy. */
+export function accessesTo(rule: Rule<DeleteAction>, served: ApiResource, namespace: string | undefined): Access[] {
+  const { group, plural: resource } = served;
+  return namesFor(rule, served).flatMap((name) =>
+    ['delete', 'list'].map((verb) => ({ verb, group, resource, namespace, name })),
+  );
 }
 
 export function describeObstacle({ name, obstacle }: ListedKind): string {

@@ -182,6 +182,8 @@ export interface DeleteAction {
   nextRun: (after: number) => number | undefined;
   /** When set, no object without these labels matches. */
   selector?: LabelSelector;
+  /** The only names that an object of this kind can have and match, if the policy spells them out. */
+  namesOf?(resource: RuleInput['resource']): readonly string[] | undefined;
   propagation?: 'Foreground' | 'Background' | 'Orphan';
   /** Passes when the object is to be deleted, and skips when it is not. */
   evaluate(input: RuleInput, lookups: Lookups): Eventually<Outcome<true>>;

@@ -33,8 +33,8 @@ function adviceOn(missing: Access[], { names }: Sources): string {
 function refusalOf(kind: ListedKind, missing: Access[]): string | undefined {
   if (kind.obstacle === 'cluster-wide') return `spec.match: Forbidden: ${describeObstacle(kind)}`;
   if (kind.obstacle) return `failed to get GVR for kind ${kind.name}`;
-  const verb = ['delete', 'list'].find(
-    (each) => missing.filter((access) => access.verb === each).length === kind.served.length,
+  const verb = ['delete', 'list'].find((each) =>
+    kind.served.every(({ group }) => missing.some((access) => access.verb === each && access.group === group)),
   );
   return verb && `cleanup controller has no permission to ${verb} kind ${kind.name}`;
 }
@@ -42,12 +42,13 @@ function refusalOf(kind: ListedKind, missing: Access[]): string | undefined {
 /** Asks whether the cleanup controller can do a policy's work. Kyverno refuses no DeletingPolicy for that. */
 export async function checkDeletions(policy: CompiledPolicy, sources: Sources): Promise<PermissionFindings> {
   const rule = deleteRuleOf(policy);
+  if (!rule) return { refusals: [], warnings: [] };
   const { namespace } = policy.ref;
   const account = controllerOf(sources);
-  const kinds = rule ? await listedKinds(rule, namespace !== undefined, sources.kube.discovery) : [];
+  const kinds = await listedKinds(rule, namespace !== undefined, sources.kube.discovery);
   const answers = await Promise.all(
     kinds.map(async (kind) => {
-      const wanted = kind.served.flatMap((served) => accessesTo(served, namespace));
+      const wanted = kind.served.flatMap((served) => accessesTo(rule, served, namespace));
       return { kind, missing: await account.missing(wanted) };
     }),
   );

@@ -1,9 +1,11 @@
 import type { CleanupPolicy, ResourceFilter } from '@reeve/api';
 import { jsonEquals } from '@reeve/json';
+import { hasWildcard } from '@reeve/wildcard';
 import { checkResources } from '../checks/match.ts';
 import type { Site } from '../evaluation/site.ts';
+import { parseKindSelector, selectsKind } from '../match/kind-selector.ts';
 import { compileMatcher, filtersOf, userFieldsOf } from '../match/matcher.ts';
-import type { Matcher } from '../rule.ts';
+import type { Matcher, RuleInput } from '../rule.ts';
 import { isNamespaceKind } from '../variables/built-ins.ts';
 
 type Spec = CleanupPolicy['spec'];
@@ -55,4 +57,18 @@ export function compileCleanupMatch({ match, exclude }: Spec, home: string | und
     matches: (input, lookups) =>
       !excludesAll && (isNamespaceKind(input.resource) ? forNamespaces : usual).matches(input, lookups),
   };
+}
+
+function exactNames({ resources: { name, names = [] } = {} }: ResourceFilter): string[] | undefined {
+  const given = name ? [name] : names;
+  return given.length > 0 && !given.some(hasWildcard) ? given : undefined;
+}
+
+/** The only names under which `match` can hold for an object of this kind, if it spells them out. */
+export function matchedNames({ any = [], all = [] }: Filters, resource: RuleInput['resource']): string[] | undefined {
+  if (any.length === 0) return all.map(exactNames).find((names) => names !== undefined);
+  const concerns = ({ resources: { kinds = [] } = {} }: ResourceFilter): boolean =>
+    kinds.length === 0 || kinds.some((kind) => selectsKind(parseKindSelector(kind), resource));
+  const lists = any.filter(concerns).map(exactNames);
+  return lists.every((names) => names !== undefined) ? [...new Set(lists.flat())] : undefined;
 }

@@ -116,3 +116,12 @@ test.each([
 ])('%j is refused', (spec, path, message) => {
   expect(compile(spec).problems).toEqual([{ path, message: expect.stringContaining(message) }]);
 });
+
+test.each([
+  [anyOf({ kinds: ['Pod'], names: ['a', 'b'] }, { name: 'c' }, { kinds: ['Secret'], names: ['d'] }), ['a', 'b', 'c']],
+  [anyOf({ kinds: ['Pod'], names: ['a'] }, { kinds: ['Pod'], names: ['b*'] }), undefined],
+  [anyOf({ kinds: ['Pod'], names: ['a'] }, { namespaces: ['b'] }), undefined],
+  [{ all: anyOf({ kinds: ['Pod'] }, { names: ['a'] }).any }, ['a']],
+])('%j can match only the Pods named %j', (match, names) => {
+  expect(compile({ match }).policy.rules[0].action.namesOf(inputOf(POD).resource)).toEqual(names);
+});

@@ -5,7 +5,7 @@ import { recover } from '../evaluation/evaluation-error.ts';
 import { Frame } from '../evaluation/frame.ts';
 import { Site } from '../evaluation/site.ts';
 import type { Compilation, DeleteAction, Outcome, PolicyProblem, Rule } from '../rule.ts';
-import { checkCleanupMatch, compileCleanupMatch } from './cleanup-match.ts';
+import { checkCleanupMatch, compileCleanupMatch, matchedNames } from './cleanup-match.ts';
 import { compileSchedule } from './schedule.ts';
 
 type Spec = CleanupPolicy['spec'];
@@ -49,7 +49,14 @@ function compileRule(spec: Spec, home: string | undefined, site: Site): Rule<Del
     name: '',
     matcher: compileCleanupMatch(spec, home),
     conditions: evaluate,
-    action: { type: 'delete', schedule: spec.schedule, nextRun, propagation: spec.deletionPropagationPolicy, evaluate },
+    action: {
+      type: 'delete',
+      schedule: spec.schedule,
+      nextRun,
+      namesOf: (resource) => matchedNames(spec.match, resource),
+      propagation: spec.deletionPropagationPolicy,
+      evaluate,
+    },
     reads: { object: [[]], request: [] },
     skipBackgroundRequests: false,
   };

@@ -26,7 +26,7 @@ async function* examine(policy: StoredPolicy, account: string, { kube, names }: 
   for (const kind of await listedKinds(rule, namespace !== undefined, kube.discovery)) {
     if (kind.obstacle) yield warning(`${subject}: ${describeObstacle(kind)}`, 'correct the policy');
     for (const served of kind.served) {
-      const missing = await access.missing(accessesTo(served, namespace));
+      const missing = await access.missing(accessesTo(rule, served, namespace));
       if (missing.length === 0) continue;
       const problem = `for ${subject}, ${account} may not ${describeAccess(missing)}`;
       yield fault(problem, grantCommand(missing, 'cleanup', names.install));

@@ -66,7 +66,7 @@ describe.concurrent.for(FAMILIES)('under a $family policy', (family) => {
       await untilPresent(stack, ref, { data: { value: 'first' } });
       await stack.kube.apply(configMap(name, 'a-out', { value: 'theirs' }), 'rival');
     };
-    for (let write = 1; write <= 11; write++) await undo();
+    for (let write = 1; write <= 12; write++) await undo();
 
     await untilTrouble(stack, policy, /a fight with another controller.*"rival"/);
     await untilPresent(stack, ref, { data: { value: 'first' } });

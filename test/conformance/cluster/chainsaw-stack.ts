@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { copyFile, cp, mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { KINDS } from '@reeve/api';
+import { POLICY_LABEL } from '@reeve/background';
 import { run, type Ran } from '../../harness/commands.ts';
-import { namespace } from '../../harness/objects.ts';
+import { CONFIG_MAP, namespace, SECRET } from '../../harness/objects.ts';
 import { until } from '../../harness/until.ts';
 import { Stack } from '../../harness/stack.ts';
 import type { Workbench } from './workbench.ts';
@@ -56,13 +57,20 @@ export class ChainsawStack {
     return this.#run('chainsaw', ['test', '.', ...flags, '--namespace', name, '--cleanup-delay', '1ms'], casePath);
   }
 
-  /** Some cases apply a policy by script and never delete it, and it would judge the next case's objects. */
-  async removeLeftPolicies(): Promise<void> {
+  /**
+   * Some cases apply a policy by script and never delete it, and it would judge the next case's objects. Others copy a
+   * Secret or a ConfigMap into every namespace, where it outlives its policy and takes a name that the next case needs.
+   */
+  async removeLeftovers(): Promise<void> {
     const { kube } = this.#stack;
-    const kinds = KINDS.filter(({ role, family }) => role === 'policy' && family !== 'native');
-    const lists = await Promise.all(kinds.map(({ apiVersion, kind }) => kube.list({ apiVersion, kind })));
-    for (const policy of lists.flat())
-      await kube.delete({ ...policy, metadata: { ...policy.metadata, resourceVersion: undefined } });
+    const policies = KINDS.filter(({ role, family }) => role === 'policy' && family !== 'native');
+    const selector = { matchExpressions: [{ key: POLICY_LABEL, operator: 'Exists' as const }] };
+    const queries = [
+      ...policies.map(({ apiVersion, kind }) => ({ apiVersion, kind })),
+      ...[SECRET, CONFIG_MAP].map((kind) => ({ ...kind, selector })),
+    ];
+    for (const object of (await Promise.all(queries.map((query) => kube.list(query)))).flat())
+      await kube.delete({ ...object, metadata: { ...object.metadata, resourceVersion: undefined } });
   }
 
   /** Keeps Chainsaw's output beside the log of each process. */

@@ -38,7 +38,7 @@ export async function runClusterCases({ corpus, cases, report }: SuiteRun, optio
         if (ran.code !== 0) await stack.saveLogs(logs, ran);
         report({ case: each, failures });
         if (ran.code === 0 || options.quick) {
-          await stack.removeLeftPolicies();
+          await stack.removeLeftovers();
         } else {
           await stack.stop();
           stack = undefined;

@@ -2,7 +2,7 @@ import { refOf } from '@reeve/api';
 import type { InstallNames } from '@reeve/install';
 import { isJsonObject } from '@reeve/json';
 import { Mirror, type Query } from '@reeve/kube';
-import { Wakeup } from '@reeve/runtime';
+import { Listeners, Wakeup } from '@reeve/runtime';
 import { parseConfiguration, type Configuration } from './configuration.ts';
 import { defaultConfigMap } from './defaults.ts';
 
@@ -13,7 +13,7 @@ export class LiveConfiguration {
   readonly query: Query;
   readonly sink: Mirror<Configuration>;
   readonly #listed = new Wakeup();
-  readonly #listeners = new Set<(current: Configuration) => void>();
+  readonly #listeners = new Listeners<[Configuration]>();
 
   constructor(names: InstallNames) {
     const configMap = defaultConfigMap(names);
@@ -23,7 +23,7 @@ export class LiveConfiguration {
       project: ({ data }) => parseConfiguration(isJsonObject(data) ? data : {}, this.current),
       onChange: (_, stored) => {
         this.current = stored ?? defaults;
-        for (const listener of this.#listeners) listener(this.current);
+        this.#listeners.tell(this.current);
       },
       onListed: () => this.#listed.notify(),
     });
@@ -35,7 +35,6 @@ export class LiveConfiguration {
 
   /** Calls `listener` after each change, until the signal aborts. */
   subscribe(listener: (current: Configuration) => void, signal: AbortSignal): void {
-    this.#listeners.add(listener);
-    signal.addEventListener('abort', () => this.#listeners.delete(listener), { once: true });
+    this.#listeners.add(listener, signal);
   }
 }

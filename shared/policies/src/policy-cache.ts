@@ -1,23 +1,18 @@
 import type { Candidate, CompiledException } from '@reeve/engine';
 import { Mirror, type Query, type WatchSink } from '@reeve/kube';
-import { Wakeup } from '@reeve/runtime';
+import { Listeners, Wakeup } from '@reeve/runtime';
 import { RuleIndex, type Lookup, type Stage } from './rule-index.ts';
 import { exceptionScope, toStoredException, type ExceptionSettings, type StoredException } from './stored-exception.ts';
 import { EXCEPTION_KINDS, POLICY_KINDS, toStoredPolicy, type StoredPolicy } from './stored-policy.ts';
 
-type Listener<T> = (current: T | undefined, previous: T | undefined) => void;
+type Change<T> = [current: T | undefined, previous: T | undefined];
+type Listener<T> = (...change: Change<T>) => void;
 
 /** One kind to watch, for as long as the CRD named `definition` exists. */
 export interface PolicyFeed {
   definition: string;
   query: Query;
   sink: WatchSink & { synced: boolean; resourceVersion: string };
-}
-
-function listen<T>(listeners: Set<T>, listener: T, signal: AbortSignal): void {
-  if (signal.aborted) return;
-  listeners.add(listener);
-  signal.addEventListener('abort', () => listeners.delete(listener), { once: true });
 }
 
 /** Every policy and exception, compiled once for each version. A service feeds it by watching each of `sources`. */
@@ -27,10 +22,10 @@ export class PolicyCache {
   readonly sources: PolicyFeed[];
   readonly #policies = new Map<string, StoredPolicy>();
   readonly #index = new RuleIndex();
-  readonly #policyListeners = new Set<Listener<StoredPolicy>>();
+  readonly #policyListeners = new Listeners<Change<StoredPolicy>>();
   readonly #exceptions = new Map<string, CompiledException>();
   #sortedExceptions: readonly CompiledException[] | undefined;
-  readonly #exceptionListeners = new Set<Listener<StoredException>>();
+  readonly #exceptionListeners = new Listeners<Change<StoredException>>();
 
   constructor(settings: Partial<ExceptionSettings> = {}, kinds = POLICY_KINDS) {
     const onListed = (): void => this.changed.notify();
@@ -77,11 +72,11 @@ export class PolicyCache {
 
   /** Also called when only the status changed. */
   subscribe(listener: Listener<StoredPolicy>, signal: AbortSignal): void {
-    listen(this.#policyListeners, listener, signal);
+    this.#policyListeners.add(listener, signal);
   }
 
   subscribeToExceptions(listener: Listener<StoredException>, signal: AbortSignal): void {
-    listen(this.#exceptionListeners, listener, signal);
+    this.#exceptionListeners.add(listener, signal);
   }
 
   /** The rules of one stage that may match, in the order in which they run: see `RuleIndex.candidates`. */
@@ -96,7 +91,7 @@ export class PolicyCache {
       if (previous?.compiled) this.#index.remove(previous.compiled);
       if (current?.compiled) this.#index.add(current.compiled);
     }
-    for (const listener of this.#policyListeners) listener(current, previous);
+    this.#policyListeners.tell(current, previous);
     this.changed.notify();
   }
 
@@ -104,7 +99,7 @@ export class PolicyCache {
     if (current?.compiled) this.#exceptions.set(key, current.compiled);
     else this.#exceptions.delete(key);
     this.#sortedExceptions = undefined;
-    for (const listener of this.#exceptionListeners) listener(current, previous);
+    this.#exceptionListeners.tell(current, previous);
     this.changed.notify();
   }
 }

@@ -1,6 +1,7 @@
 export type { Logger } from 'pino';
 export { boundedSeries } from './bounded-series.ts';
 export { Lifetime } from './lifetime.ts';
+export { Listeners } from './listeners.ts';
 export { Metrics } from './metrics.ts';
 export { packagedFolder } from './packaged-folder.ts';
 export { listen } from './probe-server.ts';

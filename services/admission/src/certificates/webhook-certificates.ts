@@ -4,6 +4,7 @@ import { Mirror, type KubeClient } from '@reeve/kube';
 import type { Watcher } from '@reeve/machines';
 import {
   duration,
+  Listeners,
   messageOf,
   oneOf,
   prerequisite,
@@ -49,7 +50,7 @@ function readStored({ kube, names, settings }: CertificateOptions): Promise<Cert
 export class WebhookCertificates implements Certificates {
   readonly #options: CertificateOptions;
   readonly #handover: Handover;
-  readonly #listeners = new Set<() => void>();
+  readonly #listeners = new Listeners();
 
   private constructor(options: CertificateOptions, stored: Certificates) {
     this.#options = options;
@@ -83,8 +84,7 @@ export class WebhookCertificates implements Certificates {
 
   /** Calls `listener` after each change to either, until the signal aborts. */
   subscribe(listener: () => void, signal: AbortSignal): void {
-    this.#listeners.add(listener);
-    signal.addEventListener('abort', () => this.#listeners.delete(listener), { once: true });
+    this.#listeners.add(listener, signal);
   }
 
   async #follow({ lifetime: { signal }, log }: Runtime): Promise<void> {
@@ -127,6 +127,6 @@ export class WebhookCertificates implements Certificates {
   #changing(change: () => void): void {
     const { authority, serving } = this;
     change();
-    if (authority !== this.authority || serving !== this.serving) for (const listener of this.#listeners) listener();
+    if (authority !== this.authority || serving !== this.serving) this.#listeners.tell();
   }
 }

@@ -2,7 +2,7 @@ import type { KubeObject } from '@reeve/api';
 import type { InstallNames, KyvernoController } from '@reeve/install';
 import { jsonEquals } from '@reeve/json';
 import { Mirror, type Query } from '@reeve/kube';
-import { Wakeup } from '@reeve/runtime';
+import { Listeners, Wakeup } from '@reeve/runtime';
 import { holdOn, kyvernoHold, pauseHolds, type Hold } from './hold.ts';
 import { heldForMs, kyvernoLeaseQuery } from './kyverno-lease.ts';
 import { pausesRef, type PausedPolicy } from './pauses.ts';
@@ -23,7 +23,7 @@ export class LiveHolds {
   readonly #controller: KyvernoController;
   readonly #pauses: Mirror<Hold[]>;
   readonly #leases: Mirror<SeenLease>;
-  readonly #listeners = new Set<(current: readonly Hold[]) => void>();
+  readonly #listeners = new Listeners<[readonly Hold[]]>();
 
   constructor(controller: KyvernoController, names: Pick<InstallNames, 'namespace' | 'pauses'>) {
     const callbacks = { onChange: () => this.#update(), onListed: () => this.changed.notify() };
@@ -47,8 +47,7 @@ export class LiveHolds {
 
   /** Calls `listener` after each change, until the signal aborts. */
   subscribe(listener: (current: readonly Hold[]) => void, signal: AbortSignal): void {
-    this.#listeners.add(listener);
-    signal.addEventListener('abort', () => this.#listeners.delete(listener), { once: true });
+    this.#listeners.add(listener, signal);
   }
 
   #see(lease: KubeObject, previous: SeenLease | undefined): SeenLease {
@@ -72,7 +71,7 @@ export class LiveHolds {
     const reasons = (holds: readonly Hold[]): string[] => holds.map(({ reason }) => reason);
     if (jsonEquals(reasons(current), reasons(this.current))) return;
     this.current = current;
-    for (const listener of this.#listeners) listener(current);
+    this.#listeners.tell(current);
     this.changed.notify();
   }
 }

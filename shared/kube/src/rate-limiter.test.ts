@@ -10,3 +10,11 @@ test.each([
   const limiter = new RateLimiter({ qps: 10, burst: 2 });
   expect(times.map((now) => limiter.reserve(now))).toEqual(waits);
 });
+
+test('nobody waits for a caller that gave up', () => {
+  const limiter = new RateLimiter({ qps: 10, burst: 1 });
+  limiter.reserve(0);
+  limiter.reserve(0);
+  limiter.release();
+  expect(limiter.reserve(0)).toBe(100);
+});

@@ -22,4 +22,9 @@ export class RateLimiter {
     this.#countedAt = nowMs;
     return this.#tokens >= 0 ? 0 : (-this.#tokens * 1000) / qps;
   }
+
+  /** Takes back a token whose caller gave up waiting, so that later callers do not wait for a call that was never made. */
+  release(): void {
+    this.#tokens++;
+  }
 }

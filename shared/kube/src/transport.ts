@@ -59,8 +59,14 @@ export class Transport {
 
   /** `beforeSend` runs after any wait, just before the request leaves, and may throw to stop it. */
   async send(request: ApiRequest, beforeSend?: () => void): Promise<Json> {
-    let waitMs = this.#limiter.reserve(performance.now());
-    for (let resends = 0; ; resends++) {
+    const turnMs = this.#limiter.reserve(performance.now());
+    if (turnMs > 0) {
+      await sleep(turnMs, undefined, { signal: request.signal }).catch((error: unknown) => {
+        this.#limiter.release();
+        throw error;
+      });
+    }
+    for (let resends = 0, waitMs = 0; ; resends++) {
       if (waitMs > 0) await sleep(waitMs, undefined, { signal: request.signal });
       beforeSend?.();
       try {

@@ -1,6 +1,8 @@
 import { expect, test, vi } from 'vitest';
+import { EntryData } from './global-context/entry-data.ts';
 import { liveLookups } from './live-lookups.ts';
 import { ObjectCache } from './object-cache.ts';
+import { SecretValues } from './secret-values.ts';
 
 const SHOP = { apiVersion: 'v1', kind: 'Namespace', name: 'shop' };
 const never = () => new Promise(() => undefined);
@@ -17,8 +19,10 @@ test('a Namespace is read once until the watch has it, and then needs no promise
 });
 
 test("past the deadline, the API server's silence is a failure and a service's is the rule's problem", async () => {
-  const lookups = liveLookups({ kube: { get: never }, http: never }, { withinMs: 1 });
+  const within = vi.fn(() => ({ get: never }));
+  const lookups = liveLookups({ kube: { within }, http: never }, { withinMs: 1 });
   await expect(lookups.get(SHOP)).rejects.toThrow('not answered in time');
+  expect(within.mock.lastCall[0].signal.aborted).toBe(true);
   expect(await lookups.http({ method: 'GET', url: 'http://service' })).toEqual({
     problem: 'a lookup was not answered in time',
   });
@@ -37,4 +41,12 @@ test('a GlobalContextEntry that is not kept is loaded once, with its projections
     undefined,
   ]);
   expect(send).toHaveBeenCalledOnce();
+});
+
+test("a Secret's value is known when it is read through a GlobalContextEntry's projection", () => {
+  const entry = new EntryData('tokens', new Map([['first', { evaluate: ([{ data }]) => atob(data.key) }]]));
+  entry.set(() => [{ kind: 'Secret', data: { key: btoa('hunter2') } }]);
+  const secrets = new SecretValues();
+  const lookups = liveLookups({ globalEntries: new Map([['tokens', entry]]) }, { secrets });
+  expect(secrets.redact(`is ${lookups.globalEntry('tokens', 'first')}`)).toBe('is [secret]');
 });

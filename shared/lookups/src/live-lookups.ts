@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { EngineSettings, Eventually, Lookups } from '@reeve/engine';
-import { canonicalJson } from '@reeve/json';
+import { after, type EngineSettings, type Eventually, type Lookups } from '@reeve/engine';
+import { canonicalJson, type Json } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
 import { callApiServer } from './api-call.ts';
 import type { EntryData } from './global-context/entry-data.ts';
@@ -28,11 +28,16 @@ export interface Occasion {
   secrets?: SecretValues;
 }
 
+type Ask<T> = (client: KubeClient) => Eventually<T>;
+
 class Overdue extends Error {}
 
-function failAfter<T>(answer: Promise<T>, ms: number): Promise<T> {
+function failAfter<T>(answer: Promise<T>, ms: number, call?: AbortController): Promise<T> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Overdue('a lookup was not answered in time')), ms);
+    const timer = setTimeout(() => {
+      reject(new Overdue('a lookup was not answered in time'));
+      call?.abort();
+    }, ms);
     void answer.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
@@ -49,9 +54,15 @@ export function liveLookups(sources: LookupSources, occasion: Occasion = {}): Lo
 
   const inTime = <T>(answer: Eventually<T>): Eventually<T> =>
     deadline && answer instanceof Promise ? failAfter(answer, deadline - performance.now()) : answer;
-  const once = <T>(question: Parameters<typeof canonicalJson>[0], ask: () => Eventually<T>): Promise<T> => {
+  // A call that outlived its question would keep its place in the client's queue, which then grows without end.
+  const send = <T>(ask: Ask<T>): Promise<T> => {
+    if (!deadline) return Promise.resolve(ask(kube));
+    const call = new AbortController();
+    return failAfter(Promise.resolve(ask(kube.within({ signal: call.signal }))), deadline - performance.now(), call);
+  };
+  const once = <T>(question: Parameters<typeof canonicalJson>[0], ask: Ask<T>): Promise<T> => {
     const key = canonicalJson(question);
-    const answer = ((answers ??= new Map()).get(key) as Promise<T> | undefined) ?? Promise.resolve(inTime(ask()));
+    const answer = ((answers ??= new Map()).get(key) as Promise<T> | undefined) ?? send(ask);
     answers.set(key, answer);
     return answer;
   };
@@ -63,9 +74,9 @@ export function liveLookups(sources: LookupSources, occasion: Occasion = {}): Lo
   return {
     get: (ref, subresource) =>
       (subresource ? undefined : cache?.get(ref)) ??
-      once(['get', ref, subresource ?? ''], () => kube.get(ref, subresource).then(noticed)),
-    list: (query) => once(['list', query], async () => (await kube.list(query)).map(noticed)),
-    call: (call) => once(['call', { ...call }], () => callApiServer(kube, call).then(noticed)),
+      once(['get', ref, subresource ?? ''], (client) => client.get(ref, subresource).then(noticed)),
+    list: (query) => once(['list', query], async (client) => (await client.list(query)).map(noticed)),
+    call: (call) => once(['call', { ...call }], (client) => callApiServer(client, call).then(noticed)),
     http: (call) =>
       once(['http', { ...call }], () => sources.http(call)).catch((error: unknown) => {
         // A silent service is the rule's error, which a `default` covers.
@@ -74,8 +85,15 @@ export function liveLookups(sources: LookupSources, occasion: Occasion = {}): Lo
       }),
     globalEntry(name, projection) {
       const entry = globalEntries?.get(name);
-      if (entry) return inTime(entry.read(projection));
-      return once(['entry', name], () => readEntryOnce(name, sources)).then((data) => data?.read(projection));
+      // A projection no longer shows that its values are a Secret's.
+      const read = (data: EntryData): Eventually<Json | undefined> =>
+        after(data.read(), (whole) => {
+          noticed(whole);
+          return data.read(projection);
+        });
+      if (entry) return inTime(read(entry));
+      const loading = once(['entry', name], (client) => readEntryOnce(name, { ...sources, kube: client }));
+      return loading.then((data) => data && read(data));
     },
     image(reference) {
       throw new Error(`cannot look up the image ${reference}: Reeve has no registry client`);

@@ -27,7 +27,7 @@ function review(path, rules, { spec, send, config = {}, ...more } = {}) {
     feed,
     kube: {},
     configuration: { current: parseConfiguration(config) },
-    lookups: { kube: { send } },
+    lookups: { kube: { within: () => ({ send }) } },
     ...more,
   };
   const request = {

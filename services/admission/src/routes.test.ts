@@ -27,7 +27,7 @@ test.each([
   expect(pathOf(familyOf(prefix), refs, placement)).toBe(path);
   const route = routeOf(path);
   expect(route.family).toBe(familyOf(prefix));
-  expect(refs.every((ref) => route.serves(ref, placement))).toBe(true);
+  expect(refs.every((ref) => route.names(ref) && route.serves(ref, placement))).toBe(true);
   expect(changes.filter((change) => route.serves({ ...refs[0], ...change }, { ...placement, ...change }))).toEqual([]);
 });
 

@@ -6,6 +6,8 @@ export interface Route {
   family: Family;
   /** The path without what names policies, for metrics. */
   label: string;
+  /** False when the path lists its policies and this is none of them, which spares working out its placement. */
+  names(ref: PolicyRef): boolean;
   serves(ref: PolicyRef, placement: Placement): boolean;
 }
 
@@ -38,12 +40,14 @@ function classicRoute(family: Family, [failurePolicy, marker, ...own]: string[])
   const isOwn = marker === 'finegrained' && (own.length === 1 || own.length === 2);
   if ((failurePolicy !== 'fail' && failurePolicy !== 'ignore') || (marker !== undefined && !isOwn)) return undefined;
   const [name, namespace] = own.toReversed();
+  const names: Route['names'] = (ref) => !isOwn || (ref.name === name && (ref.namespace || undefined) === namespace);
   return {
     family,
     label: `/${family.prefix}/${failurePolicy}`,
+    names,
     // A policy is served on its own path whatever it says now, since the registration may be a moment behind.
     serves: isOwn
-      ? (ref) => ref.name === name && (ref.namespace || undefined) === namespace
+      ? names
       : (_, placement) => !placement.alone && placement.failurePolicy.toLowerCase() === failurePolicy,
   };
 }
@@ -53,12 +57,14 @@ export function routeOf(path: string): Route | undefined {
   const family = FAMILIES.find(({ prefix }) => first === prefix || first === prefix + GROUP_SUFFIX);
   if (!family || rest.length === 0) return undefined;
   if (family.kinds === CLASSIC_KINDS) return classicRoute(family, rest);
-  const names = new Set(rest);
+  const listed = new Set(rest);
+  const names: Route['names'] = ({ name }) => first !== family.prefix || listed.has(name);
   const inGroup: Route['serves'] = (_, { alone, failurePolicy, audience }) =>
     !alone && failurePolicy.toLowerCase() === rest[0] && audience === rest[1];
   return {
     family,
     label: `/${family.prefix}`,
-    serves: first === family.prefix ? ({ name }) => names.has(name) : inGroup,
+    names,
+    serves: first === family.prefix ? names : inGroup,
   };
 }

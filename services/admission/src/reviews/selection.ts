@@ -50,6 +50,7 @@ export class Selector {
     let selection = this.#known.get(candidates);
     if (!selection) {
       const steps = candidates.flatMap(({ policy, rules }) => {
+        if (!this.#route.family.kinds.includes(policy.ref.kind) || !this.#route.names(policy.ref)) return [];
         const stored = this.#sources.policies.get(policyToken(policy.ref));
         const groups = stage === 'validate' && policy.applyRules === 'All' ? rules.map((rule) => [rule]) : [rules];
         return stored ? this.#stepsOf(stored, policy, groups, input) : [];
@@ -65,7 +66,7 @@ export class Selector {
   #stepsOf(stored: StoredPolicy, policy: CompiledPolicy, groups: (readonly Rule[])[], input: RuleInput): Step[] {
     const { meters, forceFailurePolicyIgnore } = this.#sources;
     const placement = placementOf(policy, stored.spec, forceFailurePolicyIgnore);
-    if (!this.#route.family.kinds.includes(policy.ref.kind) || !this.#route.serves(policy.ref, placement)) return [];
+    if (!this.#route.serves(policy.ref, placement)) return [];
     return groups.map((rules) => ({
       policy,
       rules,

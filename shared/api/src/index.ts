@@ -14,8 +14,10 @@ export {
 export {
   compileSelector,
   formatSelector,
+  isLabelKey,
   isLabelValue,
   labelSelectorSchema,
+  selectorProblem,
   type LabelSelector,
 } from './label-selector.ts';
 export { parseAdmissionRequest, type AdmissionRequest, type UserInfo } from './admission-request.ts';

@@ -36,22 +36,38 @@ export function compileSelector(selector: LabelSelector): (labels?: Readonly<Rec
 }
 
 const LABEL_NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
-const LABEL_KEY = new RegExp(`^([-a-z0-9.]{1,253}/)?${LABEL_NAME}$`);
+const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const LABEL_KEY = new RegExp(`^((?=[^/]{1,253}/)${DNS_LABEL}(\\.${DNS_LABEL})*/)?${LABEL_NAME}$`);
 const LABEL_VALUE = new RegExp(`^(${LABEL_NAME})?$`);
+
+export function isLabelKey(text: string): boolean {
+  return LABEL_KEY.test(text);
+}
 
 export function isLabelValue(text: string): boolean {
   return LABEL_VALUE.test(text);
 }
 
+function requirementProblem({ key, operator, values = [] }: Requirement): string | undefined {
+  const illegal = isLabelKey(key) ? values.find((value) => !isLabelValue(value)) : key;
+  if (illegal !== undefined) return `${JSON.stringify(illegal)} cannot be in a label`;
+  const takesValues = operator === 'In' || operator === 'NotIn';
+  if (takesValues === values.length > 0) return undefined;
+  return `${operator} on ${key} ${takesValues ? 'needs' : 'takes no'} values`;
+}
+
+/** Why the API server would refuse a selector that has the right shape. */
+export function selectorProblem(selector: LabelSelector): string | undefined {
+  return requirementsOf(selector).map(requirementProblem).find(Boolean);
+}
+
 /** The `labelSelector` query parameter. Throws on text that no label can hold, since it could be read as syntax. */
 export function formatSelector(selector: LabelSelector): string {
   const terms = requirementsOf(selector).map(({ key, operator, values = [] }) => {
-    const illegal = LABEL_KEY.test(key) ? values.find((value) => !isLabelValue(value)) : key;
-    if (illegal !== undefined)
-      throw new Error(`invalid label selector: ${JSON.stringify(illegal)} cannot be in a label`);
-    if (operator === 'Exists') return key;
-    if (operator === 'DoesNotExist') return `!${key}`;
-    if (values.length === 0) throw new Error(`invalid label selector: ${operator} on ${key} needs values`);
+    const isAboutKey = operator === 'Exists' || operator === 'DoesNotExist';
+    const problem = requirementProblem({ key, operator, values: isAboutKey ? [] : values });
+    if (problem) throw new Error(`invalid label selector: ${problem}`);
+    if (isAboutKey) return operator === 'Exists' ? key : `!${key}`;
     return `${key} ${operator.toLowerCase()} (${values.join(',')})`;
   });
   return terms.join(',');

@@ -70,6 +70,29 @@ test('a key that cannot be read is named and keeps its last value, while the oth
   ]);
 });
 
+const requiring = (requirement) => JSON.stringify({ objectSelector: { matchExpressions: [requirement] } });
+
+test.each([
+  ['webhooks', '{"namespaceSelector":{"matchLabels":{"bad key":"x"}}}', '"bad key" cannot be in a label'],
+  ['webhooks', requiring({ key: 'a', operator: 'NotIn', values: ['team-*'] }), '"team-*" cannot be in a label'],
+  ['webhooks', requiring({ key: 'a', operator: 'NotIn' }), 'NotIn on a needs values'],
+  ['webhooks', requiring({ key: 'a', operator: 'Exists', values: ['b'] }), 'Exists on a takes no values'],
+  ['webhookLabels', '{"owner":"platform team"}', '"platform team" cannot be in a label'],
+  ['webhookLabels', '{"example..com/owner":"a"}', '"example..com/owner" cannot be in a label'],
+  ['webhookAnnotations', '{"a/b/c":"x"}', `"a/b/c" cannot be an annotation's key`],
+  ['resourceFilters', '[Event,*,*][Pod,a,*', 'expected a ] for each ['],
+])('%s does not become %s', (key, value, message) => {
+  const before = parseConfiguration({
+    webhooks: requiring({ key: 'example.com/a', operator: 'DoesNotExist' }),
+    webhookLabels: '{"owner":""}',
+    webhookAnnotations: '{"Example.com/note":"any text!"}',
+    resourceFilters: '[[Pod,a,*] [Event,*,*]]',
+  });
+  const after = parseConfiguration({ [key]: value }, before);
+  expect([before.problems, after.problems.map((problem) => problem.message)]).toEqual([[], [message]]);
+  expect(after[key]).toEqual(before[key]);
+});
+
 test('the defaults hold while there is no ConfigMap, and not for the keys that one leaves out', () => {
   const live = new LiveConfiguration(names);
   const seen = [];

@@ -22,12 +22,17 @@ export interface Endpoint {
   review: Reviewer;
 }
 
+/** A warning travels as a header, and the API server drops one that holds a control character, such as a line's end. */
+function onOneLine(warning: string): string {
+  return warning.replace(/\p{Cc}+/gu, ' ').trim();
+}
+
 export function allow(warnings: string[] = []): Answer {
-  return warnings.length > 0 ? { allowed: true, warnings } : { allowed: true };
+  return warnings.length > 0 ? { allowed: true, warnings: warnings.map(onOneLine) } : { allowed: true };
 }
 
 export function deny(message: string, warnings?: string[]): Answer {
-  return { allowed: false, status: { code: 400, message }, warnings };
+  return { allowed: false, status: { code: 400, message }, warnings: warnings?.map(onOneLine) };
 }
 
 /** A refusal that says nothing against the object. */

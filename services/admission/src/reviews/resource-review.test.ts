@@ -72,6 +72,14 @@ test('the answer does not wait for an audit, whose result follows', async () => 
   );
 });
 
+test('a message of several lines warns on one, beside a denial too', () => {
+  const warns = { validate: { failureAction: 'Audit', message: 'Set an owner.\r\n\tAsk the team.\n', deny: {} } };
+  for (const rules of [[warns], [warns, needs('y')]]) {
+    const { answer } = review('/validate/fail', rules, { spec: { emitWarning: true } });
+    expect(answer.warnings).toEqual(['policy p.r0: Set an owner. Ask the team.']);
+  }
+});
+
 test('a denial hides the value of a Secret that was looked up', async () => {
   const validate = { failureAction: 'Enforce', message: 'is not {{ base64_decode(found.data.key) }}', deny: {} };
   const send = async () => ({ kind: 'Secret', data: { key: btoa('hunter2') } });

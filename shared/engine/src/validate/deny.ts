@@ -12,9 +12,10 @@ function compileDenial(reasons: string, { ruleName, message, site, messageSite }
   const text = message && reasons ? `${message}; ${reasons}` : message || reasons;
   if (text === '') return () => `validation error: rule ${ruleName} failed`;
   const wordingIn = compileWording(text, site.movedTo(messageSite));
+  const unworded = `validation error: rule ${ruleName} failed, and a variable in its message has no value: ${text}`;
   return (frame) => {
     const wording = wordingIn(frame);
-    if (wording === undefined) return reasons;
+    if (wording === undefined) return reasons || unworded;
     return typeof wording === 'string' ? wording : NOT_TEXT;
   };
 }

@@ -48,6 +48,11 @@ test.each([
     'No; web',
   ],
   [{ message: UNKNOWN, deny: { conditions: [when(1, 'Equals', 1, 'one')] } }, 'fail', 'one'],
+  [
+    { message: `Not ${UNKNOWN}`, deny: {} },
+    'fail',
+    `validation error: rule rule failed, and a variable in its message has no value: Not ${UNKNOWN}`,
+  ],
   [{ deny: { conditions: [when(UNKNOWN, 'Equals', 1)] } }, 'error', expect.stringMatching(/^failed to check deny/)],
 ])('words the verdict of %j', (validate, status, message) => {
   expect(verdictOf(validate)).toEqual({ status, message });

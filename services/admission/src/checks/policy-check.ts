@@ -23,6 +23,7 @@ import {
 import { allow, deny, type Answer } from '../reviews/answer.ts';
 import { checkDeletions } from './deletions.ts';
 import { checkPermissions, type PermissionFindings } from './permissions.ts';
+import { unservedResources } from './unserved-resources.ts';
 
 export interface PolicyCheckSources {
   kube: KubeClient;
@@ -87,7 +88,7 @@ export async function checkPolicy(
       'spec: Forbidden: http.* is not allowed in namespaced policies; set --allow-http-in-namespaced-policies to enable',
     );
   }
-  const answer = isClassic(policy.ref) ? await checkClassic(object, old, policy, sources.kube) : allow();
+  const answer = isClassic(policy.ref) ? await checkClassic(object, old, policy, sources.kube) : allow(isDeleting(policy.ref) ? [] : await unservedResources(policy, sources.kube.discovery));
   if (!answer.allowed) return answer;
   const ask = (): Promise<PermissionFindings> =>
     isDeleting(policy.ref) ? checkDeletions(policy, sources) : checkPermissions(object, policy, sources);

@@ -88,7 +88,9 @@ export async function checkPolicy(
       'spec: Forbidden: http.* is not allowed in namespaced policies; set --allow-http-in-namespaced-policies to enable',
     );
   }
-  const answer = isClassic(policy.ref) ? await checkClassic(object, old, policy, sources.kube) : allow(isDeleting(policy.ref) ? [] : await unservedResources(policy, sources.kube.discovery));
+  const answer = isClassic(policy.ref)
+    ? await checkClassic(object, old, policy, sources.kube)
+    : allow(isDeleting(policy.ref) ? [] : await unservedResources(policy, sources.kube.discovery));
   if (!answer.allowed) return answer;
   const ask = (): Promise<PermissionFindings> =>
     isDeleting(policy.ref) ? checkDeletions(policy, sources) : checkPermissions(object, policy, sources);

@@ -4,7 +4,14 @@ import { unservedResources } from './unserved-resources.ts';
 
 const SERVED = [
   { apiVersion: 'v1', group: '', version: 'v1', kind: 'ConfigMap', plural: 'configmaps', subresources: [] },
-  { apiVersion: 'apps/v1', group: 'apps', version: 'v1', kind: 'Deployment', plural: 'deployments', subresources: ['scale'] },
+  {
+    apiVersion: 'apps/v1',
+    group: 'apps',
+    version: 'v1',
+    kind: 'Deployment',
+    plural: 'deployments',
+    subresources: ['scale'],
+  },
 ];
 const discovery = { select: async (test) => SERVED.filter(test) };
 

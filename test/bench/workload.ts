@@ -2,6 +2,7 @@
 export interface BenchOptions {
   runs: number;
   namespaces: number;
+  pods: number;
   /** The folder of Kyverno's test cases. */
   corpus: string;
   /** The stack.json of a running Kyverno, on which each workload runs too. */

@@ -30,6 +30,10 @@ const HEALTHY = {
   reeve_unreadable_messages_total: '1+0x120',
   'reeve_policies{ready="false"}': '0+0x120',
   'reeve_policies{ready="true"}': '3+0x120',
+  reeve_report_shards_held: '8+0x120',
+  reeve_scan_failing_resources: '0+0x120',
+  reeve_scan_unreadable_kinds: '0+0x120',
+  'reeve_report_notices_total{outcome="dropped"}': '1+0x120',
   reeve_cleanup_overdue_seconds: '2+0x120',
   reeve_ttl_controller_errors_total: '1+0x120',
 };
@@ -49,6 +53,9 @@ const FAULTS: Record<string, [series: keyof typeof HEALTHY, values?: string]> = 
   ReeveUnreadableMessages: ['reeve_unreadable_messages_total', '0+0x85 1+0x30'],
   ReevePoliciesNotReady: ['reeve_policies{ready="false"}', '1+0x120'],
   ReeveCertificateExpiring: ['reeve_certificate_expiry_timestamp_seconds{certificate="ca"}', '86400+0x120'],
+  ReeveReportShardsUnowned: ['reeve_report_shards_held', '4+0x120'],
+  ReeveScansFailing: ['reeve_scan_unreadable_kinds', '1+0x120'],
+  ReeveResultsDropped: ['reeve_report_notices_total{outcome="dropped"}', '0+0x85 1+0x30'],
   ReeveCleanupOverdue: ['reeve_cleanup_overdue_seconds', '0+60x120'],
   ReeveCleanupFailing: ['reeve_ttl_controller_errors_total', '0+0x85 1+0x30'],
 };

@@ -52,7 +52,7 @@ export function outputsOf({ kube }: Stack, policy: string, query: Query): Promis
 export const namesOf = (objects: KubeObject[]): string[] => objects.map(({ metadata }) => metadata.name!).sort();
 
 /** The API server's own count of writes to a resource such as `secrets`. Refused ones and those that change nothing count. */
-export async function writesTo({ kube }: Stack, resource: string): Promise<number> {
+export async function writesTo({ kube }: Pick<Stack, 'kube'>, resource: string): Promise<number> {
   const response = await kube.transport.stream({ method: 'GET', path: '/metrics', accept: 'text/plain' });
   const text = (await response.setEncoding('utf8').toArray()).join('');
   return ['POST', 'PUT', 'PATCH', 'APPLY', 'DELETE']

@@ -17,6 +17,7 @@ import { printable } from './printable.ts';
 import { addRequestsCommand } from './requests/command.ts';
 import { addMachinesCommand } from './machines-command.ts';
 import { addRunCommand } from './run-command.ts';
+import { addScanCommand } from './scan/command.ts';
 
 /** The package's version, filled in by the build. */
 declare const REEVE_VERSION: string;
@@ -36,6 +37,7 @@ addRunCommand(program);
 addLifecycleCommands(program);
 addRequestsCommand(program);
 addPlanCommand(program);
+addScanCommand(program);
 addPauseCommands(program);
 addDoctorCommand(program);
 addNatsCommand(program);

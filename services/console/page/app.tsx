@@ -11,6 +11,7 @@ import { Machines } from './views/machines.tsx';
 import { Overview } from './views/overview.tsx';
 import { Policies } from './views/policies.tsx';
 import { Requests } from './views/requests.tsx';
+import { Results } from './views/results.tsx';
 import { SignIn } from './views/sign-in.tsx';
 import { Workers } from './views/workers.tsx';
 
@@ -20,6 +21,7 @@ const CONTENTS: Record<View, (props: { frame: Frame; here: Route; current: boole
   policies: Policies,
   workers: Workers,
   machines: Machines,
+  results: Results,
 };
 
 function Console(): JSX.Element {

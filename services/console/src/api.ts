@@ -14,6 +14,8 @@ import { visibleTo, type Visible } from './access/visible.ts';
 import type { Board } from './board/board.ts';
 import { frameOf } from './frame.ts';
 import { MAX_SEARCH_LENGTH, PAGE_SIZE, type Focus } from './protocol.ts';
+import type { Census } from './reports/census.ts';
+import { resultsFor } from './reports/results-view.ts';
 
 const MAX_BODY_BYTES = 64 * 1024;
 /** A reader that takes longer over one frame is cut off, which frees its place. */
@@ -52,8 +54,15 @@ function credentialOf({ req }: Context): string {
   return credential;
 }
 
+export interface ApiSources {
+  board: Board;
+  inspector: RequestInspector;
+  reviews: Reviews;
+  census: () => Promise<Census>;
+}
+
 /** The routes under `/api`. */
-export function createApi(board: Board, inspector: RequestInspector, reviews: Reviews, runtime: Runtime): Hono {
+export function createApi({ board, inspector, reviews, census }: ApiSources, runtime: Runtime): Hono {
   const { log, metrics, lifetime } = runtime;
   const signIn = new SignIn(reviews);
   const permissions = new Permissions(reviews);
@@ -104,6 +113,11 @@ export function createApi(board: Board, inspector: RequestInspector, reviews: Re
     });
   }
 
+  async function results(context: Context): Promise<Response> {
+    const user = await signIn.userOf(credentialOf(context));
+    return context.json(await resultsFor(user, await census(), permissions, checked(focusSchema, context.req.query())));
+  }
+
   async function retry(context: Context): Promise<Response> {
     await signIn.userOf(credentialOf(context));
     const { requests } = await bodyOf(context, retrySchema);
@@ -140,5 +154,6 @@ export function createApi(board: Board, inspector: RequestInspector, reviews: Re
       return context.json({});
     })
     .get('/live', live)
+    .get('/results', results)
     .post('/retry', retry);
 }

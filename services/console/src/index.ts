@@ -5,6 +5,7 @@ import { integer, listen, type Service } from '@reeve/runtime';
 import { clusterReviews } from './access/reviews.ts';
 import { createApi } from './api.ts';
 import { Board } from './board/board.ts';
+import { censusTaker } from './reports/census.ts';
 import { createConsoleServer } from './server.ts';
 
 export { signInLink } from './client.ts';
@@ -24,7 +25,8 @@ export const service: Service<typeof settings> = {
     const bus = connectBus('console', config, runtime);
     const inspector = new RequestInspector(bus);
     const board = new Board({ bus, inspector, watch, names }, runtime);
-    const server = createConsoleServer(createApi(board, inspector, clusterReviews(kube), runtime), runtime);
+    const sources = { board, inspector, reviews: clusterReviews(kube), census: censusTaker(kube) };
+    const server = createConsoleServer(createApi(sources, runtime), runtime);
     await listen(server, { host: config.listenHost, port: config.consolePort }, runtime.lifetime);
     // Runs before the server closes, which would otherwise wait for a feed whose reader has stalled.
     runtime.lifetime.onEnd(() => server.closeAllConnections());

@@ -97,6 +97,22 @@ export interface ScheduleRow {
   obstacle?: string;
 }
 
+/** Each of the two lists of results has at most this many rows. */
+export const MAX_RESULT_ROWS = 200;
+
+export interface ResultRow {
+  /** A policy, or a namespace: empty for cluster-scoped resources. */
+  name: string;
+  summary: Record<'pass' | 'fail' | 'warn' | 'error' | 'skip', number>;
+}
+
+/** The results in PolicyReports, as they were at `at`. */
+export interface ResultsView extends Record<'policies' | 'namespaces', { total: number; rows: ResultRow[] }> {
+  at: number;
+  /** Some namespaces' permissions are not known yet, and their results are left out meanwhile. */
+  checking: boolean;
+}
+
 export interface Tick {
   tick: number;
   at: number;

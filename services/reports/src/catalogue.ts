@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { CompiledException, CompiledPolicy, Rule } from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
 import { isClassic, readsRequest, runsWithoutRequest, type StoredPolicy } from '@reeve/policies';
+import { isScanned, reportedPolicyOf } from '@reeve/reporting';
 import { keyOfRule } from '@reeve/reports';
 import type { Settings } from './settings.ts';
 
@@ -30,14 +31,6 @@ export interface CatalogueSources {
   settings: Pick<Settings, 'enableReporting' | 'backgroundScan'>;
 }
 
-const OPT_OUT_LABEL = 'reports.kyverno.io/disabled';
-
-/** As in Kyverno, a scan asks whether a CEL policy's mutation is in place, and not a classic rule's. */
-function isScanned(policy: CompiledPolicy, { action, matcher }: Rule): boolean {
-  const judges = action.type === 'validate' || (action.type === 'mutate' && !isClassic(policy.ref));
-  return policy.background && judges && matcher.operations.includes('CREATE');
-}
-
 function needsNoRequest({ policy, stored }: ScannedPolicy, rule: Rule): boolean {
   if (!isClassic(policy.ref)) return !readsRequest(rule);
   const webhook = stored?.spec.webhookConfiguration;
@@ -53,9 +46,10 @@ export class Catalogue {
 
   constructor({ stored, native, exceptions, settings }: CatalogueSources) {
     this.exceptions = exceptions.filter(({ background }) => background);
-    for (const each of stored)
-      if (each.compiled?.mode === 'Kubernetes' && !(OPT_OUT_LABEL in each.labels))
-        this.#add(each.compiled, each, settings);
+    for (const each of stored) {
+      const policy = reportedPolicyOf(each);
+      if (policy) this.#add(policy, each, settings);
+    }
     for (const policy of native) this.#add(policy, undefined, settings);
   }
 

@@ -1,4 +1,4 @@
-import type { KubeObject } from '@reeve/api';
+import { REPORT_GROUP, type KubeObject } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import type { InstallNames } from './names.ts';
 import {
@@ -6,6 +6,7 @@ import {
   CLEANUP_POLICIES,
   DELETING_POLICIES,
   kyvernoLeaseRule,
+  REPORT_RESOURCES,
   type Permissions,
   type PolicyRule,
 } from './permissions.ts';
@@ -26,6 +27,7 @@ export const CLIENT_AUTHORITY = {
 export function consolePermissions({ pauses }: InstallNames): Permissions {
   const cluster: PolicyRule[] = [
     { apiGroups: ['authentication.k8s.io'], resources: ['tokenreviews'], verbs: ['create'] },
+    { apiGroups: [REPORT_GROUP], resources: REPORT_RESOURCES, verbs: ['list'] },
     { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
     { apiGroups: [''], resources: ['configmaps'], resourceNames: [CLIENT_AUTHORITY.name], verbs: ['get'] },
     kyvernoLeaseRule('background'),

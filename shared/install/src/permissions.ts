@@ -1,3 +1,4 @@
+import { REPORT_GROUP } from '@reeve/api';
 import { KYVERNO_LEASES, type KyvernoController } from './kyverno-leases.ts';
 import type { InstallNames } from './names.ts';
 
@@ -33,6 +34,7 @@ export const DELETING_POLICIES = ['deletingpolicies', 'namespaceddeletingpolicie
 
 const statusOf = (plural: string): string => `${plural}/status`;
 
+export const REPORT_RESOURCES = ['policyreports', 'clusterpolicyreports'];
 export const WEBHOOK_RESOURCES = ['validatingwebhookconfigurations', 'mutatingwebhookconfigurations'];
 
 export function allow(verbs: string[], group: string, resources: string[], resourceNames?: string[]): PolicyRule {
@@ -85,7 +87,7 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         ...policies,
         definitions,
         allow(READ, 'admissionregistration.k8s.io', NATIVE_POLICIES),
-        allow([...READ, 'create', 'update', 'delete'], 'wgpolicyk8s.io', ['policyreports', 'clusterpolicyreports']),
+        allow([...READ, 'create', 'update', 'delete'], REPORT_GROUP, REPORT_RESOURCES),
         allow(['create'], 'events.k8s.io', ['events']),
       ],
       own: [leases],

@@ -18,3 +18,4 @@ export {
   reportShardOf,
   type NoticeLane,
 } from './stream.ts';
+export { isScanned, reportedPolicyOf, scannableKinds } from './scope.ts';

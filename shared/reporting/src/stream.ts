@@ -23,7 +23,7 @@ export interface Parcel {
 export function reportShardOf(key: string): number {
   let hash = 0x811c9dc5;
   for (let index = 0; index < key.length; index++) hash = Math.imul(hash ^ key.charCodeAt(index), 0x01000193);
-  return (hash >>> 16) % REPORT_SHARDS;
+  return ((hash ^ (hash >>> 16)) >>> 0) % REPORT_SHARDS;
 }
 
 /** The notices of siblings that have no name yet meet in one shard, which gives each to one of them. */

@@ -15,6 +15,7 @@ import { ownRbac } from './checks/own-rbac.ts';
 import { pauses } from './checks/pauses.ts';
 import { policies } from './checks/policies.ts';
 import { policyRbac } from './checks/policy-rbac.ts';
+import { reports } from './checks/reports.ts';
 import { shards } from './checks/shards.ts';
 import { webhooks } from './checks/webhooks.ts';
 
@@ -30,6 +31,7 @@ const CHECKS: Check[] = [
   pauses,
   kyverno,
   failingWork,
+  reports,
   cleanup,
   ownRbac,
   policyRbac,

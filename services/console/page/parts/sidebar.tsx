@@ -13,9 +13,10 @@ export const TITLES: Record<View, string> = {
   policies: 'Policies',
   workers: 'Workers',
   machines: 'Machines',
+  results: 'Results',
 };
 
-const SHORTCUTS = { '1–5': 'views', '/': 'search', 'j k': 'rows', r: 'retry' };
+const SHORTCUTS = { '1–6': 'views', '/': 'search', 'j k': 'rows', r: 'retry' };
 
 function statusOf({ frame, lost }: Feed): [tone: string, text: string] {
   if (lost) return ['Failed', 'Offline'];

@@ -2,18 +2,10 @@ import type { JSX } from 'preact';
 import type { Frame, PolicyFigures } from '../../src/protocol.ts';
 import { count, pathOf, span, sum } from '../format.ts';
 import { Bars } from '../parts/bars.tsx';
+import { Figure } from '../parts/figure.tsx';
 import { Empty, Heading } from '../parts/panel.tsx';
 import { Schedules } from '../parts/schedules.tsx';
 import { linkTo } from '../route.ts';
-
-function Figure({ name, text, tone }: { name: string; text: string; tone?: string }): JSX.Element {
-  const nothing = text === '0' || text === '–';
-  return (
-    <td class="number" data-name={name} data-empty={nothing} data-tone={nothing ? undefined : tone}>
-      {text}
-    </td>
-  );
-}
 
 function Row({ figures }: { figures: PolicyFigures }): JSX.Element {
   const { key, policy, pending, backoff, parked, completed, latency } = figures;

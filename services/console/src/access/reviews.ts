@@ -1,3 +1,4 @@
+import { REPORT_GROUP } from '@reeve/api';
 import { CLIENT_AUTHORITY, CONSOLE_RESOURCE } from '@reeve/install';
 import type { JsonObject } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
@@ -11,7 +12,15 @@ const userSchema = z.object({
 });
 export type User = z.infer<typeof userSchema>;
 
-export type Verb = 'list' | 'update';
+/** What a user may be asked to be able to do. */
+const ACCESSES = {
+  list: { ...CONSOLE_RESOURCE, verb: 'list' },
+  update: { ...CONSOLE_RESOURCE, verb: 'update' },
+  listReports: { group: REPORT_GROUP, resource: 'policyreports', verb: 'list' },
+  listClusterReports: { group: REPORT_GROUP, resource: 'clusterpolicyreports', verb: 'list' },
+};
+
+export type Verb = keyof typeof ACCESSES;
 
 /** The questions that the console leaves to the API server. */
 export interface Reviews {
@@ -31,7 +40,7 @@ export function clusterReviews(kube: KubeClient): Reviews {
       return z.object({ authenticated: z.literal(true), user: userSchema }).safeParse(status).data?.user;
     },
     async allows({ username: user, ...attributes }, verb, namespace) {
-      const spec = { user, ...attributes, resourceAttributes: { ...CONSOLE_RESOURCE, verb, namespace } };
+      const spec = { user, ...attributes, resourceAttributes: { ...ACCESSES[verb], namespace } };
       return z.object({ allowed: z.boolean() }).parse(await review('authorization', 'SubjectAccessReview', spec))
         .allowed;
     },

@@ -1,11 +1,9 @@
 import { kindKey, type KindRef } from '@reeve/api';
 import type { Configuration } from '@reeve/configuration';
-import { selectsKind, type KindSelector } from '@reeve/engine';
-import { hasStatus, type ApiResource, type Discovery } from '@reeve/kube';
-import { servedKinds } from '@reeve/lookups';
+import { hasStatus, type Discovery } from '@reeve/kube';
 import type { Watcher } from '@reeve/machines';
 import type { PolicyMeters } from '@reeve/policies';
-import { canBeReported } from '@reeve/reports';
+import { scannableKinds } from '@reeve/reporting';
 import { messageOf } from '@reeve/runtime';
 import type { Catalogue } from '../catalogue.ts';
 import { KindScan, type KindScanOptions } from './kind-scan.ts';
@@ -23,15 +21,6 @@ export interface ScannerOptions extends KindScanOptions {
 type Versions = KindScan['versions'];
 
 const namesOf = (versions: Versions): string => versions.map(({ apiVersion }) => apiVersion).join();
-
-async function scannableKinds(discovery: Discovery, selector: KindSelector): Promise<ApiResource[]> {
-  return (await servedKinds(discovery, selector)).filter(
-    (served) =>
-      selectsKind(selector, { ...served, subresource: '' }) &&
-      canBeReported(served) &&
-      ['list', 'watch'].every((verb) => served.verbs.includes(verb)),
-  );
-}
 
 /** Each kind that a scanned rule names, in the versions in which rules name it. */
 async function wantedKinds({ scanned }: Catalogue, discovery: Discovery): Promise<Map<string, Versions>> {

@@ -1,0 +1,79 @@
+import { toStoredPolicy } from '@reeve/policies';
+import { Slots } from '@reeve/runtime';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Catalogue } from '../catalogue.ts';
+import { KindScan } from './kind-scan.ts';
+import { Plans } from './plans.ts';
+
+const PODS = { apiVersion: 'v1', group: '', version: 'v1', kind: 'Pod', plural: 'pods', namespaced: true };
+
+function policy(name, resources = {}, labels = {}) {
+  const rule = { name: 'r', match: { any: [{ resources: { kinds: ['Pod'], ...resources } }] }, validate: { deny: {} } };
+  return toStoredPolicy({ apiVersion: 'kyverno.io/v1', kind: 'ClusterPolicy', metadata: { name, labels }, spec: { rules: [rule] } });
+}
+
+function plansOf(...stored) {
+  const settings = { enableReporting: ['validate'], backgroundScan: true };
+  return new Plans(new Catalogue({ stored, native: [], exceptions: [], settings }), [PODS], {});
+}
+
+function scene(plans, { holds = () => true, fails = () => false } = {}) {
+  const [objects, calls, stop] = [new Map(), [], new AbortController()];
+  const kube = {
+    get: async ({ name }) => (calls.push(`get ${name}`), objects.get(name)),
+    async *pages() {
+      calls.push('list');
+      yield { items: [...objects.values()] };
+    },
+  };
+  async function scan({ metadata: { name } }) {
+    calls.push(`scan ${name}`);
+    if (fails(name)) throw new Error('refused');
+    return { findings: [], unanswered: false };
+  }
+  const kindScan = new KindScan([PODS], plans, { kube, slots: new Slots(2), holds, scan, log: { warn() {} } });
+  kindScan.sink.endList();
+  void kindScan.run(stop.signal);
+  onTestFinished(() => stop.abort());
+  let version = 0;
+  function put(name, { metadata, ...rest } = {}) {
+    objects.set(name, { ...rest, metadata: { name, uid: name, namespace: 'a', resourceVersion: `${++version}`, ...metadata } });
+    kindScan.sink.put(objects.get(name));
+  }
+  async function settle() {
+    await vi.waitFor(() => expect(kindScan.backlog).toBe(0), { interval: 5 });
+    return calls.splice(0);
+  }
+  return { kindScan, put, settle };
+}
+
+test('a resource is evaluated again for its content, labels or annotations, and not for its status', async () => {
+  const { put, settle } = scene(plansOf(policy('p')));
+  put('x');
+  expect(await settle()).toEqual(['get x', 'scan x']);
+  put('x', { status: { ready: true } });
+  expect(await settle()).toEqual(['get x']);
+  put('x', { metadata: { generation: 1, labels: { a: 'b' } } });
+  expect(await settle()).toEqual(['get x', 'scan x']);
+  put('x', { metadata: { generation: 1, labels: { a: 'b' } }, status: {} });
+  expect(await settle()).toEqual([]);
+});
+
+test('a policy has only the resources evaluated again that it may match', async () => {
+  const everywhere = policy('p');
+  const { kindScan, put, settle } = scene(plansOf(everywhere));
+  put('x');
+  put('y', { metadata: { namespace: 'b' } });
+  await settle();
+  const optedOut = policy('r', {}, { 'reports.kyverno.io/disabled': '' });
+  kindScan.replan(plansOf(everywhere, policy('q', { namespaces: ['b'] }), optedOut));
+  expect(await settle()).toEqual(['get y', 'scan y']);
+});
+
+test("many resources take one list, another replica's are passed over, and one that fails holds up no other", async () => {
+  const { kindScan, put, settle } = scene(plansOf(policy('p')), { holds: (uid) => uid !== '1', fails: (name) => name === '0' });
+  const names = Array.from({ length: 30 }, (_, index) => `${index}`);
+  for (const name of names) put(name);
+  expect(await settle()).toEqual(['list', ...names.toSpliced(1, 1).map((name) => `scan ${name}`)]);
+  expect(kindScan.failing).toBe(1);
+});

@@ -1152,6 +1152,13 @@ rules:
     verbs:
       - create
   - apiGroups:
+      - wgpolicyk8s.io
+    resources:
+      - policyreports
+      - clusterpolicyreports
+    verbs:
+      - list
+  - apiGroups:
       - authorization.k8s.io
     resources:
       - subjectaccessreviews
@@ -1239,6 +1246,24 @@ rules:
     verbs:
       - list
       - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: reeve
+    rbac.authorization.k8s.io/aggregate-to-view: 'true'
+  name: reeve:report-viewer
+rules:
+  - apiGroups:
+      - wgpolicyk8s.io
+    resources:
+      - policyreports
+      - clusterpolicyreports
+    verbs:
+      - get
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -28,7 +28,12 @@ const { values, positionals } = parseArgs({
     crowd: { type: 'boolean', default: true },
   },
 });
-const options = { ...values, namespaces: Number(values.namespaces), pods: Number(values.pods), runs: Number(values.runs) };
+const options = {
+  ...values,
+  namespaces: Number(values.namespaces),
+  pods: Number(values.pods),
+  runs: Number(values.runs),
+};
 if (![options.namespaces, options.pods, options.runs].every((value) => Number.isInteger(value) && value > 0)) {
   throw new Error('--namespaces, --pods and --runs take whole numbers above 0');
 }

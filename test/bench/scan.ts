@@ -41,7 +41,9 @@ async function reportWrites(target: Target): Promise<number> {
 async function createPods({ kube, file }: Target, count: number): Promise<void> {
   for (const name of NAMESPACES) {
     await kube.create(namespace(name));
-    await until('a ServiceAccount', () => kube.get({ apiVersion: 'v1', kind: 'ServiceAccount', namespace: name, name: 'default' }));
+    await until('a ServiceAccount', () =>
+      kube.get({ apiVersion: 'v1', kind: 'ServiceAccount', namespace: name, name: 'default' }),
+    );
   }
   const posts = numbered('web', count).map((name, index) => {
     const home = NAMESPACES[index % NAMESPACES.length]!;
@@ -89,7 +91,10 @@ async function measure(target: Target, policies: KubeObject[], pods: number, isO
     const { code, stdout, stderr } = await reeve(target.file.kubeconfig, 'scan', '-o', 'json');
     assert.equal(code, 0, stderr);
     assert.ok(JSON.parse(stdout).resources >= pods);
-    rescan = { cpuSeconds: usageOf(pid).cpuSeconds - first.usage.cpuSeconds, writes: (await reportWrites(target)) - first.writes };
+    rescan = {
+      cpuSeconds: usageOf(pid).cpuSeconds - first.usage.cpuSeconds,
+      writes: (await reportWrites(target)) - first.writes,
+    };
   }
   return {
     seconds: (finishedAt - start.at) / 1000,
@@ -103,9 +108,13 @@ async function measure(target: Target, policies: KubeObject[], pods: number, isO
 function print(who: string, runs: Figures[]): void {
   const of = (figure: (run: Figures) => number, digits: number) => spread(runs.map(figure), digits);
   console.log(`  ${who}: ${of(({ seconds }) => seconds, 0)} s, ${of(({ cpuSeconds }) => cpuSeconds, 1)} CPU seconds`);
-  console.log(`    ${of(({ writesEach }) => writesEach, 2)} writes a report, at most ${of(({ peakMib }) => peakMib, 0)} MiB`);
+  console.log(
+    `    ${of(({ writesEach }) => writesEach, 2)} writes a report, at most ${of(({ peakMib }) => peakMib, 0)} MiB`,
+  );
   if (!runs[0]?.rescan) return;
-  console.log(`    again: ${of(({ rescan }) => rescan!.cpuSeconds, 1)} CPU seconds, ${of(({ rescan }) => rescan!.writes, 0)} writes`);
+  console.log(
+    `    again: ${of(({ rescan }) => rescan!.cpuSeconds, 1)} CPU seconds, ${of(({ rescan }) => rescan!.writes, 0)} writes`,
+  );
 }
 
 /** Existing Pods, one in ten of them privileged, meet the Pod Security policies. A peer is measured once, and keeps what is made. */
@@ -118,5 +127,10 @@ export async function benchScan({ corpus, runs, pods, peer }: BenchOptions): Pro
   if (peer === undefined) return;
   const theirs = await onTarget(peer, (target) => measure(target, policies, pods, false));
   print('The peer', [theirs]);
-  console.log(`  The peer's CPU time over Reeve's: ${spread(own.map(({ cpuSeconds }) => theirs.cpuSeconds / cpuSeconds), 1)}`);
+  console.log(
+    `  The peer's CPU time over Reeve's: ${spread(
+      own.map(({ cpuSeconds }) => theirs.cpuSeconds / cpuSeconds),
+      1,
+    )}`,
+  );
 }

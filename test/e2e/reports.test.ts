@@ -39,47 +39,67 @@ describe.concurrent('a report', () => {
   test.for([
     ['scanned', true],
     ['admitted', false],
-  ])('loses the %s results that an edited match leaves out, and keeps the rest (R1)', async ([way, background], { stack }) => {
-    const [one, two, first, second] = ['one', 'two', 'first', 'second'].map((name) => `${way}-${name}`);
-    const selector = { matchLabels: { trigger: way } };
-    const rule = (kinds, more) => ({ name: 'r', match: { any: [{ resources: { kinds, selector } }] }, ...wantsOwner, ...more });
-    const both = ['ConfigMap', 'ServiceAccount'];
-    const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { namespace: one, name: 'account', labels: selector.matchLabels } };
-    await createAll(stack, [namespace(one), namespace(two)]);
-    await Promise.all([first, second].map((name) => applyPolicy(stack, clusterPolicy(name, [rule(both)], { background }))));
-    await createAll(stack, [account, ...[one, two].map((home) => configMap(home, 'map', {}, selector.matchLabels))]);
-    const failsBoth = [`${first}/r fail`, `${second}/r fail`];
-    await untilResults(stack, one, { map: failsBoth, account: failsBoth });
-    await untilResults(stack, two, { map: failsBoth });
+  ])(
+    'loses the %s results that an edited match leaves out, and keeps the rest (R1)',
+    async ([way, background], { stack }) => {
+      const [one, two, first, second] = ['one', 'two', 'first', 'second'].map((name) => `${way}-${name}`);
+      const selector = { matchLabels: { trigger: way } };
+      const rule = (kinds, more) => ({
+        name: 'r',
+        match: { any: [{ resources: { kinds, selector } }] },
+        ...wantsOwner,
+        ...more,
+      });
+      const both = ['ConfigMap', 'ServiceAccount'];
+      const account = {
+        apiVersion: 'v1',
+        kind: 'ServiceAccount',
+        metadata: { namespace: one, name: 'account', labels: selector.matchLabels },
+      };
+      await createAll(stack, [namespace(one), namespace(two)]);
+      await Promise.all(
+        [first, second].map((name) => applyPolicy(stack, clusterPolicy(name, [rule(both)], { background }))),
+      );
+      await createAll(stack, [account, ...[one, two].map((home) => configMap(home, 'map', {}, selector.matchLabels))]);
+      const failsBoth = [`${first}/r fail`, `${second}/r fail`];
+      await untilResults(stack, one, { map: failsBoth, account: failsBoth });
+      await untilResults(stack, two, { map: failsBoth });
 
-    const exclude = { any: [{ resources: { namespaces: [two] } }] };
-    await applyPolicy(stack, clusterPolicy(first, [rule(both, { exclude })], { background }));
-    await untilResults(stack, two, { map: [`${second}/r fail`] });
-    expect(await resultsIn(stack, one)).toEqual({ map: failsBoth, account: failsBoth });
+      const exclude = { any: [{ resources: { namespaces: [two] } }] };
+      await applyPolicy(stack, clusterPolicy(first, [rule(both, { exclude })], { background }));
+      await untilResults(stack, two, { map: [`${second}/r fail`] });
+      expect(await resultsIn(stack, one)).toEqual({ map: failsBoth, account: failsBoth });
 
-    await applyPolicy(stack, clusterPolicy(first, [rule(['ConfigMap'], { exclude })], { background }));
-    await untilResults(stack, one, { map: failsBoth, account: [`${second}/r fail`] });
+      await applyPolicy(stack, clusterPolicy(first, [rule(['ConfigMap'], { exclude })], { background }));
+      await untilResults(stack, one, { map: failsBoth, account: [`${second}/r fail`] });
 
-    await remove(stack, clusterPolicy(second, []));
-    await untilResults(stack, one, { map: [`${first}/r fail`] });
-    await untilResults(stack, two, {});
-  });
+      await remove(stack, clusterPolicy(second, []));
+      await untilResults(stack, one, { map: [`${first}/r fail`] });
+      await untilResults(stack, two, {});
+    },
+  );
 
   test('joins mutations, validations and generation under the UID of the stored object', async ({ stack }) => {
     await setUpPolicy(stack, 'joined', [stamps, wantsFirst, copyValue()], ADMISSION_ONLY);
     const nameless = trigger('joined', undefined);
     nameless.metadata.generateName = 'sibling-';
-    const stored = await Promise.all([trigger('joined', 'named'), nameless, nameless].map((each) => stack.kube.create(each)));
+    const stored = await Promise.all(
+      [trigger('joined', 'named'), nameless, nameless].map((each) => stack.kube.create(each)),
+    );
     const all = ['joined/rule-0 pass', 'joined/rule-1 pass', 'joined/rule-2 pass'];
     await untilResults(stack, 'joined', Object.fromEntries(stored.map(({ metadata }) => [metadata.name, all])));
 
     const { name, uid } = stored[0].metadata;
     const report = await stack.kube.get({ ...POLICY_REPORT, namespace: 'joined', name: uid });
     expect(report.metadata.ownerReferences).toEqual([{ ...CONFIG_MAP, name, uid }]);
-    expect(report.results[2].properties['generated-resources']).toBe('/v1, Kind=ConfigMap Name=named-out Namespace=joined');
+    expect(report.results[2].properties['generated-resources']).toBe(
+      '/v1, Kind=ConfigMap Name=named-out Namespace=joined',
+    );
 
     await patch(stack, stored[0], { data: { value: 'second' } });
-    await eventually(async () => expect((await resultsIn(stack, 'joined')).named).toEqual(all.with(1, 'joined/rule-1 fail')));
+    await eventually(async () =>
+      expect((await resultsIn(stack, 'joined')).named).toEqual(all.with(1, 'joined/rule-1 fail')),
+    );
   });
 
   test('is not made for an object that was refused, or only tried', async ({ stack, onTestFinished }) => {
@@ -97,16 +117,24 @@ describe.concurrent('a report', () => {
     await stack.kube.create({ ...quota, spec: { hard: { 'count/policyreports.wgpolicyk8s.io': '0' } } });
     await until('the quota', async () => (await stack.kube.get({ ...quota, ...quota.metadata })).status.hard);
     await applyPolicy(stack, clusterPolicy('blocked', [wantsFirst]));
-    await createAll(stack, [trigger('blocked', 'a'), configMap('unblocked', 'b', { value: 'first' }, { trigger: 'blocked' })]);
+    await createAll(stack, [
+      trigger('blocked', 'a'),
+      configMap('unblocked', 'b', { value: 'first' }, { trigger: 'blocked' }),
+    ]);
     await untilResults(stack, 'unblocked', { b: ['blocked/rule-0 pass'] });
-    await until('the refusal', () => ['reports', 'reports-1'].some((name) => stack.log(name).includes('ConfigMap blocked/a')));
+    await until('the refusal', () =>
+      ['reports', 'reports-1'].some((name) => stack.log(name).includes('ConfigMap blocked/a')),
+    );
     await remove(stack, quota);
     await untilResults(stack, 'blocked', { a: ['blocked/rule-0 pass'] });
   });
 
   test('about a cluster-scoped resource comes back when it is deleted', async ({ stack }) => {
     const { uid } = (await stack.kube.create(namespace('restored', { trigger: 'restored' }))).metadata;
-    await applyPolicy(stack, clusterPolicy('restored', [{ match: labelledFor('restored', 'Namespace'), ...wantsOwner }]));
+    await applyPolicy(
+      stack,
+      clusterPolicy('restored', [{ match: labelledFor('restored', 'Namespace'), ...wantsOwner }]),
+    );
     const read = () => stack.kube.get({ ...CLUSTER_POLICY_REPORT, name: uid });
     const first = await until('the report', read);
     await stack.kube.delete(first);
@@ -117,7 +145,11 @@ describe.concurrent('a report', () => {
 test("a Secret's value is in no message and no report", async ({ stack }) => {
   const value = 'correct-horse';
   const quoted = '{{ request.object.data.key }} {{ base64_decode(request.object.data.key) }}';
-  const rule = { match: labelledFor('hidden', 'Secret'), reportProperties: { quoted }, validate: { message: quoted, deny: {} } };
+  const rule = {
+    match: labelledFor('hidden', 'Secret'),
+    reportProperties: { quoted },
+    validate: { message: quoted, deny: {} },
+  };
   await setUpPolicy(stack, 'hidden', [rule], ADMISSION_ONLY);
   const queue = queueOf(stack);
   const sent = await whilePaused(stack, 'reports', async () => {
@@ -134,12 +166,16 @@ test("a Secret's value is in no message and no report", async ({ stack }) => {
 
 describe('with 1,000 resources', () => {
   const names = numbered('many', 1_000);
-  const applyAll = ({ kube }) => inParallel(names.length, 16, (index) => kube.apply(trigger('many', names[index]), 'gitops'));
+  const applyAll = ({ kube }) =>
+    inParallel(names.length, 16, (index) => kube.apply(trigger('many', names[index]), 'gitops'));
   const expected = Object.fromEntries(names.map((name) => [name, ['many/rule-0 pass', 'many-admitted/rule-0 fail']]));
 
   test('killing every replica mid-run loses no result', async ({ stack }) => {
     await setUpPolicy(stack, 'many', [wantsFirst]);
-    await applyPolicy(stack, clusterPolicy('many-admitted', [{ match: labelledFor('many'), ...wantsOwner }], ADMISSION_ONLY));
+    await applyPolicy(
+      stack,
+      clusterPolicy('many-admitted', [{ match: labelledFor('many'), ...wantsOwner }], ADMISSION_ONLY),
+    );
     const applying = applyAll(stack);
     await until('the first reports', async () => (await reportsIn(stack, 'many')).length > 20);
     const restarting = restart(stack, 'reports', 'SIGKILL');
@@ -148,7 +184,9 @@ describe('with 1,000 resources', () => {
     await eventually(async () => expect((await queueOf(stack).usage()).messages).toBe(0), 120_000);
     await untilResults(stack, 'many', expected);
     for (const { http } of stack.processes('reports'))
-      await eventually(async () => expect(await (await fetch(`${http}/metrics`)).text()).toContain('reeve_report_shards_held 4'));
+      await eventually(async () =>
+        expect(await (await fetch(`${http}/metrics`)).text()).toContain('reeve_report_shards_held 4'),
+      );
   });
 
   test('applying them again, scanning and restarting write no report (R3)', async ({ stack }) => {
@@ -156,10 +194,14 @@ describe('with 1,000 resources', () => {
     await applyAll(stack);
     await restart(stack, 'reports', 'SIGTERM');
     await eventually(async () => expect(await stack.metric('reports', 'report_shards_held')).toBe(8));
-    const { stdout } = await until('a whole scan', async () => {
-      const ran = await scan(stack, '--policy', 'many', '-n', 'many');
-      return ran.code === 0 && /many +kyverno +1000 +0 +0 +0 +0/.test(ran.stdout) && ran;
-    }, 60_000);
+    const { stdout } = await until(
+      'a whole scan',
+      async () => {
+        const ran = await scan(stack, '--policy', 'many', '-n', 'many');
+        return ran.code === 0 && /many +kyverno +1000 +0 +0 +0 +0/.test(ran.stdout) && ran;
+      },
+      60_000,
+    );
     expect(stdout).toMatch(/^POLICY +SOURCE +PASS +FAIL +WARN +ERROR +SKIP\n/);
     await eventually(async () => expect(await stack.metric('reports', 'scan_backlog')).toBe(0));
     expect((await queueOf(stack).usage()).messages).toBe(0);
@@ -174,6 +216,9 @@ describe('with 1,000 resources', () => {
       { name: 'many', summary: { pass: 1_000 } },
     ]);
     expect((await fetch(`${stack.file.console}/api/results`)).status).toBe(401);
-    expect(await scan(stack, '--policy', 'absent')).toMatchObject({ code: 2, stderr: 'reeve: there is no policy absent that scans run\n' });
+    expect(await scan(stack, '--policy', 'absent')).toMatchObject({
+      code: 2,
+      stderr: 'reeve: there is no policy absent that scans run\n',
+    });
   });
 });

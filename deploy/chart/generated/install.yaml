@@ -1413,6 +1413,13 @@ rbac:
         verbs:
           - create
       - apiGroups:
+          - wgpolicyk8s.io
+        resources:
+          - policyreports
+          - clusterpolicyreports
+        verbs:
+          - list
+      - apiGroups:
           - authorization.k8s.io
         resources:
           - subjectaccessreviews
@@ -1594,6 +1601,23 @@ rbac:
         verbs:
           - list
           - update
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      name: __INSTALL__:report-viewer
+      labels:
+        app.kubernetes.io/instance: __INSTALL__
+        rbac.authorization.k8s.io/aggregate-to-view: 'true'
+    rules:
+      - apiGroups:
+          - wgpolicyk8s.io
+        resources:
+          - policyreports
+          - clusterpolicyreports
+        verbs:
+          - get
+          - list
+          - watch
 jobs:
   setup:
     name: __INSTALL__-setup

@@ -2,7 +2,14 @@ import { REPORT_GROUP, type KubeObject } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import { consoleRbac } from './console-rbac.ts';
 import type { InstallNames } from './names.ts';
-import { aggregationLabel, allow, permissionsOf, REPORT_RESOURCES, type Controller, type Permissions } from './permissions.ts';
+import {
+  aggregationLabel,
+  allow,
+  permissionsOf,
+  REPORT_RESOURCES,
+  type Controller,
+  type Permissions,
+} from './permissions.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
@@ -46,12 +53,21 @@ function objectsOf(controller: Controller, permissions: Permissions, names: Inst
 function reportViewerRole({ install }: InstallNames): KubeObject {
   const labels = { 'app.kubernetes.io/instance': install, [`${RBAC}/aggregate-to-view`]: 'true' };
   const rules = [allow(['get', 'list', 'watch'], REPORT_GROUP, REPORT_RESOURCES)];
-  return { apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', metadata: { name: `${install}:report-viewer`, labels }, rules };
+  return {
+    apiVersion: `${RBAC}/v1`,
+    kind: 'ClusterRole',
+    metadata: { name: `${install}:report-viewer`, labels },
+    rules,
+  };
 }
 
 /** The ServiceAccounts, roles and bindings of an installation. */
 export function rbacObjects(names: InstallNames): KubeObject[] {
   const permissions = permissionsOf(names);
   const controllers = Object.keys(permissions) as Controller[];
-  return [...controllers.flatMap((name) => objectsOf(name, permissions[name], names)), ...consoleRbac(names), reportViewerRole(names)];
+  return [
+    ...controllers.flatMap((name) => objectsOf(name, permissions[name], names)),
+    ...consoleRbac(names),
+    reportViewerRole(names),
+  ];
 }

@@ -40,7 +40,8 @@ test('nothing is sent for a type that is switched off, or about an Event', async
 
 test('without NATS it keeps what fits, and counts the rest', async () => {
   const { sender, dropped, stop } = senderOf(['validate'], () => Promise.reject(new Error('NATS is not reachable')));
-  for (let index = 0; index < 400; index++) sender.send(about(`uid-${index}`), [result(validates, `${index}`.padEnd(40_000))], 'live');
+  for (let index = 0; index < 400; index++)
+    sender.send(about(`uid-${index}`), [result(validates, `${index}`.padEnd(40_000))], 'live');
   // 8 MiB hold about 208 of them.
   expect(await dropped()).toBeGreaterThan(185);
   expect(await dropped()).toBeLessThan(205);

@@ -1,16 +1,33 @@
 import { expect, test } from 'vitest';
 import { buildReport, contentsOf, digestOf, isSameContents, provenanceOf, revise, subjectOf } from './index.ts';
 
-const finding = (rule, result = 'pass', message = result) => ({ source: 'kyverno', policy: 'p', rule, result, message, scored: true });
+const finding = (rule, result = 'pass', message = result) => ({
+  source: 'kyverno',
+  policy: 'p',
+  rule,
+  result,
+  message,
+  scored: true,
+});
 const heard = (at, ...args) => ({ finding: finding(...args), at, heardUnder: 'f' });
 const scanned = (at, ...findings) => ({ scanned: { findings, at } });
-const DEFAULTS = { heard: [], stays: () => true, isScanCurrent: true, allowed: ['pass', 'fail', 'warn', 'error', 'skip'] };
+const DEFAULTS = {
+  heard: [],
+  stays: () => true,
+  isScanCurrent: true,
+  allowed: ['pass', 'fail', 'warn', 'error', 'skip'],
+};
 const after = (...revisions) => revisions.reduce((before, each) => revise(before, { ...DEFAULTS, ...each }), new Map());
-const brief = (contents) => [...contents.values()].map(({ finding, at }) => `${finding.rule} ${finding.result} ${at}`).sort();
+const brief = (contents) =>
+  [...contents.values()].map(({ finding, at }) => `${finding.rule} ${finding.result} ${at}`).sort();
 const SUBJECT = { apiVersion: 'v1', kind: 'Pod', namespace: 'shop', name: 'web', uid: 'u' };
 
 test('a scan replaces what scans found, keeps what was heard, and leaves the time of an unchanged result', () => {
-  const contents = after(scanned(1, finding('a'), finding('b'), finding('c')), { heard: [heard(2, 'd')] }, scanned(3, finding('a'), finding('b', 'fail')));
+  const contents = after(
+    scanned(1, finding('a'), finding('b'), finding('c')),
+    { heard: [heard(2, 'd')] },
+    scanned(3, finding('a'), finding('b', 'fail')),
+  );
   expect(brief(contents)).toEqual(['a pass 1', 'b fail 3', 'd pass 2']);
 });
 
@@ -46,7 +63,11 @@ test('a report reads back as it was built, and its metadata tells what a scan fo
   expect(subjectOf(report.metadata)).toEqual(SUBJECT);
   expect(brief(contentsOf(report))).toEqual(brief(contents));
   expect(isSameContents(contentsOf(report), contents)).toBe(true);
-  expect(provenanceOf(report.metadata)).toEqual({ format: 1, scanned: digestOf(findings.toReversed()), heard: { 'kyverno p c': 'f' } });
+  expect(provenanceOf(report.metadata)).toEqual({
+    format: 1,
+    scanned: digestOf(findings.toReversed()),
+    heard: { 'kyverno p c': 'f' },
+  });
 });
 
 test("Kyverno's report counts as heard, and one of a later format is refused", () => {

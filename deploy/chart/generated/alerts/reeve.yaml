@@ -104,6 +104,29 @@ groups:
         annotations:
           summary: A webhook certificate expires within 30 days
           description: Admission renews its own certificates sooner than this, so read its log, or renew those that you supply.
+      - alert: ReeveReportShardsUnowned
+        expr: sum(reeve_report_shards_held) < 8
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Some reports have no replica to keep them
+          description: Their results wait in the stream, and their resources are not scanned. Run reeve doctor.
+      - alert: ReeveScansFailing
+        expr: sum(reeve_scan_failing_resources) + sum(reeve_scan_unreadable_kinds) > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: Some resources cannot be scanned or reported
+          description: reeve scan names them, and reeve doctor the permissions that are missing.
+      - alert: ReeveResultsDropped
+        expr: sum(increase(reeve_report_notices_total{outcome="dropped"}[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Results did not reach the reports service
+          description: NATS was away, or the stream of results is full. Scans make up for the rules that they run, and for no others.
       - alert: ReeveCleanupOverdue
         expr: max(reeve_cleanup_overdue_seconds) > 1800
         for: 5m

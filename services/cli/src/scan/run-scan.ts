@@ -21,7 +21,7 @@ async function follow(bus: Bus, request: ScanRequest, signal: AbortSignal): Prom
     if (progress) state.hear(progress, performance.now());
   };
   void bus.listen(scanProgressSubject(request.id), receive, signal);
-  for (let shownAt = performance.now(); ; ) {
+  for (let shownAt = performance.now(); ;) {
     await pause(POLL_MS, signal);
     if (state.refusal !== undefined) throw new SettingError(state.refusal);
     const summary = state.outcome(performance.now());
@@ -35,7 +35,11 @@ async function follow(bus: Bus, request: ScanRequest, signal: AbortSignal): Prom
 
 function summaryLines({ resources, policies }: ScanSummary): string[] {
   const header = ['policy', 'source', ...RESULT_STATUSES].map((name) => name.toUpperCase());
-  const rows = policies.map(({ policy, source, summary }) => [policy, source, ...RESULT_STATUSES.map((each) => `${summary[each]}`)]);
+  const rows = policies.map(({ policy, source, summary }) => [
+    policy,
+    source,
+    ...RESULT_STATUSES.map((each) => `${summary[each]}`),
+  ]);
   return [...(rows.length > 0 ? tableLines([header, ...rows]) : []), `Scanned ${counted(resources, 'resource')}.`];
 }
 
@@ -44,7 +48,10 @@ export function runScan(command: Command): Promise<void> {
   const { policy, namespace, output } = command.opts<ScanFlags>();
   return withInstallation(command, async (installation) => {
     const bus = await installation.connect('operator');
-    if (namespace !== undefined && !(await installation.kube.get({ apiVersion: 'v1', kind: 'Namespace', name: namespace })))
+    if (
+      namespace !== undefined &&
+      !(await installation.kube.get({ apiVersion: 'v1', kind: 'Namespace', name: namespace }))
+    )
       throw new SettingError(`there is no namespace ${namespace}`);
     const summary = await follow(bus, { format: 1, id: randomUUID(), policy, namespace }, installation.lifetime.signal);
     if (output) printData(summary, output);

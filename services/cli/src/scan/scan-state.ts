@@ -43,7 +43,8 @@ export class ScanState {
     const missing = REPORT_SHARDS - new Set(this.#parts.flatMap(({ shards }) => shards)).size;
     if (missing === 0) return this.#summary();
     if (now - this.#lastHeardAt <= SILENCE_MS) return undefined;
-    if (this.#replicas.size === 0) throw new Error(`the reports service does not answer, or is switched off: ${ADVICE}`);
+    if (this.#replicas.size === 0)
+      throw new Error(`the reports service does not answer, or is switched off: ${ADVICE}`);
     throw new Error(`no replica held ${missing} of the ${REPORT_SHARDS} shards, so the scan is incomplete: ${ADVICE}`);
   }
 

@@ -20,7 +20,8 @@ const census = censusTaker({
 async function seen(allowed, focus = {}) {
   const permissions = new Permissions({ allows: async (_, verb, scope) => allowed.includes(`${verb} ${scope}`) });
   const view = await resultsFor({ username: 'u', groups: [] }, await census(), permissions, focus);
-  const brief = ({ rows }) => rows.map(({ name, summary }) => `${name} ${summary.pass}/${summary.fail + summary.error}`);
+  const brief = ({ rows }) =>
+    rows.map(({ name, summary }) => `${name} ${summary.pass}/${summary.fail + summary.error}`);
   return [brief(view.policies), brief(view.namespaces)];
 }
 

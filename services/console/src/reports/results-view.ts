@@ -37,5 +37,10 @@ export async function resultsFor(
     .filter(([scope]) => (scope === CLUSTER ? clusterWide.everywhere : namespaced.covers(scope)))
     .flatMap(([namespace, { rows }]) => rows.map(({ policy, summary }) => ({ policy, namespace, summary })))
     .filter(({ policy }) => (focus.policy ?? policy) === policy);
-  return { at, checking: !namespaced.complete, policies: summedBy('policy', counts), namespaces: summedBy('namespace', counts) };
+  return {
+    at,
+    checking: !namespaced.complete,
+    policies: summedBy('policy', counts),
+    namespaces: summedBy('namespace', counts),
+  };
 }

@@ -4,7 +4,14 @@ import { locationIn, Locator } from './locate.ts';
 
 const AT = Date.parse('2030-01-01T00:01:00Z');
 const POD = { apiVersion: 'v1', kind: 'Pod', namespace: 'shop', name: 'web' };
-const LIVE = { name: 'web', uid: 'u', resourceVersion: '5', generation: 2, labels: { a: 'b' }, creationTimestamp: '2030-01-01T00:01:00Z' };
+const LIVE = {
+  name: 'web',
+  uid: 'u',
+  resourceVersion: '5',
+  generation: 2,
+  labels: { a: 'b' },
+  creationTimestamp: '2030-01-01T00:01:00Z',
+};
 const FOUND = { ...POD, uid: 'u' };
 const notice = (uid, awaits, name = 'web') => ({ subject: { ...POD, name, uid }, at: AT, awaits, findings: [] });
 
@@ -13,7 +20,12 @@ test.each([
   ['a creation that is not stored yet', notice('u', {}), undefined, 'pending'],
   ['a creation whose name was taken', notice('other', {}), LIVE, 'pending'],
   ['a mutation of a new object', notice(undefined, {}), LIVE, FOUND],
-  ['a mutation whose name was taken', notice(undefined, {}), { ...LIVE, creationTimestamp: '2030-01-01T00:00:00Z' }, 'pending'],
+  [
+    'a mutation whose name was taken',
+    notice(undefined, {}),
+    { ...LIVE, creationTimestamp: '2030-01-01T00:00:00Z' },
+    'pending',
+  ],
   ['an update that is not stored yet', notice('u', { replacedVersion: '5' }), LIVE, 'pending'],
   ['an update that is stored', notice('u', { replacedVersion: '4', generation: 2, labels: { a: 'b' } }), LIVE, FOUND],
   ['a refused change of the spec', notice('u', { replacedVersion: '4', generation: 3 }), LIVE, 'void'],
@@ -27,8 +39,15 @@ test.each([
 test('nameless notices get one sibling each, from one list', async () => {
   const claimed = new Set();
   let lists = 0;
-  const siblings = [['a', 'web-'], ['b', 'other-'], ['c', 'web-']].map(([uid, generateName]) => ({ metadata: { ...LIVE, uid, generateName } }));
-  const locator = new Locator({ list: async () => (lists++, siblings) }, ({ uid }) => !claimed.has(uid) && !!claimed.add(uid));
+  const siblings = [
+    ['a', 'web-'],
+    ['b', 'other-'],
+    ['c', 'web-'],
+  ].map(([uid, generateName]) => ({ metadata: { ...LIVE, uid, generateName } }));
+  const locator = new Locator(
+    { list: async () => (lists++, siblings) },
+    ({ uid }) => !claimed.has(uid) && !!claimed.add(uid),
+  );
   const found = await Promise.all([1, 2, 3].map(() => locator.locate(notice(undefined, { generateName: 'web-' }, ''))));
   expect([found.map((each) => each.uid ?? each), lists]).toEqual([['a', 'c', 'pending'], 1]);
 });

@@ -9,7 +9,12 @@ const PODS = { apiVersion: 'v1', group: '', version: 'v1', kind: 'Pod', plural: 
 
 function policy(name, resources = {}, labels = {}) {
   const rule = { name: 'r', match: { any: [{ resources: { kinds: ['Pod'], ...resources } }] }, validate: { deny: {} } };
-  return toStoredPolicy({ apiVersion: 'kyverno.io/v1', kind: 'ClusterPolicy', metadata: { name, labels }, spec: { rules: [rule] } });
+  return toStoredPolicy({
+    apiVersion: 'kyverno.io/v1',
+    kind: 'ClusterPolicy',
+    metadata: { name, labels },
+    spec: { rules: [rule] },
+  });
 }
 
 function plansOf(...stored) {
@@ -37,7 +42,10 @@ function scene(plans, { holds = () => true, fails = () => false } = {}) {
   onTestFinished(() => stop.abort());
   let version = 0;
   function put(name, { metadata, ...rest } = {}) {
-    objects.set(name, { ...rest, metadata: { name, uid: name, namespace: 'a', resourceVersion: `${++version}`, ...metadata } });
+    objects.set(name, {
+      ...rest,
+      metadata: { name, uid: name, namespace: 'a', resourceVersion: `${++version}`, ...metadata },
+    });
     kindScan.sink.put(objects.get(name));
   }
   async function settle() {
@@ -71,7 +79,10 @@ test('a policy has only the resources evaluated again that it may match', async 
 });
 
 test("many resources take one list, another replica's are passed over, and one that fails holds up no other", async () => {
-  const { kindScan, put, settle } = scene(plansOf(policy('p')), { holds: (uid) => uid !== '1', fails: (name) => name === '0' });
+  const { kindScan, put, settle } = scene(plansOf(policy('p')), {
+    holds: (uid) => uid !== '1',
+    fails: (name) => name === '0',
+  });
   const names = Array.from({ length: 30 }, (_, index) => `${index}`);
   for (const name of names) put(name);
   expect(await settle()).toEqual(['list', ...names.toSpliced(1, 1).map((name) => `scan ${name}`)]);

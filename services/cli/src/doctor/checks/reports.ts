@@ -24,9 +24,12 @@ async function isDeployed(patient: Patient): Promise<boolean | undefined> {
 /** Scans watch a kind in every namespace, whichever of them a policy covers. */
 async function accessesToScan(stored: StoredPolicy, discovery: Discovery): Promise<Access[]> {
   const policy = reportedPolicyOf(stored);
-  const selectors = policy?.rules.filter((rule) => isScanned(policy, rule)).flatMap(({ matcher }) => matcher.kinds) ?? [];
+  const selectors =
+    policy?.rules.filter((rule) => isScanned(policy, rule)).flatMap(({ matcher }) => matcher.kinds) ?? [];
   const kinds = await Promise.all(selectors.map((selector) => scannableKinds(discovery, selector)));
-  return kinds.flat().flatMap(({ group, plural }) => ['get', 'list', 'watch'].map((verb) => ({ verb, group, resource: plural })));
+  return kinds
+    .flat()
+    .flatMap(({ group, plural }) => ['get', 'list', 'watch'].map((verb) => ({ verb, group, resource: plural })));
 }
 
 /** Nothing is enforced any less without reports, so what it finds are warnings. */
@@ -36,7 +39,10 @@ export const reports: Check = {
     const { kube, names } = patient;
     const leases = await readLeases(patient);
     if (!((await isDeployed(patient)) ?? leases.has(names.leases.reportShard(0)))) return 'switched off';
-    const holders = Array.from({ length: REPORT_SHARDS }, (_, shard) => leases.get(names.leases.reportShard(shard))?.holder);
+    const holders = Array.from(
+      { length: REPORT_SHARDS },
+      (_, shard) => leases.get(names.leases.reportShard(shard))?.holder,
+    );
     const alive = holders.filter((holder) => holder && leases.get(names.leases.reporter(holder))?.alive);
     if (alive.length < REPORT_SHARDS) {
       yield warning(

@@ -35,7 +35,7 @@ export function recover<T>(
 /** Like `recover`, but a `LimitError` passes too. */
 export function forgive<T>(run: () => Eventually<T>, fallback: (error: EvaluationError) => T): Eventually<T> {
   return recover(run, (_, error) => {
-    if (isForgivable(error)) return fallback(error);
-    throw error;
+    if (error instanceof LimitError) throw error;
+    return fallback(error);
   });
 }

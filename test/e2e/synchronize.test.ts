@@ -38,7 +38,7 @@ async function expectToFollowSettings(stack, name) {
   await allHold('new');
 }
 
-describe.concurrent.for(FAMILIES)('a synchronised $family output', (family) => {
+describe.concurrent.each(FAMILIES)('a synchronised $family output', (family) => {
   const named = (name) => `${name}-${family.family}`;
 
   test('that is one of a list of copies goes with its own source, and the others keep their UIDs', async ({
@@ -134,7 +134,7 @@ test.concurrent('a synchronised output follows an object that its rule reads by 
   await expectToFollowSettings(stack, name);
 });
 
-describe.concurrent.for(
+describe.concurrent.each(
   FAMILIES.flatMap((family) => [
     { sort: `synchronised-${family.family}`, synchronize: true, family },
     { sort: `one-off-${family.family}`, synchronize: false, family },

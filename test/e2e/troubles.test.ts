@@ -23,7 +23,7 @@ function untilTrouble(stack, policy, message?) {
   });
 }
 
-describe.concurrent.for(FAMILIES)('under a $family policy', (family) => {
+describe.concurrent.each(FAMILIES)('under a $family policy', (family) => {
   const named = (name) => `${name}-${family.family}`;
 
   test('parked requests show in the status and as objects, until they heal', async ({ stack }) => {

@@ -230,11 +230,9 @@ test('outputs of any kind are restored in place after every service has restarte
   const scenes = await Promise.all(FAMILIES.map(generateIn));
   const made = scenes.flatMap(({ stored }) => stored);
 
-  await Promise.all(
-    ['admission', 'reconciler', 'worker', 'console'].map((service) => restart(stack, service, 'SIGTERM')),
-  );
-  for (const { name } of stack.processes().filter(({ http }) => http))
-    expect(stack.log(name)).toContain('"msg":"stopped"');
+  const services = stack.processes().filter(({ http }) => http);
+  await Promise.all(services.map(({ name }) => restart(stack, name, 'SIGTERM')));
+  for (const { name } of services) expect(stack.log(name)).toContain('"msg":"stopped"');
   // The new leader's first tick is over, so the repair is the doing of its watches.
   for (const { transitions } of scenes)
     await until('the first tick', () => completed(transitions).some(({ cause }) => cause === 'tick'));

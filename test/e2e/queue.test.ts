@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { createAll, outputsOf, patch, remove, untilPresent } from '../harness/cluster.ts';
+import { createAll, outputsOf, remove, untilPresent } from '../harness/cluster.ts';
 import { FAMILIES, setUpIn } from '../harness/families.ts';
 import { whilePaused } from '../harness/faults.ts';
 import { CONFIG_MAP, configMapRef, namespace, numbered, trigger } from '../harness/objects.ts';
@@ -27,7 +27,9 @@ test.for(FAMILIES)(
     const created = await stack.kube.create(trigger(name, 'a'));
 
     await whilePaused(stack, 'worker', async () => {
-      for (const value of ['1', '2', '3']) await patch(stack, created, { data: { value } });
+      // The API server may review a patch twice, the first time on a stale object. An update names its version.
+ let stored = created;
+ for (const value of ['1', '2', '3']) stored = await stack.kube.update({ ...stored, data: { value } });
     });
     await untilDrained(stack, ref);
     expect((await outputsOf(stack, name, CONFIG_MAP)).map(({ data }) => data.value).sort()).toEqual(['1', '2', '3']);

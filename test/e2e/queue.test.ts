@@ -28,8 +28,8 @@ test.for(FAMILIES)(
 
     await whilePaused(stack, 'worker', async () => {
       // The API server may review a patch twice, the first time on a stale object. An update names its version.
- let stored = created;
- for (const value of ['1', '2', '3']) stored = await stack.kube.update({ ...stored, data: { value } });
+      let stored = created;
+      for (const value of ['1', '2', '3']) stored = await stack.kube.update({ ...stored, data: { value } });
     });
     await untilDrained(stack, ref);
     expect((await outputsOf(stack, name, CONFIG_MAP)).map(({ data }) => data.value).sort()).toEqual(['1', '2', '3']);

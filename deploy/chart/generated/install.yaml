@@ -393,6 +393,8 @@ nats:
         - $JS.API.INFO
         - $JS.API.STREAM.CREATE.REEVE_REPORTS
         - $JS.API.STREAM.INFO.REEVE_REPORTS
+        - $JS.API.STREAM.MSG.DELETE.REEVE_REPORTS
+        - $JS.API.STREAM.MSG.GET.REEVE_REPORTS
         - reeve.reports.>
         - reeve.scan.progress.*
       subscribe:
@@ -523,10 +525,12 @@ nats:
         - $JS.API.STREAM.INFO.KV_reeve-results
         - $JS.API.STREAM.INFO.REEVE_REPORTS
         - $JS.API.STREAM.INFO.REEVE_UR
+        - $JS.API.STREAM.MSG.DELETE.REEVE_REPORTS
         - $JS.API.STREAM.MSG.DELETE.REEVE_UR
         - $JS.API.STREAM.MSG.GET.KV_reeve-failures
         - $JS.API.STREAM.MSG.GET.KV_reeve-policies
         - $JS.API.STREAM.MSG.GET.KV_reeve-results
+        - $JS.API.STREAM.MSG.GET.REEVE_REPORTS
         - $JS.API.STREAM.MSG.GET.REEVE_UR
         - $JS.API.STREAM.PURGE.KV_reeve-failures
         - $JS.API.STREAM.PURGE.KV_reeve-policies

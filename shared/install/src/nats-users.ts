@@ -90,7 +90,10 @@ const services = {
     ...[FAILURES, RESULTS, POLICIES].flatMap((name) => [...openBucket(name), ...compactBucket(name)]),
     ...[FAILURES, POLICIES].map(writeBucket),
   ]),
-  reports: allow([...sendResults, ...consume(REPORTS), SCAN_PROGRESS], SCAN_REQUESTS),
+  reports: allow(
+    [...sendResults, ...consume(REPORTS), ...read(REPORTS), ...api(REPORTS, 'STREAM.MSG.DELETE'), SCAN_PROGRESS],
+    SCAN_REQUESTS,
+  ),
   console: allow([...inspect, ...retry], TRANSITIONS, TICKS),
 };
 

@@ -231,11 +231,14 @@ test('outputs of any kind are restored in place after every service has restarte
   const made = scenes.flatMap(({ stored }) => stored);
 
   const services = stack.processes().filter(({ http }) => http);
+  const stoppedAt = Date.now();
   await Promise.all(services.map(({ name }) => restart(stack, name, 'SIGTERM')));
   for (const { name } of services) expect(stack.log(name)).toContain('"msg":"stopped"');
-  // The new leader's first tick is over, so the repair is the doing of its watches.
+  // The new leader's first pass is over, so the repair is the doing of its watches. Its cause is `sync` if the old
+  // leader was stopped before it had been through the policy.
+  const isNewLeaders = ({ at, ageMs }) => Date.parse(at) - ageMs > stoppedAt;
   for (const { transitions } of scenes)
-    await until('the first tick', () => completed(transitions).some(({ cause }) => cause === 'tick'));
+    await until('the first pass', () => completed(transitions).some(isNewLeaders), 60_000);
   await Promise.all(
     made.map((output, index) => patch(stack, output, { spec: outputs[index % outputs.length].altered })),
   );

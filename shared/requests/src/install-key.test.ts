@@ -39,6 +39,6 @@ test('a digest follows the value and the key, and not the order of members', () 
 });
 
 test('a Secret whose key is too short is refused by name', async () => {
-  const kube = { getOrCreate: async () => ({ data: { key: 'c2hvcnQ=' } }) };
+  const kube = { getOrCreate: async (metadata) => ({ metadata, data: { key: 'c2hvcnQ=' } }) };
   await expect(InstallKey.load(kube, 'reeve', 'key')).rejects.toThrow('the Secret reeve/key must have a "key" of 32');
 });

@@ -29,14 +29,22 @@ function leavesOf(node, keys = []) {
   return children.length > 0 ? children.flatMap(([key, child]) => leavesOf(child, [...keys, key])) : [{ keys, node }];
 }
 
+const PARTICULAR = {
+  url: 'tls://other:4222',
+  extraResources: [{ verbs: ['get'] }],
+  resourceFiltersInclude: ['[Secret,*,*]'],
+  resourceFiltersExclude: ['[Node,*,*]'],
+  matchConditions: [{ name: 'other', expression: 'true' }],
+};
+
 /** A valid value that differs from the present one. */
 function another({ keys, node }, present) {
   if (node.enum) return node.enum.find((choice) => choice !== present);
-  if (keys.at(-1) === 'url') return 'tls://other:4222';
+  if (keys.at(-1) in PARTICULAR) return PARTICULAR[keys.at(-1)];
   const others = {
     boolean: !present,
     integer: present + 1,
-    array: [keys.at(-1) === 'extraResources' ? { verbs: ['get'] } : { name: 'other' }],
+    array: [node.items?.type === 'string' ? 'other' : { name: 'other' }],
     object: { other: 'other' },
   };
   return others[node.type] ?? 'other';
@@ -110,7 +118,13 @@ test('every value changes what is rendered', async () => {
 
 test.each([false, true])('every setting reaches a command that reads it (in one Pod: %s)', async (inOnePod) => {
   const settings = leavesOf(schema).filter(({ keys }) => keys.at(-2) === 'settings');
-  const names = { serviceName: 'a', backgroundServiceAccount: 'b', webhookPrefix: 'c', metricPrefix: 'd' };
+  const names = {
+    configMapName: 'e',
+    serviceName: 'a',
+    backgroundServiceAccount: 'b',
+    webhookPrefix: 'c',
+    metricPrefix: 'd',
+  };
   const values = settings.reduce((all, { keys }) => withValue(all, keys, keys.at(-1)), {
     names,
     all: { enabled: inOnePod },
@@ -118,7 +132,7 @@ test.each([false, true])('every setting reaches a command that reads it (in one 
   const containers = (await render(values)).flatMap((object) =>
     containerOf(object)?.name === 'reeve' ? [containerOf(object)] : [],
   );
-  expect(containers).toHaveLength(inOnePod ? 3 : 6);
+  expect(containers).toHaveLength(inOnePod ? 3 : 8);
 
   for (const { args, env } of containers) {
     const { stdout } = await run(process.execPath, [REEVE, ...args, '--help']);

@@ -2,6 +2,8 @@ import { beforeAll, test } from 'vitest';
 import { Stack, type StackOptions } from './stack.ts';
 
 const SHOWN_LINES = 8;
+/** A short-lived control plane can trade memory for the time that Go spends on collecting it. */
+const THRIFTY = { GOGC: '400' };
 
 function recentComplaints(stack: Stack): string {
   const services = stack.processes().filter(({ http }) => http);
@@ -17,7 +19,7 @@ function recentComplaints(stack: Stack): string {
 export function testOnStack(options?: StackOptions, prepare?: (stack: Stack) => Promise<unknown>) {
   let stack: Stack;
   beforeAll(async () => {
-    stack = await Stack.start(options);
+    stack = await Stack.start({ ...options, env: { ...THRIFTY, ...options?.env } });
     return () => stack.stop();
   });
   beforeAll(async () => void (await prepare?.(stack)));

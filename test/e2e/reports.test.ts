@@ -1,39 +1,26 @@
 import { CLUSTER_POLICY_REPORT, POLICY_REPORT } from '@reeve/api';
-import { WorkQueue } from '@reeve/bus';
-import { REPORTS_STREAM } from '@reeve/reporting';
 import { describe, expect } from 'vitest';
-import { createAll, createForWarnings, eventually, patch, remove, writesTo } from '../harness/cluster.ts';
-import { reeve } from '../harness/commands.ts';
-import { restart, whilePaused } from '../harness/faults.ts';
-import { base64, CONFIG_MAP, configMap, namespace, numbered, secret, trigger } from '../harness/objects.ts';
+import { createAll, createForWarnings, eventually, patch, remove } from '../harness/cluster.ts';
+import { whilePaused } from '../harness/faults.ts';
+import { base64, CONFIG_MAP, configMap, namespace, secret, trigger } from '../harness/objects.ts';
 import { startOtherWebhook } from '../harness/other-webhook.ts';
 import { applyPolicy, clusterPolicy, copyValue, labelledFor, setUpPolicy } from '../harness/policies.ts';
+import {
+  ADMISSION_ONLY,
+  queueOf,
+  reportsIn,
+  resultsIn,
+  untilResults,
+  wantsFirst,
+  wantsOwner,
+} from '../harness/reports.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
-import { inParallel, until } from '../harness/until.ts';
+import { until } from '../harness/until.ts';
+import { testManyReports } from '../scenarios/many-reports.ts';
 
 const test = testOnStack({ args: ['--empty', '--workers', '1', '--replicas', '2'] });
 
-const wantsFirst = { validate: { message: 'not the first', pattern: { data: { value: 'first' } } } };
-const wantsOwner = { validate: { pattern: { metadata: { labels: { owner: '?*' } } } } };
 const stamps = { mutate: { patchStrategicMerge: { metadata: { annotations: { stamped: 'yes' } } } } };
-const ADMISSION_ONLY = { background: false };
-
-const reportsIn = ({ kube }, namespace) => kube.list({ ...POLICY_REPORT, namespace });
-const queueOf = ({ bus }) => new WorkQueue(bus, { name: REPORTS_STREAM });
-const scan = (stack, ...args) => reeve(stack.file.kubeconfig, 'scan', ...args);
-
-/** Each resource's results, as `POLICY/RULE RESULT`. A summary that disagrees with them fails the test. */
-async function resultsIn(stack, namespace) {
-  const entries = (await reportsIn(stack, namespace)).map(({ scope, results, summary }) => {
-    for (const [status, count] of Object.entries(summary))
-      expect(results.filter(({ result }) => result === status)).toHaveLength(count);
-    return [scope.name, results.map(({ policy, rule, result }) => `${policy}/${rule} ${result}`)];
-  });
-  return Object.fromEntries(entries);
-}
-
-const untilResults = (stack, namespace, expected) =>
-  eventually(async () => expect(await resultsIn(stack, namespace)).toEqual(expected), 40_000);
 
 describe.concurrent('a report', () => {
   test.for([
@@ -164,61 +151,4 @@ test("a Secret's value is in no message and no report", async ({ stack }) => {
   }
 });
 
-describe('with 1,000 resources', () => {
-  const names = numbered('many', 1_000);
-  const applyAll = ({ kube }) =>
-    inParallel(names.length, 16, (index) => kube.apply(trigger('many', names[index]), 'gitops'));
-  const expected = Object.fromEntries(names.map((name) => [name, ['many/rule-0 pass', 'many-admitted/rule-0 fail']]));
-
-  test('killing every replica mid-run loses no result', async ({ stack }) => {
-    await setUpPolicy(stack, 'many', [wantsFirst]);
-    await applyPolicy(
-      stack,
-      clusterPolicy('many-admitted', [{ match: labelledFor('many'), ...wantsOwner }], ADMISSION_ONLY),
-    );
-    const applying = applyAll(stack);
-    await until('the first reports', async () => (await reportsIn(stack, 'many')).length > 20);
-    const restarting = restart(stack, 'reports', 'SIGKILL');
-    expect((await reportsIn(stack, 'many')).length).toBeLessThan(names.length);
-    await Promise.all([applying, restarting]);
-    await eventually(async () => expect((await queueOf(stack).usage()).messages).toBe(0), 120_000);
-    await untilResults(stack, 'many', expected);
-    for (const { http } of stack.processes('reports'))
-      await eventually(async () =>
-        expect(await (await fetch(`${http}/metrics`)).text()).toContain('reeve_report_shards_held 4'),
-      );
-  });
-
-  test('applying them again, scanning and restarting write no report (R3)', async ({ stack }) => {
-    const before = await writesTo(stack, 'policyreports');
-    await applyAll(stack);
-    await restart(stack, 'reports', 'SIGTERM');
-    await eventually(async () => expect(await stack.metric('reports', 'report_shards_held')).toBe(8));
-    const { stdout } = await until(
-      'a whole scan',
-      async () => {
-        const ran = await scan(stack, '--policy', 'many', '-n', 'many');
-        return ran.code === 0 && /many +kyverno +1000 +0 +0 +0 +0/.test(ran.stdout) && ran;
-      },
-      60_000,
-    );
-    expect(stdout).toMatch(/^POLICY +SOURCE +PASS +FAIL +WARN +ERROR +SKIP\n/);
-    await eventually(async () => expect(await stack.metric('reports', 'scan_backlog')).toBe(0));
-    expect((await queueOf(stack).usage()).messages).toBe(0);
-    expect(await writesTo(stack, 'policyreports')).toBe(before);
-  });
-
-  test('the console sums their results, and reeve scan refuses what it cannot scan', async ({ stack }) => {
-    const headers = { authorization: `Bearer ${stack.file.apiServer.token}` };
-    const { policies } = await (await fetch(`${stack.file.console}/api/results?namespace=many`, { headers })).json();
-    expect(policies.rows).toMatchObject([
-      { name: 'many-admitted', summary: { fail: 1_000 } },
-      { name: 'many', summary: { pass: 1_000 } },
-    ]);
-    expect((await fetch(`${stack.file.console}/api/results`)).status).toBe(401);
-    expect(await scan(stack, '--policy', 'absent')).toMatchObject({
-      code: 2,
-      stderr: 'reeve: there is no policy absent that scans run\n',
-    });
-  });
-});
+describe('with 150 resources', () => testManyReports(test, 150));

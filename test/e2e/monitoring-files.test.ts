@@ -35,7 +35,7 @@ const HEALTHY = {
   reeve_scan_unreadable_kinds: '0+0x120',
   'reeve_report_notices_total{outcome="dropped"}': '1+0x120',
   reeve_cleanup_overdue_seconds: '2+0x120',
-  reeve_ttl_controller_errors_total: '1+0x120',
+  reeve_cleanup_failures_total: '1+0x120',
 };
 
 /** The one change that sets each alert off. Without values, the series is gone. */
@@ -57,7 +57,7 @@ const FAULTS: Record<string, [series: keyof typeof HEALTHY, values?: string]> = 
   ReeveScansFailing: ['reeve_scan_unreadable_kinds', '1+0x120'],
   ReeveResultsDropped: ['reeve_report_notices_total{outcome="dropped"}', '0+0x85 1+0x30'],
   ReeveCleanupOverdue: ['reeve_cleanup_overdue_seconds', '0+60x120'],
-  ReeveCleanupFailing: ['reeve_ttl_controller_errors_total', '0+0x85 1+0x30'],
+  ReeveCleanupFailing: ['reeve_cleanup_failures_total', '0+0x85 1+0x30'],
 };
 
 async function promtool(args: string[], document: object) {

@@ -3,6 +3,7 @@ import { deleteRuleOf, type SweepObserver, type Trouble } from '@reeve/deletion'
 import type { EventRecorder } from '@reeve/events';
 import { policyObjectRef, type StoredPolicy } from '@reeve/policies';
 import { boundedSeries, type Metrics, type Runtime } from '@reeve/runtime';
+import { failureCounter } from './failure-count.ts';
 
 type Count = (
   policy: StoredPolicy,
@@ -65,6 +66,7 @@ export function policyOutcomes(
   { log, metrics }: Runtime,
 ): (policy: StoredPolicy) => SweepObserver {
   const count = counterIn(metrics);
+  const countFailure = failureCounter(metrics);
   return (policy) => {
     const about = { source: 'cleanup', regarding: { ...policyObjectRef(policy.ref), uid: policy.uid } } as const;
     const [verb, done] = isCleanup(policy) ? ['clean up', 'cleaned up'] : ['delete', 'deleted'];
@@ -79,6 +81,7 @@ export function policyOutcomes(
       onTrouble({ served, ref: related, message }) {
         const what = related ? `${verb} the target resource ${pathOf(related)}` : `list ${served.plural}`;
         log.warn({ policy: policy.key, problem: message }, `could not ${what}`);
+        countFailure();
         count(policy, 'errors', served, related?.namespace);
         events.record({
           ...about,

@@ -2,6 +2,7 @@ import { describeObject, refOf, type KubeObject } from '@reeve/api';
 import type { ExpiryObserver } from '@reeve/deletion';
 import type { ApiResource } from '@reeve/kube';
 import { boundedSeries, messageOf, type Runtime } from '@reeve/runtime';
+import { failureCounter } from './failure-count.ts';
 
 const labelsOf = ({
   group,
@@ -34,6 +35,7 @@ export function ttlOutcomes(
     ['resource_group', 'resource_version', 'resource_resource'],
     (gauge) => watched().forEach((kind) => gauge.set(labelsOf(kind), 1)),
   );
+  const countFailure = failureCounter(metrics);
   const named = (object: KubeObject): object => ({ object: describeObject(refOf(object)), uid: object.metadata.uid });
   return (kind) => {
     const count = (metric: typeof deleted, { metadata }: KubeObject): void =>
@@ -48,6 +50,7 @@ export function ttlOutcomes(
           { ...named(object), problem: messageOf(error) },
           'could not delete an expired object, and will try again',
         );
+        countFailure();
         count(errors, object);
       },
       onUnreadable: (object, problem) =>

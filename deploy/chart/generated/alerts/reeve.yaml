@@ -136,7 +136,7 @@ groups:
           summary: A cleanup run is half an hour late
           description: No replica of cleanup leads, or it cannot read the policy or write its status. Run reeve doctor.
       - alert: ReeveCleanupFailing
-        expr: sum(increase(reeve_cleanup_controller_errors_total[15m])) > 0 or sum(increase(reeve_deleting_controller_errors_total[15m])) > 0 or sum(increase(reeve_ttl_controller_errors_total[15m])) > 0
+        expr: sum(increase(reeve_cleanup_failures_total[15m])) > 0
         labels:
           severity: warning
         annotations:

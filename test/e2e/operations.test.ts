@@ -129,11 +129,8 @@ test('promtool accepts every service, and each metric of the dashboard and the a
   const services = stack.processes().filter(({ http }) => http);
   const pages = await Promise.all(services.map(async ({ http }) => (await fetch(`${http}/metrics`)).text()));
   const { promtool } = await programs();
-  const complaints = await Promise.all(pages.map((input) => run(promtool, ['check', 'metrics'], { input })));
-  // The name is Kyverno's, and people's dashboards ask for it.
-  expect(complaints.map(({ stderr }) => stderr).join('')).toBe(
-    'reeve_policy_rule_info_total non-counter metrics should not have "_total" suffix\n',
-  );
+  for (const input of pages)
+    expect(await run(promtool, ['check', 'metrics'], { input })).toMatchObject({ code: 0, stderr: '' });
 
   const served = pages.join('\n');
   const named = new Set((read('deploy/alerts/reeve.yaml') + read('deploy/dashboards/reeve.json')).match(/reeve_\w+/g));

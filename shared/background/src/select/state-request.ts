@@ -58,6 +58,8 @@ export function stateRequest(wanted: Wanted, cause: 'sync' | 'tick', known: Know
   const retired = [...ranBefore].filter(isGone).map((rule) => ({ rule, keep: known.orphans(rule) }));
   const recorded = new Set(earlier?.result?.rules.flatMap(({ outputs }) => outputs.map(objectKey)));
   const unrecorded = earlier?.outputs.map(({ ref }) => ref).filter((output) => !recorded.has(objectKey(output))) ?? [];
+  // A trigger that a tick finds without outputs is probably new, and may have later versions waiting in the live lane.
+  const standsIn = cause === 'sync' && !earlier && listed !== undefined && listed.under === policy?.compiled;
   return {
     format: FORMAT,
     id: randomUUID(),
@@ -67,8 +69,7 @@ export function stateRequest(wanted: Wanted, cause: 'sync' | 'tick', known: Know
     trigger,
     rules,
     outputs: earlier && unrecorded.length === 0 ? undefined : unrecorded,
-    listed:
-      listed && !earlier && listed.under === policy?.compiled ? { at: listed.at, trigger: listed.trigger } : undefined,
+    listed: standsIn ? { at: listed.at, trigger: listed.trigger } : undefined,
     retired: retired.length > 0 ? retired : undefined,
   };
 }

@@ -10,7 +10,8 @@ import { until } from '../harness/until.ts';
 import { expectFailuresToStayApart } from '../scenarios/failing-crowd.ts';
 import { expectUpdatesToMerge } from '../scenarios/merged-updates.ts';
 
-const test = testOnStack({ args: ['--empty', '--reconcile-period', '200ms'] });
+// A worker that is paused past its Lease aborts its runs, and the repeats would be counted here as writes.
+const test = testOnStack({ args: ['--empty', '--reconcile-period', '200ms'], env: { REEVE_LEASE_DURATION: '60s' } });
 
 const RANDOM = { classic: "{{ random('[a-z]{12}') }}", cel: "(( random('[a-z]{12}') ))" };
 

@@ -58,3 +58,8 @@ test('a snapshot holds what the rules read, and is not made of a Secret or of so
   expect(snapshotOf(policy, ['rule'], objectOf('Secret team/web'))).toBeUndefined();
   expect(snapshotOf(policy, ['rule'], objectOf(TRIGGER, { spec: { nodeName: 'a'.repeat(3_000) } }))).toBeUndefined();
 });
+
+test('a rule that covers only new triggers reads them live, so that their updates merge into one write', () => {
+  const { policy } = new Scene([generating(holding('{{ request.object.spec.nodeName }}'))]);
+  expect(snapshotOf(policy, ['rule'], objectOf(TRIGGER, { spec: { nodeName: 'a' } }))).toBeUndefined();
+});

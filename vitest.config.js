@@ -23,6 +23,7 @@ export default defineConfig({
         },
       },
       { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 1 } } },
+      { test: { name: 'system', include: ['test/system/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 1 } } },
       { test: { name: 'long', include: ['test/long/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 2 } } },
       {
         test: { name: 'browser', include: ['test/browser/**/*.test.ts'], ...onRealStack, sequence: { groupOrder: 4 } },

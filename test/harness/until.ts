@@ -3,7 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 /** Polls until `check` returns something truthy, and resolves with that. An error counts as "not yet". */
 export async function until<T>(what: string, check: () => T | Promise<T>, timeoutMs = 30_000): Promise<NonNullable<T>> {
   let cause: unknown;
-  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(50)) {
+  const startedAt = Date.now();
+  // Many long waits that each poll fast would starve what they wait for.
+  const pause = () => sleep(Math.min(250, 50 + (Date.now() - startedAt) / 20));
+  for (; Date.now() < startedAt + timeoutMs; await pause()) {
     try {
       const value = await check();
       if (value) return value;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { CelError, kubernetesEnvironment, toJson } from '../index.ts';
 
-// test/e2e/cel-differential.test.ts compares these libraries with the API server's, on many more texts.
+// test/system/cel-differential.test.ts compares these libraries with the API server's, on many more texts.
 
 const run = (source: string) => toJson(kubernetesEnvironment.compile(source).evaluate({}, undefined));
 

@@ -1,5 +1,6 @@
 import { connectBus, type Bus } from '@reeve/bus';
 import type { LiveConfiguration } from '@reeve/configuration';
+import { denialJournal, DenialSender } from '@reeve/denials';
 import { EventRecorder } from '@reeve/events';
 import type { InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
@@ -11,6 +12,7 @@ import { RequestStore, type InstallKey } from '@reeve/requests';
 import { messageOf, type Runtime } from '@reeve/runtime';
 import { checkEndpoints } from './checks/check-endpoints.ts';
 import { Publisher } from './publisher.ts';
+import { denialOf } from './results/outcome-denials.ts';
 import { recordOutcome } from './results/outcome-events.ts';
 import { noticeOf } from './results/outcome-notices.ts';
 import { observePolicies } from './results/policy-inventory.ts';
@@ -43,6 +45,10 @@ function openFeed({ kube, names, configuration, settings }: Replica, bus: Bus, r
     runtime,
   );
   feed.subscribe((outcome) => recordOutcome(events, outcome));
+  const denials = new DenialSender(denialJournal(bus, settings.natsReplicas), runtime);
+  feed.subscribe((outcome) => {
+    if (outcome.blocked) denials.send(outcome.input.namespace, () => denialOf(outcome));
+  });
   if (settings.admissionReports && settings.enableReporting.length > 0) {
     const sender = new ResultSender(new NoticeStream(bus, settings.natsReplicas), settings, runtime);
     feed.subscribe((outcome) => {

@@ -102,3 +102,4 @@ export {
   RESULT_STATUSES,
   SEVERITIES,
 } from './policy-report-schema.ts';
+export { controllerOf, type OwnerReference } from './owner-reference.ts';

@@ -6,3 +6,4 @@ export { IncompatibleStreamError } from './provision.ts';
 export { MessageTooLargeError, WorkQueue, type QueueUsage, type StoredMessage } from './work-queue.ts';
 export { runFeed } from './feed.ts';
 export { Outbox } from './outbox.ts';
+export { Journal } from './journal.ts';

@@ -3,6 +3,7 @@ export const NATS_USERS = [
   'worker',
   'reconciler',
   'reports',
+  'constraints',
   'console',
   'operator',
   'reader',
@@ -18,6 +19,8 @@ export interface SubjectPermissions {
 
 const STREAM = 'REEVE_UR';
 const REPORTS = 'REEVE_REPORTS';
+const DENIALS = 'REEVE_DENIALS';
+const NOTIFICATIONS = 'reeve-notifications';
 const FAILURES = 'reeve-failures';
 const RESULTS = 'reeve-results';
 const POLICIES = 'reeve-policies';
@@ -46,20 +49,21 @@ const consume = (stream: string): string[] => [
 ];
 const sendResults = [...create(REPORTS), 'reeve.reports.>'];
 
-/** Listing or following a bucket takes a temporary consumer, which answers the server's flow control. */
-const readBucket = (name: string): string[] => [
-  ...read(`KV_${name}`),
-  ...api(`KV_${name}`, 'CONSUMER.CREATE'),
-  ...perConsumer(`KV_${name}`, 'CONSUMER.CREATE', 'CONSUMER.INFO'),
+/** Following a stream, or listing a bucket, takes a temporary consumer, which answers the server's flow control. */
+const follow = (stream: string): string[] => [
+  ...read(stream),
+  ...api(stream, 'CONSUMER.CREATE'),
+  ...perConsumer(stream, 'CONSUMER.CREATE', 'CONSUMER.INFO'),
   '$JS.FC.>',
 ];
+const readBucket = (name: string): string[] => follow(`KV_${name}`);
 const openBucket = (name: string): string[] => [...create(`KV_${name}`), ...readBucket(name)];
 const writeBucket = (name: string): string => `$KV.${name}.>`;
 const compactBucket = (name: string): string[] => api(`KV_${name}`, 'STREAM.PURGE');
 
 const inspect = [...read(STREAM), ...readConsumers, ...[FAILURES, RESULTS].flatMap(readBucket)];
 /** `nats kv ls` removes its temporary consumer, and hangs if it may not. No bucket has any other sort of consumer. */
-const tidyUp = [FAILURES, RESULTS, POLICIES].flatMap((name) => perConsumer(`KV_${name}`, 'CONSUMER.DELETE'));
+const tidyUp = [FAILURES, RESULTS, POLICIES, NOTIFICATIONS].flatMap((name) => perConsumer(`KV_${name}`, 'CONSUMER.DELETE'));
 const retry = [lane('retry'), ...removeMessages];
 const reshard = ['reeve.ur.>', ...api(STREAM, 'STREAM.UPDATE'), ...perConsumer(STREAM, 'CONSUMER.DELETE')];
 
@@ -68,7 +72,7 @@ function allow(publish: string[], ...subscribe: string[]): SubjectPermissions {
 }
 
 const services = {
-  admission: allow([...create(STREAM), lane('live'), ...sendResults]),
+  admission: allow([...create(STREAM), lane('live'), ...sendResults, ...create(DENIALS), 'reeve.denials']),
   worker: allow([
     ...create(STREAM),
     ...read(STREAM),
@@ -94,6 +98,7 @@ const services = {
     [...sendResults, ...consume(REPORTS), ...read(REPORTS), ...api(REPORTS, 'STREAM.MSG.DELETE'), SCAN_PROGRESS],
     SCAN_REQUESTS,
   ),
+  constraints: allow([...create(DENIALS), ...follow(DENIALS), ...openBucket(NOTIFICATIONS), writeBucket(NOTIFICATIONS)]),
   console: allow([...inspect, ...retry], TRANSITIONS, TICKS),
 };
 
@@ -104,7 +109,7 @@ export const natsPermissions: Record<NatsUser, SubjectPermissions> = {
   operator: allow([...inspect, ...retry, ...reshard, writeBucket(FAILURES), SCAN_REQUESTS], SCAN_PROGRESS),
   /** The NATS CLI, and the commands that only look. */
   reader: allow(
-    [...inspect, ...read(REPORTS), ...readBucket(POLICIES), '$JS.API.STREAM.LIST', '$JS.API.STREAM.NAMES', ...tidyUp],
+    [...inspect, ...read(REPORTS), ...read(DENIALS), ...[POLICIES, NOTIFICATIONS].flatMap(readBucket), '$JS.API.STREAM.LIST', '$JS.API.STREAM.NAMES', ...tidyUp],
     TRANSITIONS,
     TICKS,
   ),

@@ -1,0 +1,36 @@
+import { controllerOf, joinApiVersion } from '@reeve/api';
+import type { Denial } from '@reeve/denials';
+import { isJsonObject, type Json } from '@reeve/json';
+import type { Outcome } from './result-feed.ts';
+
+const MAX_CAUSES = 32;
+const MAX_MESSAGE_LENGTH = 1_024;
+
+function textAt(holder: Json | undefined, field: string): string | undefined {
+  const value = isJsonObject(holder) ? holder[field] : undefined;
+  return typeof value === 'string' ? value : undefined;
+}
+
+/** The record of a blocked request. Of the object it holds only names. */
+export function denialOf({ input, results }: Outcome): Denial {
+  const { resource, namespace, name, object, request } = input;
+  return {
+    at: Date.now(),
+    operation: request?.operation ?? 'CREATE',
+    subject: {
+      apiVersion: joinApiVersion(resource.group, resource.version),
+      kind: resource.kind,
+      namespace: namespace || undefined,
+      name,
+      generateName: request?.operation === 'CREATE' ? textAt(object.metadata, 'generateName') : undefined,
+    },
+    owner: controllerOf(object),
+    user: textAt(request?.userInfo, 'username') ?? '',
+    causes: results.slice(0, MAX_CAUSES).map(({ policy: { ref, uid }, rule, status, message }) => ({
+      policy: { kind: ref.kind, namespace: ref.namespace, name: ref.name, uid },
+      rule: rule.name,
+      status: status === 'error' ? 'error' : 'fail',
+      message: message.slice(0, MAX_MESSAGE_LENGTH),
+    })),
+  };
+}

@@ -80,6 +80,7 @@ rules:
       - reeve-nats-worker
       - reeve-nats-reconciler
       - reeve-nats-reports
+      - reeve-nats-constraints
       - reeve-nats-console
       - reeve-nats-operator
       - reeve-nats-reader
@@ -389,17 +390,22 @@ data:
         {
           user: "admission"
           password: $PASSWORD_ADMISSION
-          permissions: {"publish":["$JS.API.INFO","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","reeve.reports.>","reeve.ur.*.live.>"],"subscribe":["_INBOX.>"]}
+          permissions: {"publish":["$JS.API.INFO","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","reeve.denials","reeve.reports.>","reeve.ur.*.live.>"],"subscribe":["_INBOX.>"]}
         }
         {
           user: "all"
           password: $PASSWORD_ALL
-          permissions: {"publish":["$JS.ACK.*.*.REEVE_REPORTS.>","$JS.ACK.*.*.REEVE_UR.>","$JS.ACK.REEVE_REPORTS.>","$JS.ACK.REEVE_UR.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_REPORTS.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_REPORTS","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_REPORTS","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-policies.>","$KV.reeve-results.>","reeve.reports.>","reeve.scan.progress.*","reeve.tick","reeve.transitions.>","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>","reeve.scan.request","reeve.transitions.>","reeve.tick"]}
+          permissions: {"publish":["$JS.ACK.*.*.REEVE_REPORTS.>","$JS.ACK.*.*.REEVE_UR.>","$JS.ACK.REEVE_REPORTS.>","$JS.ACK.REEVE_UR.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-notifications","$JS.API.CONSUMER.CREATE.KV_reeve-notifications.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_DENIALS","$JS.API.CONSUMER.CREATE.REEVE_DENIALS.>","$JS.API.CONSUMER.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-notifications.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_DENIALS.>","$JS.API.CONSUMER.INFO.REEVE_REPORTS.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-notifications","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-notifications","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_REPORTS","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-notifications","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_DENIALS","$JS.API.STREAM.MSG.GET.REEVE_REPORTS","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-notifications.>","$KV.reeve-policies.>","$KV.reeve-results.>","reeve.denials","reeve.reports.>","reeve.scan.progress.*","reeve.tick","reeve.transitions.>","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>","reeve.scan.request","reeve.transitions.>","reeve.tick"]}
         }
         {
           user: "console"
           password: $PASSWORD_CONSOLE
           permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.FC.>","reeve.ur.*.retry.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
+        }
+        {
+          user: "constraints"
+          password: $PASSWORD_CONSTRAINTS
+          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-notifications","$JS.API.CONSUMER.CREATE.KV_reeve-notifications.>","$JS.API.CONSUMER.CREATE.REEVE_DENIALS","$JS.API.CONSUMER.CREATE.REEVE_DENIALS.>","$JS.API.CONSUMER.INFO.KV_reeve-notifications.>","$JS.API.CONSUMER.INFO.REEVE_DENIALS.>","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-notifications","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.INFO.KV_reeve-notifications","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.MSG.GET.KV_reeve-notifications","$JS.API.STREAM.MSG.GET.REEVE_DENIALS","$JS.FC.>","$KV.reeve-notifications.>"],"subscribe":["_INBOX.>"]}
         }
         {
           user: "operator"
@@ -409,7 +415,7 @@ data:
         {
           user: "reader"
           password: $PASSWORD_READER
-          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.KV_reeve-failures.>","$JS.API.CONSUMER.DELETE.KV_reeve-policies.>","$JS.API.CONSUMER.DELETE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.LIST","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_REPORTS","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.NAMES","$JS.FC.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
+          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-notifications","$JS.API.CONSUMER.CREATE.KV_reeve-notifications.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.DELETE.KV_reeve-failures.>","$JS.API.CONSUMER.DELETE.KV_reeve-notifications.>","$JS.API.CONSUMER.DELETE.KV_reeve-policies.>","$JS.API.CONSUMER.DELETE.KV_reeve-results.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-notifications.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-notifications","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.LIST","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-notifications","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_DENIALS","$JS.API.STREAM.MSG.GET.REEVE_REPORTS","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.NAMES","$JS.FC.>"],"subscribe":["_INBOX.>","reeve.transitions.>","reeve.tick"]}
         }
         {
           user: "reconciler"
@@ -1784,7 +1790,7 @@ spec:
         app.kubernetes.io/instance: reeve
         app.kubernetes.io/name: reeve
       annotations:
-        reeve.io/config-checksum: 50dd7f9e7640cad7cff65cc02fb962d12ce528cc1671b4e9c3b363305993fb69
+        reeve.io/config-checksum: 93e9cf486368aebc51ee9ccfe5e8375f47b54559e6001fdfd3adb2d36cc67422
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -1852,6 +1858,11 @@ spec:
               valueFrom:
                 secretKeyRef:
                   name: reeve-nats-console
+                  key: password
+            - name: PASSWORD_CONSTRAINTS
+              valueFrom:
+                secretKeyRef:
+                  name: reeve-nats-constraints
                   key: password
             - name: PASSWORD_OPERATOR
               valueFrom:

@@ -291,6 +291,7 @@ nats:
     worker: __INSTALL__-nats-worker
     reconciler: __INSTALL__-nats-reconciler
     reports: __INSTALL__-nats-reports
+    constraints: __INSTALL__-nats-constraints
     console: __INSTALL__-nats-console
     operator: __INSTALL__-nats-operator
     reader: __INSTALL__-nats-reader
@@ -299,10 +300,13 @@ nats:
     admission:
       publish:
         - $JS.API.INFO
+        - $JS.API.STREAM.CREATE.REEVE_DENIALS
         - $JS.API.STREAM.CREATE.REEVE_REPORTS
         - $JS.API.STREAM.CREATE.REEVE_UR
+        - $JS.API.STREAM.INFO.REEVE_DENIALS
         - $JS.API.STREAM.INFO.REEVE_REPORTS
         - $JS.API.STREAM.INFO.REEVE_UR
+        - reeve.denials
         - reeve.reports.>
         - reeve.ur.*.live.>
       subscribe:
@@ -400,6 +404,25 @@ nats:
       subscribe:
         - _INBOX.>
         - reeve.scan.request
+    constraints:
+      publish:
+        - $JS.API.CONSUMER.CREATE.KV_reeve-notifications
+        - $JS.API.CONSUMER.CREATE.KV_reeve-notifications.>
+        - $JS.API.CONSUMER.CREATE.REEVE_DENIALS
+        - $JS.API.CONSUMER.CREATE.REEVE_DENIALS.>
+        - $JS.API.CONSUMER.INFO.KV_reeve-notifications.>
+        - $JS.API.CONSUMER.INFO.REEVE_DENIALS.>
+        - $JS.API.INFO
+        - $JS.API.STREAM.CREATE.KV_reeve-notifications
+        - $JS.API.STREAM.CREATE.REEVE_DENIALS
+        - $JS.API.STREAM.INFO.KV_reeve-notifications
+        - $JS.API.STREAM.INFO.REEVE_DENIALS
+        - $JS.API.STREAM.MSG.GET.KV_reeve-notifications
+        - $JS.API.STREAM.MSG.GET.REEVE_DENIALS
+        - $JS.FC.>
+        - $KV.reeve-notifications.>
+      subscribe:
+        - _INBOX.>
     console:
       publish:
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures
@@ -458,14 +481,18 @@ nats:
       publish:
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures.>
+        - $JS.API.CONSUMER.CREATE.KV_reeve-notifications
+        - $JS.API.CONSUMER.CREATE.KV_reeve-notifications.>
         - $JS.API.CONSUMER.CREATE.KV_reeve-policies
         - $JS.API.CONSUMER.CREATE.KV_reeve-policies.>
         - $JS.API.CONSUMER.CREATE.KV_reeve-results
         - $JS.API.CONSUMER.CREATE.KV_reeve-results.>
         - $JS.API.CONSUMER.DELETE.KV_reeve-failures.>
+        - $JS.API.CONSUMER.DELETE.KV_reeve-notifications.>
         - $JS.API.CONSUMER.DELETE.KV_reeve-policies.>
         - $JS.API.CONSUMER.DELETE.KV_reeve-results.>
         - $JS.API.CONSUMER.INFO.KV_reeve-failures.>
+        - $JS.API.CONSUMER.INFO.KV_reeve-notifications.>
         - $JS.API.CONSUMER.INFO.KV_reeve-policies.>
         - $JS.API.CONSUMER.INFO.KV_reeve-results.>
         - $JS.API.CONSUMER.INFO.REEVE_UR.>
@@ -473,14 +500,18 @@ nats:
         - $JS.API.CONSUMER.NAMES.REEVE_UR
         - $JS.API.INFO
         - $JS.API.STREAM.INFO.KV_reeve-failures
+        - $JS.API.STREAM.INFO.KV_reeve-notifications
         - $JS.API.STREAM.INFO.KV_reeve-policies
         - $JS.API.STREAM.INFO.KV_reeve-results
+        - $JS.API.STREAM.INFO.REEVE_DENIALS
         - $JS.API.STREAM.INFO.REEVE_REPORTS
         - $JS.API.STREAM.INFO.REEVE_UR
         - $JS.API.STREAM.LIST
         - $JS.API.STREAM.MSG.GET.KV_reeve-failures
+        - $JS.API.STREAM.MSG.GET.KV_reeve-notifications
         - $JS.API.STREAM.MSG.GET.KV_reeve-policies
         - $JS.API.STREAM.MSG.GET.KV_reeve-results
+        - $JS.API.STREAM.MSG.GET.REEVE_DENIALS
         - $JS.API.STREAM.MSG.GET.REEVE_REPORTS
         - $JS.API.STREAM.MSG.GET.REEVE_UR
         - $JS.API.STREAM.NAMES
@@ -497,17 +528,23 @@ nats:
         - $JS.ACK.REEVE_UR.>
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures.>
+        - $JS.API.CONSUMER.CREATE.KV_reeve-notifications
+        - $JS.API.CONSUMER.CREATE.KV_reeve-notifications.>
         - $JS.API.CONSUMER.CREATE.KV_reeve-policies
         - $JS.API.CONSUMER.CREATE.KV_reeve-policies.>
         - $JS.API.CONSUMER.CREATE.KV_reeve-results
         - $JS.API.CONSUMER.CREATE.KV_reeve-results.>
+        - $JS.API.CONSUMER.CREATE.REEVE_DENIALS
+        - $JS.API.CONSUMER.CREATE.REEVE_DENIALS.>
         - $JS.API.CONSUMER.CREATE.REEVE_REPORTS.>
         - $JS.API.CONSUMER.CREATE.REEVE_UR.>
         - $JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>
         - $JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>
         - $JS.API.CONSUMER.INFO.KV_reeve-failures.>
+        - $JS.API.CONSUMER.INFO.KV_reeve-notifications.>
         - $JS.API.CONSUMER.INFO.KV_reeve-policies.>
         - $JS.API.CONSUMER.INFO.KV_reeve-results.>
+        - $JS.API.CONSUMER.INFO.REEVE_DENIALS.>
         - $JS.API.CONSUMER.INFO.REEVE_REPORTS.>
         - $JS.API.CONSUMER.INFO.REEVE_UR.>
         - $JS.API.CONSUMER.LIST.REEVE_UR
@@ -516,20 +553,26 @@ nats:
         - $JS.API.CONSUMER.NAMES.REEVE_UR
         - $JS.API.INFO
         - $JS.API.STREAM.CREATE.KV_reeve-failures
+        - $JS.API.STREAM.CREATE.KV_reeve-notifications
         - $JS.API.STREAM.CREATE.KV_reeve-policies
         - $JS.API.STREAM.CREATE.KV_reeve-results
+        - $JS.API.STREAM.CREATE.REEVE_DENIALS
         - $JS.API.STREAM.CREATE.REEVE_REPORTS
         - $JS.API.STREAM.CREATE.REEVE_UR
         - $JS.API.STREAM.INFO.KV_reeve-failures
+        - $JS.API.STREAM.INFO.KV_reeve-notifications
         - $JS.API.STREAM.INFO.KV_reeve-policies
         - $JS.API.STREAM.INFO.KV_reeve-results
+        - $JS.API.STREAM.INFO.REEVE_DENIALS
         - $JS.API.STREAM.INFO.REEVE_REPORTS
         - $JS.API.STREAM.INFO.REEVE_UR
         - $JS.API.STREAM.MSG.DELETE.REEVE_REPORTS
         - $JS.API.STREAM.MSG.DELETE.REEVE_UR
         - $JS.API.STREAM.MSG.GET.KV_reeve-failures
+        - $JS.API.STREAM.MSG.GET.KV_reeve-notifications
         - $JS.API.STREAM.MSG.GET.KV_reeve-policies
         - $JS.API.STREAM.MSG.GET.KV_reeve-results
+        - $JS.API.STREAM.MSG.GET.REEVE_DENIALS
         - $JS.API.STREAM.MSG.GET.REEVE_REPORTS
         - $JS.API.STREAM.MSG.GET.REEVE_UR
         - $JS.API.STREAM.PURGE.KV_reeve-failures
@@ -537,8 +580,10 @@ nats:
         - $JS.API.STREAM.PURGE.KV_reeve-results
         - $JS.FC.>
         - $KV.reeve-failures.>
+        - $KV.reeve-notifications.>
         - $KV.reeve-policies.>
         - $KV.reeve-results.>
+        - reeve.denials
         - reeve.reports.>
         - reeve.scan.progress.*
         - reeve.tick
@@ -1709,6 +1754,7 @@ jobs:
               - __INSTALL__-nats-worker
               - __INSTALL__-nats-reconciler
               - __INSTALL__-nats-reports
+              - __INSTALL__-nats-constraints
               - __INSTALL__-nats-console
               - __INSTALL__-nats-operator
               - __INSTALL__-nats-reader

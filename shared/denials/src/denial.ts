@@ -6,6 +6,8 @@ const causeSchema = z.object({
   policy: z.object({ kind: z.string(), namespace: z.string().optional(), name: z.string(), uid: z.string() }),
   /** As the denial's message has it, so perhaps with `autogen-` before it. Empty for a CEL policy. */
   rule: z.string(),
+  /** For a rule that autogen made, the one that the policy's author wrote. */
+  madeFrom: z.string().optional(),
   status: z.enum(['fail', 'error']),
   /** Holds no Secret's value. It may name what the policy looked up. */
   message: z.string(),

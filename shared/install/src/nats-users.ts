@@ -63,7 +63,9 @@ const compactBucket = (name: string): string[] => api(`KV_${name}`, 'STREAM.PURG
 
 const inspect = [...read(STREAM), ...readConsumers, ...[FAILURES, RESULTS].flatMap(readBucket)];
 /** `nats kv ls` removes its temporary consumer, and hangs if it may not. No bucket has any other sort of consumer. */
-const tidyUp = [FAILURES, RESULTS, POLICIES, NOTIFICATIONS].flatMap((name) => perConsumer(`KV_${name}`, 'CONSUMER.DELETE'));
+const tidyUp = [FAILURES, RESULTS, POLICIES, NOTIFICATIONS].flatMap((name) =>
+  perConsumer(`KV_${name}`, 'CONSUMER.DELETE'),
+);
 const retry = [lane('retry'), ...removeMessages];
 const reshard = ['reeve.ur.>', ...api(STREAM, 'STREAM.UPDATE'), ...perConsumer(STREAM, 'CONSUMER.DELETE')];
 
@@ -98,7 +100,12 @@ const services = {
     [...sendResults, ...consume(REPORTS), ...read(REPORTS), ...api(REPORTS, 'STREAM.MSG.DELETE'), SCAN_PROGRESS],
     SCAN_REQUESTS,
   ),
-  constraints: allow([...create(DENIALS), ...follow(DENIALS), ...openBucket(NOTIFICATIONS), writeBucket(NOTIFICATIONS)]),
+  constraints: allow([
+    ...create(DENIALS),
+    ...follow(DENIALS),
+    ...openBucket(NOTIFICATIONS),
+    writeBucket(NOTIFICATIONS),
+  ]),
   console: allow([...inspect, ...retry], TRANSITIONS, TICKS),
 };
 
@@ -109,7 +116,15 @@ export const natsPermissions: Record<NatsUser, SubjectPermissions> = {
   operator: allow([...inspect, ...retry, ...reshard, writeBucket(FAILURES), SCAN_REQUESTS], SCAN_PROGRESS),
   /** The NATS CLI, and the commands that only look. */
   reader: allow(
-    [...inspect, ...read(REPORTS), ...read(DENIALS), ...[POLICIES, NOTIFICATIONS].flatMap(readBucket), '$JS.API.STREAM.LIST', '$JS.API.STREAM.NAMES', ...tidyUp],
+    [
+      ...inspect,
+      ...read(REPORTS),
+      ...read(DENIALS),
+      ...[POLICIES, NOTIFICATIONS].flatMap(readBucket),
+      '$JS.API.STREAM.LIST',
+      '$JS.API.STREAM.NAMES',
+      ...tidyUp,
+    ],
     TRANSITIONS,
     TICKS,
   ),

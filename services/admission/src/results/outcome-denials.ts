@@ -29,6 +29,7 @@ export function denialOf({ input, results }: Outcome): Denial {
     causes: results.slice(0, MAX_CAUSES).map(({ policy: { ref, uid }, rule, status, message }) => ({
       policy: { kind: ref.kind, namespace: ref.namespace, name: ref.name, uid },
       rule: rule.name,
+      madeFrom: rule.madeFrom,
       status: status === 'error' ? 'error' : 'fail',
       message: message.slice(0, MAX_MESSAGE_LENGTH),
     })),

@@ -10,17 +10,14 @@ import { exceptionScope, PolicyMeters, type PolicyCache, type RuleLedger } from 
 import { NoticeStream, ResultSender } from '@reeve/reporting';
 import { RequestStore, type InstallKey } from '@reeve/requests';
 import { messageOf, type Runtime } from '@reeve/runtime';
+import { ResourceReview, ResultFeed, RoleBindings, routeOf, type Endpoint, type ReviewSources } from '@reeve/webhooks';
+import { publishWork, type BackgroundSources } from './background-work.ts';
 import { checkEndpoints } from './checks/check-endpoints.ts';
 import { Publisher } from './publisher.ts';
 import { denialOf } from './results/outcome-denials.ts';
 import { recordOutcome } from './results/outcome-events.ts';
 import { noticeOf } from './results/outcome-notices.ts';
 import { observePolicies } from './results/policy-inventory.ts';
-import { ResultFeed } from './results/result-feed.ts';
-import type { Endpoint } from './reviews/answer.ts';
-import { ResourceReview, type ReviewSources } from './reviews/resource-review.ts';
-import { RoleBindings } from './reviews/role-bindings.ts';
-import { routeOf } from './routes.ts';
 import type { Settings } from './settings.ts';
 
 /** What a replica has loaded by the time that it serves. */
@@ -80,13 +77,18 @@ export function openEndpoints(replica: Replica, runtime: Runtime): (path: string
   });
   const bus = connectBus('admission', settings, runtime);
   observePolicies(policies, runtime);
-  const sources: ReviewSources = {
+  const background: BackgroundSources = {
     ...replica,
     log: runtime.log,
     backgroundUser: names.backgroundUser,
     exemptNamespaces: names.exemptNamespaces,
     publisher: openPublisher(settings, bus, runtime),
     feed: openFeed(replica, bus, runtime),
+  };
+  const sources: ReviewSources = {
+    ...background,
+    ...replica,
+    publishWork: (steps, input) => publishWork(steps, input, background),
     meters: new PolicyMeters(policies, runtime),
     roleBindings: new RoleBindings((query, sink) => watch(query, sink, runtime.lifetime)),
     forceFailurePolicyIgnore: settings.forceFailurePolicyIgnore,

@@ -2,7 +2,7 @@ import type { AdmittedWork } from '@reeve/background';
 import { MessageTooLargeError, Outbox } from '@reeve/bus';
 import { policyToken, type RequestStore, type UpdateRequest } from '@reeve/requests';
 import { messageOf, type Runtime } from '@reeve/runtime';
-import { allow, deny, tryAgain, type Answer } from './reviews/answer.ts';
+import { allow, deny, tryAgain, type Answer } from '@reeve/webhooks';
 
 export interface PublisherOptions {
   timeoutMs: number;

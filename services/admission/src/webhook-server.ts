@@ -4,8 +4,8 @@ import { parseAdmissionRequest, type AdmissionRequest } from '@reeve/api';
 import type { KeyPair } from '@reeve/certificates';
 import { isJsonObject } from '@reeve/json';
 import { messageOf, type Runtime } from '@reeve/runtime';
+import type { Answer, Endpoint } from '@reeve/webhooks';
 import { ReviewMeters, type ReviewMeter } from './results/review-meters.ts';
-import type { Answer, Endpoint } from './reviews/answer.ts';
 
 /** The API server takes objects of up to 3 MiB, and a review holds two. */
 export const MAX_REVIEW_BYTES = 8 * 2 ** 20;

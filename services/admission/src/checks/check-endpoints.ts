@@ -3,8 +3,7 @@ import { compileException, type Eventually } from '@reeve/engine';
 import { jsonEquals } from '@reeve/json';
 import { compileEntry } from '@reeve/lookups';
 import { describeProblems } from '@reeve/policies';
-import { allow, deny, type Answer, type Endpoint } from '../reviews/answer.ts';
-import { CHECK_PATHS, TTL_PATH } from '../routes.ts';
+import { allow, CHECK_PATHS, deny, TTL_PATH, type Answer, type Endpoint } from '@reeve/webhooks';
 import { ttlReviewer } from './deletions.ts';
 import { checkPolicy, type PolicyCheckSources } from './policy-check.ts';
 

@@ -13,7 +13,7 @@ import type { CompiledPolicy } from '@reeve/engine';
 import { aggregationLabel, type InstallNames } from '@reeve/install';
 import { isJsonObject } from '@reeve/json';
 import { AccountAccess, describeAccess, type Access, type KubeClient } from '@reeve/kube';
-import { allow, type Reviewer } from '../reviews/answer.ts';
+import { allow, type Reviewer } from '@reeve/webhooks';
 import type { PermissionFindings } from './permissions.ts';
 
 type Sources = { kube: KubeClient; names: InstallNames };

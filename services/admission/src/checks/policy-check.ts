@@ -20,7 +20,7 @@ import {
   isGenerateRule,
   runsWithoutRequest,
 } from '@reeve/policies';
-import { allow, deny, type Answer } from '../reviews/answer.ts';
+import { allow, deny, type Answer } from '@reeve/webhooks';
 import { checkDeletions } from './deletions.ts';
 import { checkPermissions, type PermissionFindings } from './permissions.ts';
 import { unservedResources } from './unserved-resources.ts';

@@ -8,8 +8,8 @@ import {
 import type { CompiledPolicy } from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
 import { isGenerateRule, tracksOutputs } from '@reeve/policies';
+import type { Placement } from '@reeve/webhooks';
 import * as z from 'zod';
-import type { Placement } from '../families.ts';
 import { onlyForCreation, onlyNamespace, type Demand, type MatchCondition } from './demand.ts';
 import type { WebhookRule } from './webhook-rules.ts';
 

@@ -1,6 +1,6 @@
 import type { LabelSelector } from '@reeve/api';
 import type { CompiledPolicy } from '@reeve/engine';
-import type { Family, Placement } from '../families.ts';
+import type { Family, Placement } from '@reeve/webhooks';
 import type { Interest, WebhookRule } from './webhook-rules.ts';
 
 export type MatchCondition = { name: string; expression: string };

@@ -2,7 +2,7 @@ import type { CompiledPolicy } from '@reeve/engine';
 import type { Discovery } from '@reeve/kube';
 import { describeProblems, isClassic, stageOf, type StoredPolicy } from '@reeve/policies';
 import { messageOf } from '@reeve/runtime';
-import { FAMILIES, placementOf } from '../families.ts';
+import { FAMILIES, placementOf } from '@reeve/webhooks';
 import type { Settings } from '../settings.ts';
 import { celDemand } from './cel-demand.ts';
 import { classicDemand } from './classic-demand.ts';

@@ -2,7 +2,7 @@ import { ruleCount } from '@reeve/engine';
 import { isJsonObject, jsonEquals, type JsonObject } from '@reeve/json';
 import type { Access, AccountAccess } from '@reeve/kube';
 import { withFindings, type Finding, type StoredPolicy } from '@reeve/policies';
-import { CLASSIC_KINDS } from '../families.ts';
+import { CLASSIC_KINDS } from '@reeve/webhooks';
 import { constraintsOf } from './cel-demand.ts';
 
 const READ = ['get', 'list', 'watch'];

@@ -1,6 +1,6 @@
 import { canonicalJson } from '@reeve/json';
 import type { StoredPolicy } from '@reeve/policies';
-import { isMutating } from '../families.ts';
+import { isMutating } from '@reeve/webhooks';
 import type { Demand } from './demand.ts';
 import type { Examination } from './examiner.ts';
 import { toWebhookRules } from './webhook-rules.ts';

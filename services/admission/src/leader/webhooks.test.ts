@@ -1,6 +1,6 @@
 import { installNames } from '@reeve/install';
+import { FAMILIES } from '@reeve/webhooks';
 import { expect, test } from 'vitest';
-import { FAMILIES } from '../families.ts';
 import { resourceWebhooks } from './webhooks.ts';
 
 const registration = {

@@ -1,7 +1,7 @@
 import { joinApiVersion } from '@reeve/api';
 import { recordResults, type EventRecorder } from '@reeve/events';
 import { isJsonObject } from '@reeve/json';
-import type { Outcome } from './result-feed.ts';
+import type { Outcome } from '@reeve/webhooks';
 
 export function recordOutcome(recorder: EventRecorder, { input, results, blocked }: Outcome): void {
   const { resource, namespace, name, object } = input;

@@ -2,7 +2,7 @@ import { joinApiVersion, type ObjectMeta } from '@reeve/api';
 import { changesNothing } from '@reeve/background';
 import { isJsonObject, type Json } from '@reeve/json';
 import type { Notice } from '@reeve/reporting';
-import type { Outcome } from './result-feed.ts';
+import type { Outcome } from '@reeve/webhooks';
 
 function metadataOf(object: Json | undefined): ObjectMeta {
   return isJsonObject(object) && isJsonObject(object.metadata) ? object.metadata : {};

@@ -1,6 +1,6 @@
 import type { AdmissionRequest } from '@reeve/api';
 import { boundedSeries, type BoundMetric, type Metrics, type Series } from '@reeve/runtime';
-import type { Endpoint } from '../reviews/answer.ts';
+import type { Endpoint } from '@reeve/webhooks';
 
 export type ReviewMeter = (request: AdmissionRequest, allowed: boolean, seconds: number) => void;
 

@@ -20,7 +20,7 @@ export interface Selection {
 
 export interface SelectionSources {
   policies: PolicyCache;
-  meters: PolicyMeters;
+  meters: Pick<PolicyMeters, 'of'>;
   forceFailurePolicyIgnore: boolean;
 }
 

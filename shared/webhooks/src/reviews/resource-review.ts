@@ -1,14 +1,13 @@
 import type { AdmissionRequest } from '@reeve/api';
 import { admittedInput } from '@reeve/background';
 import type { Configuration } from '@reeve/configuration';
-import { after, type Eventually, type RuleInput } from '@reeve/engine';
-import type { Discovery } from '@reeve/kube';
+import { after, type Eventually, type Lookups, type RuleInput } from '@reeve/engine';
+import type { Discovery, KubeClient } from '@reeve/kube';
 import { liveLookups, SecretValues, type LookupSources } from '@reeve/lookups';
 import { isClassic } from '@reeve/policies';
 import { isMutating } from '../families.ts';
 import type { Route } from '../routes.ts';
 import { allow, deny, type Answer, type Endpoint } from './answer.ts';
-import { publishWork, type BackgroundSources } from './background-work.ts';
 import type { Hearing } from './hearing.ts';
 import { mutate } from './mutation.ts';
 import { PROTECTION_MESSAGE, touchesManaged } from './protection.ts';
@@ -16,7 +15,20 @@ import type { RoleBindings, Roles } from './role-bindings.ts';
 import { NOTHING, Selector, type Selection, type SelectionSources, type Step } from './selection.ts';
 import { validate } from './validation.ts';
 
-export interface ReviewSources extends BackgroundSources, SelectionSources {
+/** For a review whose caller wants every result, and not only the answer. */
+export interface Rehearsal {
+  /** Stands between the rules and the cluster. */
+  confine(lookups: Lookups): Lookups;
+  witness: NonNullable<Hearing['witness']>;
+}
+
+export interface ReviewSources extends SelectionSources {
+  kube: Pick<KubeClient, 'discovery'>;
+  feed: Hearing['feed'];
+  backgroundUser: string;
+  /** Publishes what an admitted operation causes under generate and mutateExisting rules. A dry run never calls it. */
+  publishWork?: (steps: readonly Step[], input: RuleInput) => Promise<Answer>;
+  rehearsal?: Rehearsal;
   configuration: { readonly current: Configuration };
   lookups: LookupSources;
   roleBindings: RoleBindings;
@@ -96,20 +108,23 @@ export class ResourceReview implements Endpoint {
     const { username, groups } = request.userInfo;
     if (sources.configuration.current.isExcluded({ username, groups, ...roles })) return allow();
     const secrets = new SecretValues();
+    const { rehearsal, publishWork } = sources;
+    const lookups = liveLookups(sources.lookups, { withinMs, secrets });
     const hearing: Hearing = {
       input,
       dryRun: request.dryRun === true,
-      lookups: liveLookups(sources.lookups, { withinMs, secrets }),
+      lookups: rehearsal?.confine(lookups) ?? lookups,
+      witness: rehearsal?.witness,
       exceptions: sources.policies.exceptions,
       secrets,
       feed: sources.feed,
     };
     if (this.mutating) return mutate(username === sources.backgroundUser ? steps.filter(hearsWorkers) : steps, hearing);
     const verdict = validate(steps, hearing);
-    if (background.steps.length === 0) return verdict;
+    if (background.steps.length === 0 || !publishWork) return verdict;
     return after(verdict, async (first) => {
       if (!first.allowed) return first;
-      const second = await publishWork(background.steps, input, sources);
+      const second = await publishWork(background.steps, input);
       return second.allowed ? allow([...(first.warnings ?? []), ...(second.warnings ?? [])]) : second;
     });
   }

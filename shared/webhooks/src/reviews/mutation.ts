@@ -47,6 +47,7 @@ function supervised(rule: Rule, run: Run): Rule {
 function conclude(mutation: Mutation, runs: ReadonlyMap<Rule, Run>, hearing: Hearing): Answer {
   const { input, feed, dryRun } = hearing;
   const results = redacted(mutation.results, hearing);
+  hearing.witness?.(results);
   const errors: RuleResult[] = [];
   const warnings: string[] = [];
   for (const result of results) {

@@ -4,10 +4,8 @@ import type { KubeClient } from '@reeve/kube';
 import type { PolicyCache } from '@reeve/policies';
 import type { InstallKey } from '@reeve/requests';
 import type { Logger } from '@reeve/runtime';
-import type { Publisher } from '../publisher.ts';
-import type { ResultFeed } from '../results/result-feed.ts';
-import { allow, type Answer } from './answer.ts';
-import type { Step } from './selection.ts';
+import { allow, type Answer, type ResultFeed, type Step } from '@reeve/webhooks';
+import type { Publisher } from './publisher.ts';
 
 export interface BackgroundSources extends TickScope {
   kube: KubeClient;

@@ -59,6 +59,7 @@ function finish(
 function conclude(all: readonly RuleResult[], hearing: Hearing): Answer {
   const { input, feed } = hearing;
   const results = redacted(all, hearing);
+  hearing.witness?.(results);
   const violations: RuleResult[] = [];
   const warnings: string[] = [];
   for (const result of results) {
@@ -84,7 +85,7 @@ export function validate(steps: readonly Step[], hearing: Hearing): Eventually<A
     const now = performance.now();
     if (own instanceof Promise) {
       const { deny, warn } = stakesOf(step.rules, hearing);
-      (deny || warn ? awaited : audits).push(finish(step, own, startedAt, hearing));
+      (deny || warn || hearing.witness ? awaited : audits).push(finish(step, own, startedAt, hearing));
     } else {
       for (const result of settle(step, own, (now - startedAt) / 1000, hearing)) results.push(result);
     }

@@ -8,7 +8,9 @@ export interface Hearing extends ReviewContext {
   dryRun: boolean;
   /** Those that the lookups have read. */
   secrets: SecretValues;
-  feed: ResultFeed;
+  feed: Pick<ResultFeed, 'publish'>;
+  /** Is shown every result before the answer is given, those that only audit too. */
+  witness?: (results: readonly RuleResult[]) => void;
 }
 
 /** Whoever asked may have no right to a Secret that a rule looked up. */

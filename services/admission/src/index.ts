@@ -3,7 +3,7 @@ import { OutboundClient } from '@reeve/outbound';
 import { RuleLedger } from '@reeve/policies';
 import { InstallKey } from '@reeve/requests';
 import { listen, prerequisite, type Lifetime, type Service } from '@reeve/runtime';
-import { WebhookCertificates } from './certificates/webhook-certificates.ts';
+import { WebhookCertificates } from '@reeve/webhook-certificates';
 import { openEndpoints } from './endpoints.ts';
 import { keepEntryStatus } from './leader/entry-status.ts';
 import { Registrar } from './leader/registrar.ts';

@@ -7,7 +7,7 @@ import { exceptionSettings } from '@reeve/policies';
 import { reportingSettings } from '@reeve/reporting';
 import { storeSettings } from '@reeve/requests';
 import { duration, integer, toggle, type SettingsOf } from '@reeve/runtime';
-import { certificateSettings } from './certificates/webhook-certificates.ts';
+import { certificateSettings } from '@reeve/webhook-certificates';
 
 export const settings = {
   ...clusterSettings,

@@ -11,6 +11,8 @@ export interface BucketSpec<T> {
   /** How to create it. Left out, it is only used as it is found. */
   description?: string;
   replicas?: number;
+  /** An entry goes by itself this long after it was written. */
+  lifeMs?: number;
   /** Validates a stored value, and throws if it cannot be used. */
   parse(value: unknown): T;
 }
@@ -36,10 +38,10 @@ export class Bucket<T> {
   constructor(bus: Bus, spec: BucketSpec<T>) {
     this.#bus = bus;
     this.#spec = spec;
-    const { name, replicas } = spec;
+    const { name, replicas, lifeMs: ttl } = spec;
     const description = spec.description && `${spec.description}, format ${spec.format}`;
     // A direct read may be answered by a replica that is behind.
-    const options = { description, replicas, history: 1, allow_direct: false, bindOnly: !description };
+    const options = { description, replicas, ttl, history: 1, allow_direct: false, bindOnly: !description };
     this.#store = new Provisioned(bus, `the bucket ${name}`, async ({ stream }) => {
       const store = await stream.views.kv(name, options);
       if (description) requireDescription(`the bucket ${name}`, (await store.status()).description, description);
@@ -88,6 +90,26 @@ export class Bucket<T> {
 
   async put(key: string, value: T): Promise<void> {
     await this.#store.use((store) => store.put(key, JSON.stringify(value)));
+  }
+
+  /**
+   * Stores what `decide` makes of the present value, unless that is `undefined`, and resolves with it. Of several callers
+   * that race, one stores, and the others decide again.
+   */
+  swap(key: string, decide: (current: T | undefined) => T | undefined): Promise<T | undefined> {
+    return this.#store.use(async (store) => {
+      for (;;) {
+        const entry = await store.get(key);
+        const value = decide(entry?.operation === 'PUT' ? this.#read(key, entry.string()) : undefined);
+        if (value === undefined) return undefined;
+        try {
+          await store.put(key, JSON.stringify(value), { previousSeq: entry?.revision ?? 0 });
+          return value;
+        } catch (error) {
+          if (!hasCode(error, JetStreamCode.wrongLastSequence)) throw error;
+        }
+      }
+    });
   }
 
   delete(key: string): Promise<void> {

@@ -8,6 +8,7 @@ export const JetStreamCode = {
   sequenceNotFound: 10043,
   deleteFailed: 10057,
   streamNotFound: 10059,
+  wrongLastSequence: 10071,
   storeFailed: 10077,
 } as const;
 

@@ -3,7 +3,7 @@ import { jsonEquals } from '@reeve/json';
 import { Mirror } from '@reeve/kube';
 import { isDeleting, reviseLedger, type StoredPolicy } from '@reeve/policies';
 import { messageOf, pause, repeat, Wakeup, type Logger } from '@reeve/runtime';
-import type { WebhookCertificates } from '../certificates/webhook-certificates.ts';
+import type { WebhookCertificates } from '@reeve/webhook-certificates';
 import type { Replica } from '../endpoints.ts';
 import { Examiner } from './examiner.ts';
 import { Peers } from './peers.ts';

@@ -1,9 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import type { KubeObject, ObjectRef } from '@reeve/api';
 import { canIssue, createAuthority, expiryOf, issueCertificate, isSignedBy, type KeyPair } from '@reeve/certificates';
-import type { InstallNames } from '@reeve/install';
 import { hasStatus, type KubeClient } from '@reeve/kube';
-import { dataOf, pairIn, secretRef, type Certificates } from './secrets.ts';
+import { dataOf, pairIn, secretRef, type Certificates, type WebhookSite } from './secrets.ts';
 
 export interface Lifetimes {
   caLifetime: number;
@@ -23,7 +22,7 @@ async function replace(kube: Secrets, ref: ObjectRef, stored: KubeObject | undef
   return pair;
 }
 
-async function renewOnce(kube: Secrets, names: InstallNames, lifetimes: Lifetimes): Promise<Certificates> {
+async function renewOnce(kube: Secrets, names: WebhookSite, lifetimes: Lifetimes): Promise<Certificates> {
   const { namespace, service, serviceHost } = names;
   const [servingRef, authorityRef] = [secretRef(names, 'certificate'), secretRef(names, 'authority')];
   // They are read in the opposite order to that of their writing, so the CA is never the older of the two.
@@ -57,7 +56,7 @@ async function renewOnce(kube: Secrets, names: InstallNames, lifetimes: Lifetime
  * Reads Reeve's own CA and serving certificate, first replacing one that is missing, unfit or near its end. Every
  * replica does this, and of several that race, all get the winner's.
  */
-export async function renewOwn(kube: Secrets, names: InstallNames, lifetimes: Lifetimes): Promise<Certificates> {
+export async function renewOwn(kube: Secrets, names: WebhookSite, lifetimes: Lifetimes): Promise<Certificates> {
   for (;;) {
     try {
       return await renewOnce(kube, names, lifetimes);

@@ -1,11 +1,10 @@
 import { X509Certificate } from 'node:crypto';
 import { isSignedBy } from '@reeve/certificates';
-import type { InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
-import { pairIn, secretRef, textIn, type Certificates } from './secrets.ts';
+import { pairIn, secretRef, textIn, type Certificates, type WebhookSite } from './secrets.ts';
 
 /** Reads what someone else keeps: the CA is `ca.crt` beside the certificate, as cert-manager has it, or else the CA Secret's. */
-export async function readSupplied(kube: Pick<KubeClient, 'get'>, names: InstallNames): Promise<Certificates> {
+export async function readSupplied(kube: Pick<KubeClient, 'get'>, names: WebhookSite): Promise<Certificates> {
   const { secrets, serviceHost } = names;
   const secret = await kube.get(secretRef(names, 'certificate'));
   const serving = pairIn(secret);

@@ -1,7 +1,5 @@
 import { expiryOf, type KeyPair } from '@reeve/certificates';
-import type { InstallNames } from '@reeve/install';
-import { Mirror, type KubeClient } from '@reeve/kube';
-import type { Watcher } from '@reeve/machines';
+import { Mirror, type KubeClient, type Query, type WatchSink } from '@reeve/kube';
 import {
   duration,
   Listeners,
@@ -17,7 +15,7 @@ import {
 import { Handover } from './handover.ts';
 import { renewOwn } from './own.ts';
 import { isTrusted } from './registered-trust.ts';
-import { secretRef, type Certificates } from './secrets.ts';
+import { secretRef, type Certificates, type WebhookSite } from './secrets.ts';
 import { readSupplied } from './supplied.ts';
 
 const LIFETIME_RANGE = ['1m', '876000h'] as const;
@@ -34,8 +32,8 @@ export const certificateSettings = {
 
 export interface CertificateOptions {
   kube: KubeClient;
-  watch: Watcher;
-  names: InstallNames;
+  watch: (query: Query, sink: WatchSink, until: { signal: AbortSignal }) => void;
+  names: WebhookSite;
   settings: SettingsOf<typeof certificateSettings>;
 }
 

@@ -1,7 +1,17 @@
 import type { KubeObject, ObjectRef } from '@reeve/api';
 import { checkKeyPair, type KeyPair } from '@reeve/certificates';
-import type { InstallNames } from '@reeve/install';
 import { isJsonObject, type JsonObject } from '@reeve/json';
+
+/** The names that belong to one webhook server. An installation's own names are those of admission. */
+export interface WebhookSite {
+  install: string;
+  namespace: string;
+  service: string;
+  serviceHost: string;
+  secrets: { authority: string; certificate: string };
+  /** Those that call it. */
+  webhookConfigurations: Record<string, string>;
+}
 
 export interface Certificates {
   /** The CAs that the API server is told to trust, in PEM. */
@@ -9,7 +19,7 @@ export interface Certificates {
   serving: KeyPair;
 }
 
-export function secretRef({ namespace, secrets }: InstallNames, which: 'authority' | 'certificate'): ObjectRef {
+export function secretRef({ namespace, secrets }: WebhookSite, which: 'authority' | 'certificate'): ObjectRef {
   return { apiVersion: 'v1', kind: 'Secret', namespace, name: secrets[which] };
 }
 

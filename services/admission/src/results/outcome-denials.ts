@@ -1,7 +1,7 @@
 import { controllerOf, joinApiVersion } from '@reeve/api';
 import type { Denial } from '@reeve/denials';
 import { isJsonObject, type Json } from '@reeve/json';
-import type { Outcome } from './result-feed.ts';
+import type { Outcome } from '@reeve/webhooks';
 
 const MAX_CAUSES = 32;
 const MAX_MESSAGE_LENGTH = 1_024;

@@ -7,7 +7,7 @@ import { stream } from 'hono/streaming';
 import * as z from 'zod';
 import { FeedPlaces } from './access/feed-places.ts';
 import { Permissions } from './access/permissions.ts';
-import { Refusal } from './access/refusal.ts';
+import { Refusal } from '@reeve/callers';
 import type { Reviews } from './access/reviews.ts';
 import { proofSchema, SignIn } from './access/sign-in.ts';
 import { visibleTo, type Visible } from './access/visible.ts';

@@ -1,6 +1,6 @@
 import type { Identity } from '@reeve/kube';
 import * as z from 'zod';
-import { proveCertificate } from './access/certificate-proof.ts';
+import { proveCertificate } from '@reeve/callers';
 import type { Proof } from './access/sign-in.ts';
 
 const PATIENCE_MS = 15_000;

@@ -4,7 +4,7 @@ import { serveStatic } from '@hono/node-server/serve-static';
 import { messageOf, packagedFolder, type Runtime } from '@reeve/runtime';
 import { Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
-import { Refusal } from './access/refusal.ts';
+import { Refusal } from '@reeve/callers';
 
 const SELF = ["'self'"];
 const NONE = ["'none'"];

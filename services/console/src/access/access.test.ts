@@ -1,6 +1,6 @@
 import { createAuthority, issueCertificate } from '@reeve/certificates';
 import { describe, expect, test } from 'vitest';
-import { holderOfCertificate, proveCertificate } from './certificate-proof.ts';
+import { holderOfCertificate, proveCertificate } from '@reeve/callers';
 import { BUDGET, Permissions } from './permissions.ts';
 import { REVIEW_LIFE_MS, SignIn } from './sign-in.ts';
 

@@ -1,4 +1,4 @@
-import { Refusal } from './refusal.ts';
+import { Refusal } from '@reeve/callers';
 
 export const MAX_FEEDS = { inAll: 100, perUser: 10 };
 

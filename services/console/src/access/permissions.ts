@@ -1,8 +1,8 @@
+import { REVIEW_LIFE_MS } from '@reeve/callers';
 import { Slots } from '@reeve/runtime';
 import { LRUCache } from 'lru-cache';
 import { CLUSTER } from '../board/names.ts';
 import type { Reviews, User, Verb } from './reviews.ts';
-import { REVIEW_LIFE_MS } from './sign-in.ts';
 
 /** Where a user may do something. */
 export interface Grant {

@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
+import { holderOfCertificate, Refusal, REVIEW_LIFE_MS } from '@reeve/callers';
 import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
-import { holderOfCertificate } from './certificate-proof.ts';
-import { Refusal } from './refusal.ts';
 import type { Reviews, User } from './reviews.ts';
 
 const tokenSchema = z.string().min(1);
@@ -16,8 +15,6 @@ export type Proof = z.infer<typeof proofSchema>;
 /** A token is reviewed again and again, so that a pass ends with it. */
 type Holder = { token: string } | { user: User; until: number };
 
-/** How long an answer of the API server is believed. */
-export const REVIEW_LIFE_MS = 10_000;
 const PASS_PREFIX = 'reeve-pass.';
 
 const secret = (): string => randomBytes(24).toString('base64url');

@@ -1,4 +1,4 @@
-/** A request that the console turns down. The message is shown to the user. */
+/** A request that is turned down. The message is shown to the user. */
 export class Refusal extends Error {
   readonly status: 400 | 401 | 403 | 404 | 413 | 429;
 

@@ -10,23 +10,26 @@ export interface CertificateProof {
 
 const CLIENT_AUTH = '1.3.6.1.5.5.7.3.2';
 
-/** The prefix keeps a console from having anything else signed, such as a TLS handshake. */
-const signedText = (challenge: string): Buffer => Buffer.from(`reeve console sign-in\n${challenge}`);
+/** What a proof is good for. It is signed too, so that a server cannot have anything else signed, such as a TLS handshake. */
+export type Purpose = 'console sign-in' | 'constraints request';
+
+const signedText = (purpose: Purpose, challenge: string): Buffer => Buffer.from(`reeve ${purpose}\n${challenge}`);
 
 export function proveCertificate(
   { certificate, key }: { certificate: string; key: string },
   challenge: string,
+  purpose: Purpose = 'console sign-in',
 ): CertificateProof {
-  return { certificate, challenge, signature: sign(null, signedText(challenge), key).toString('base64') };
+  return { certificate, challenge, signature: sign(null, signedText(purpose, challenge), key).toString('base64') };
 }
 
 const isCurrent = ({ validFrom, validTo }: X509Certificate, now: number): boolean =>
   Date.parse(validFrom) <= now && now < Date.parse(validTo);
 
-function signedCertificate({ certificate, challenge, signature }: CertificateProof): X509Certificate | undefined {
+function signedCertificate({ certificate, challenge, signature }: CertificateProof, purpose: Purpose): X509Certificate | undefined {
   try {
     const parsed = new X509Certificate(certificate);
-    return verify(null, signedText(challenge), parsed.publicKey, Buffer.from(signature, 'base64')) ? parsed : undefined;
+    return verify(null, signedText(purpose, challenge), parsed.publicKey, Buffer.from(signature, 'base64')) ? parsed : undefined;
   } catch {
     return undefined;
   }
@@ -40,8 +43,9 @@ export function holderOfCertificate(
   proof: CertificateProof,
   authorities: string,
   now: number,
+  purpose: Purpose = 'console sign-in',
 ): { user: User; until: number } {
-  const certificate = signedCertificate(proof);
+  const certificate = signedCertificate(proof, purpose);
   if (!certificate) throw new Refusal(401, 'the signature was not made with the key of that certificate');
   const issued = (authorities.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [])
     .map((pem) => new X509Certificate(pem))

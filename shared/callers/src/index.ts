@@ -1,0 +1,4 @@
+export { Authenticator, credentialHeaders } from './bearer.ts';
+export { holderOfCertificate, proveCertificate, type CertificateProof } from './certificate-proof.ts';
+export { Refusal } from './refusal.ts';
+export { callerReviews, REVIEW_LIFE_MS, type CallerReviews, type User } from './reviews.ts';

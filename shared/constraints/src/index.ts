@@ -1,0 +1,30 @@
+export {
+  CONSTRAINT_SEVERITIES,
+  CONSTRAINT_TYPES,
+  EFFECTS,
+  isAtLeast,
+  worstFirst,
+  type AdapterName,
+  type Constraint,
+  type ConstraintType,
+  type Effect,
+  type QuotaFigure,
+  type Remediation,
+  type ResourceTarget,
+  type Severity,
+  type Source,
+  type Step,
+} from './constraint.ts';
+export { ConstraintIndex, type ConstraintChange, type ConstraintFilter } from './constraint-index.ts';
+export { controllerOf, topOwnerOf, type OwnerRef } from './owners.ts';
+export {
+  DETAIL_LEVELS,
+  REDACTED,
+  type AffectedWorkload,
+  type ConstraintRecord,
+  type DetailLevel,
+  type ShownConstraint,
+} from './privacy/shown-constraint.ts';
+export type { View, Viewer } from './privacy/view.ts';
+export type { Labels, Place, Reach, Subject } from './reach.ts';
+export { subjectOf, Workloads, type Workload } from './workloads.ts';

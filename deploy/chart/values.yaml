@@ -122,6 +122,16 @@ cleanup:
     requests: { cpu: 10m, memory: 128Mi }
     limits: { memory: 384Mi }
 
+# The standby keeps its own index, and answers queries too.
+constraints:
+  enabled: true
+  replicas: 2
+  httpPort: 8080
+  apiPort: 8090
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { cpu: 500m, memory: 512Mi }
+
 console:
   enabled: true
   replicas: 1
@@ -154,6 +164,10 @@ reportsController:
   rbac: { extraResources: [] }
 # It may delete only what is granted here, or by a labelled ClusterRole: see docs/cleanup.md.
 cleanupController:
+  serviceAccount: { annotations: {} }
+  rbac: { extraResources: [] }
+# It reads the policy kinds that it has adapters for. Any other must be granted here, or by a labelled ClusterRole.
+constraintsController:
   serviceAccount: { annotations: {} }
   rbac: { extraResources: [] }
 consoleController:
@@ -203,6 +217,8 @@ networkPolicies:
   metricsFrom: []
   # Empty means nowhere: kubectl port-forward needs no rule.
   consoleFrom: []
+  # Who may reach the constraints API, which asks every caller for a token. Empty is anyone.
+  constraintsFrom: []
 
 # Gives Reeve's API calls a priority level other than the one that all ServiceAccounts share.
 flowSchema:

@@ -1,6 +1,7 @@
 import { service as admission } from '@reeve/admission';
 import { service as cleanup } from '@reeve/cleanup';
 import { service as console } from '@reeve/console';
+import { service as constraints } from '@reeve/constraints-service';
 import { service as reconciler } from '@reeve/reconciler';
 import { service as reports } from '@reeve/reports-service';
 import type { SettingSpecs } from '@reeve/runtime';
@@ -13,5 +14,6 @@ export const SERVICES = {
   reconciler: { controller: 'background', settings: reconciler.settings },
   reports: { controller: 'reports', settings: reports.settings },
   cleanup: { controller: 'cleanup', settings: cleanup.settings },
+  constraints: { controller: 'constraints', settings: constraints.settings },
   console: { controller: 'console', settings: console.settings },
 } satisfies Record<string, { controller: string; settings: SettingSpecs }>;

@@ -21,7 +21,7 @@ const optionalName = z.string().regex(/^([a-z]([-a-z0-9]{0,61}[a-z0-9])?)?$/);
 /** The chart sets these itself, from values that also reach Services, probes, RBAC or NATS. */
 const WIRED = new Set([
   ...Object.keys({ ...installSettings, ...busSettings }),
-  ...['kubeconfig', 'listenHost', 'httpPort', 'webhookPort', 'consolePort'],
+  ...['kubeconfig', 'listenHost', 'httpPort', 'webhookPort', 'consolePort', 'apiPort', 'consoleServiceAccount'],
 ]);
 
 /** The program checks each setting's value, and refuses to start with a bad one. */
@@ -120,12 +120,14 @@ const values = section({
   reconciler: service('reconciler'),
   reports: service('reports'),
   cleanup: service('cleanup'),
+  constraints: service('constraints').extend({ apiPort: port }),
   console: service('console').extend({ consolePort: port }),
   all: workload,
   admissionController: controller,
   backgroundController: controller,
   reportsController: controller,
   cleanupController: controller,
+  constraintsController: controller,
   consoleController: controller,
   jobs: podSection,
   crds: section({ install: z.boolean() }),
@@ -146,6 +148,7 @@ const values = section({
     webhookFrom: kubernetesList,
     metricsFrom: kubernetesList,
     consoleFrom: kubernetesList,
+    constraintsFrom: kubernetesList,
   }),
   flowSchema: section({ enabled, priorityLevel: z.string().min(1), matchingPrecedence: count.min(2) }),
   monitoring: section({

@@ -38,6 +38,7 @@ The Deployments to run, as YAML: for each, its values, the services in it, its c
 {{- if .Values.all.enabled -}}
   {{- /* Admission knows the workers' writes by this ServiceAccount, so the shared process must run as it. */ -}}
   {{- $_ := set $merged "cleanupServiceAccount" (include "reeve.install" . | fromYaml).serviceAccounts.background -}}
+  {{- $_ := set $merged "consoleServiceAccount" (include "reeve.install" . | fromYaml).serviceAccounts.background -}}
   {{- $_ := set $workloads "all" (dict "values" .Values.all "services" (keys $services | sortAlpha) "controller" "background" "settings" $merged) -}}
 {{- end -}}
 {{- toYaml $workloads -}}

@@ -5,6 +5,7 @@
 {{- $admits := has "admission" $workload.services }}
 {{- $ports := dict "http" $pod.httpPort }}
 {{- if $admits }}{{ $_ := set $ports "webhook" $.Values.admission.webhookPort }}{{ end }}
+{{- if has "constraints" $workload.services }}{{ $_ := set $ports "api" $.Values.constraints.apiPort }}{{ end }}
 {{- if has "console" $workload.services }}{{ $_ := set $ports "console" $.Values.console.consolePort }}{{ end }}
 
 {{- $settings := $workload.settings }}

@@ -6,6 +6,10 @@
 {{- $onHostNetwork = or $onHostNetwork $workload.values.hostNetwork }}
 {{- $open := dict "http" $peers.metricsFrom }}
 {{- if has "admission" $workload.services }}{{ $_ := set $open "webhook" $peers.webhookFrom }}{{ end }}
+{{- if has "constraints" $workload.services }}
+{{- $own := dict "podSelector" (dict "matchLabels" (omit (include "reeve.selector" (list $ $name) | fromYaml) "app.kubernetes.io/component")) }}
+{{- $_ := set $open "api" (and $peers.constraintsFrom (append $peers.constraintsFrom $own)) }}
+{{- end }}
 {{- if and (has "console" $workload.services) $peers.consoleFrom }}{{ $_ := set $open "console" $peers.consoleFrom }}{{ end }}
 ---
 apiVersion: networking.k8s.io/v1
@@ -19,7 +23,7 @@ spec:
   policyTypes: [Ingress]
   ingress:
     {{- /* By number, since some network plugins do not resolve a port's name. */}}
-    {{- $numbers := dict "http" $workload.values.httpPort "webhook" $.Values.admission.webhookPort "console" $.Values.console.consolePort }}
+    {{- $numbers := dict "http" $workload.values.httpPort "webhook" $.Values.admission.webhookPort "console" $.Values.console.consolePort "api" $.Values.constraints.apiPort }}
     {{- range $port, $from := $open }}
     - ports: [{ port: {{ get $numbers $port }}, protocol: TCP }]
       {{- with $from }}

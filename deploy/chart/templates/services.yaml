@@ -11,6 +11,18 @@ spec:
   ports:
     - { name: https, port: 443, targetPort: webhook, protocol: TCP }
 {{- end }}
+{{- if .Values.constraints.enabled }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "reeve.metadata" (list . (printf "%s-constraints" .Values.installName) "constraints") | nindent 2 }}
+spec:
+  selector:
+    {{- include "reeve.selector" (list . (include "reeve.workloadOf" (list . "constraints"))) | nindent 4 }}
+  ports:
+    - { name: api, port: 8090, targetPort: api, protocol: TCP }
+{{- end }}
 {{- if .Values.console.enabled }}
 ---
 apiVersion: v1

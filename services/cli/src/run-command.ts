@@ -10,6 +10,7 @@ export const SERVICES: Record<string, () => Promise<{ service: Service }>> = {
   reconciler: () => import('@reeve/reconciler'),
   reports: () => import('@reeve/reports-service'),
   cleanup: () => import('@reeve/cleanup'),
+  constraints: () => import('@reeve/constraints-service'),
   console: () => import('@reeve/console'),
 };
 

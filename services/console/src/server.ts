@@ -1,10 +1,9 @@
-import { createServer, type Server } from 'node:http';
-import { getRequestListener } from '@hono/node-server';
+import type { Server } from 'node:http';
 import { serveStatic } from '@hono/node-server/serve-static';
+import { createAppServer, Refusal } from '@reeve/callers';
 import { messageOf, packagedFolder, type Runtime } from '@reeve/runtime';
 import { Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
-import { Refusal } from '@reeve/callers';
 
 const SELF = ["'self'"];
 const NONE = ["'none'"];
@@ -37,12 +36,5 @@ export function createConsoleServer(api: Hono, { log, metrics }: Runtime): Serve
       log.warn({ path: context.req.path, problem: messageOf(error) }, 'could not answer');
       return context.json({ error: 'the console cannot reach the API server or NATS: its log has the cause' }, 503);
     });
-  // Other services may share the process, so the global Request stays Node's. That cannot copy the adapter's stand-in,
-  // which the limit on bodies does to a chunked one.
-  const listener = getRequestListener(
-    ({ url, method, headers, body }, env) =>
-      app.fetch(new Request(url, { method, headers, body, duplex: 'half' }), env),
-    { overrideGlobalObjects: false },
-  );
-  return createServer((request, response) => void listener(request, response));
+  return createAppServer(app);
 }

@@ -10,6 +10,7 @@ import {
 } from './cel/policy-schemas.ts';
 import { celPolicyStatusSchema } from './cel/status-schema.ts';
 import { cleanupSpecSchema, cleanupStatusSchema } from './cleanup-policy-schema.ts';
+import { CONSTRAINT_PROFILE, constraintProfileSpecSchema, NOTIFICATION_POLICY, notificationPolicySpecSchema, REEVE_GROUP } from './constraint-schemas.ts';
 import { exceptionSpecSchema } from './exception-schema.ts';
 import { globalContextSpecSchema, globalContextStatusSchema } from './global-context-schema.ts';
 import { KINDS, type KnownKind } from './kinds.ts';
@@ -160,6 +161,32 @@ const EPHEMERAL_KINDS = [
   versions: ['v1'],
 }));
 
+const ownNaming = { group: REEVE_GROUP, versions: ['v1alpha1'], namespaced: false };
+const OWN_KINDS: [Naming, Definition][] = [
+  [
+    { ...ownNaming, ...CONSTRAINT_PROFILE, shortName: 'cp' },
+    {
+      description: 'Says that a kind holds constraints, or that it does not, and how to read it.',
+      spec: constraintProfileSpecSchema,
+      columns: [
+        column('Group', 'string', '.spec.gvr.group'),
+        column('Resource', 'string', '.spec.gvr.resource'),
+        column('Adapter', 'string', '.spec.adapter'),
+        column('Enabled', 'boolean', '.spec.enabled'),
+        AGE,
+      ],
+    },
+  ],
+  [
+    { ...ownNaming, ...NOTIFICATION_POLICY, shortName: 'np' },
+    {
+      description: 'Who is told how much about constraints, and through which channels.',
+      spec: notificationPolicySpecSchema,
+      columns: [column('Developers', 'string', '.spec.developerScope.maxDetailLevel'), AGE],
+    },
+  ],
+];
+
 function define(known: Naming, { description, spec, fields, status, columns }: Definition): KubeObject {
   const { group, kind, plural, shortName } = known;
   const envelope = z.object({ apiVersion: z.string(), kind: z.string(), metadata: z.object({}) }).partial();
@@ -180,7 +207,7 @@ function define(known: Naming, { description, spec, fields, status, columns }: D
         singular: kind.toLowerCase(),
         listKind: `${kind}List`,
         ...(shortName && { shortNames: [shortName] }),
-        ...(shortName && group !== REPORT_GROUP && { categories: ['kyverno'] }),
+        ...(shortName && group.endsWith('kyverno.io') && { categories: ['kyverno'] }),
       },
       versions: known.versions.map((name, index) => ({
         name,
@@ -194,7 +221,7 @@ function define(known: Naming, { description, spec, fields, status, columns }: D
   };
 }
 
-/** The CRDs of Kyverno's kinds and of the reports, generated from their schemas. */
+/** The CRDs of Kyverno's kinds, of the reports and of Reeve's own, generated from their schemas. */
 export function customResourceDefinitions(): KubeObject[] {
   const ofKyverno = KINDS.flatMap((known) => {
     const definition = DEFINITIONS[`${known.family}/${known.kind.replace(/^Namespaced/, '')}`];
@@ -204,5 +231,6 @@ export function customResourceDefinitions(): KubeObject[] {
     ...ofKyverno,
     ...REPORT_KINDS.map((naming) => define(naming, report)),
     ...EPHEMERAL_KINDS.map((naming) => define(naming, ephemeralReport)),
+    ...OWN_KINDS.map(([naming, definition]) => define(naming, definition)),
   ];
 }

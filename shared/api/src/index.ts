@@ -103,3 +103,15 @@ export {
   SEVERITIES,
 } from './policy-report-schema.ts';
 export { controllerOf, type OwnerReference } from './owner-reference.ts';
+export {
+  CONSTRAINT_PROFILE,
+  CONSTRAINT_SEVERITIES,
+  constraintProfileSpecSchema,
+  DETAIL_LEVELS,
+  NOTIFICATION_POLICY,
+  notificationPolicySpecSchema,
+  REEVE_GROUP,
+  type ConstraintProfileSpec,
+  type NotificationPolicySpec,
+  type NotificationScope,
+} from './constraint-schemas.ts';

@@ -1,3 +1,4 @@
+export { createAppServer } from './app-server.ts';
 export { Authenticator, credentialHeaders } from './bearer.ts';
 export { holderOfCertificate, proveCertificate, type CertificateProof } from './certificate-proof.ts';
 export { Refusal } from './refusal.ts';

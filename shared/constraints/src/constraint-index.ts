@@ -13,8 +13,14 @@ export interface ConstraintFilter {
   severity?: Severity;
 }
 
-/** `previous` is the record that an upsert replaces. */
-export type ConstraintChange = { type: 'upsert' | 'delete'; constraint: Constraint; previous?: Constraint };
+export interface ConstraintChange {
+  type: 'upsert' | 'delete';
+  constraint: Constraint;
+  /** The record that an upsert replaces. */
+  previous?: Constraint;
+  /** Nobody changed the source: its kind has begun or ceased to be watched, or is now read in another way. */
+  listed: boolean;
+}
 
 const NONE: readonly Constraint[] = [];
 const EVERYWHERE = '';
@@ -50,7 +56,7 @@ export class ConstraintIndex {
     return this.#bySource.get(objectKey(source)) ?? NONE;
   }
 
-  /** Those that exist, in no order. */
+  /** Those that exist and are not being deleted, in no order. */
   namespaces(): string[] {
     return [...this.#places.keys()];
   }
@@ -113,7 +119,7 @@ export class ConstraintIndex {
   }
 
   /** Replaces all of an object's records, so that none is left behind when a rule goes. */
-  replace(source: ObjectRef, records: readonly Constraint[]): void {
+  replace(source: ObjectRef, records: readonly Constraint[], listed = false): void {
     const key = objectKey(source);
     const before = new Map((this.#bySource.get(key) ?? NONE).map((each) => [each.uid, each]));
     if (before.size === 0 && records.length === 0) return;
@@ -124,9 +130,9 @@ export class ConstraintIndex {
     for (const constraint of records) {
       const previous = before.get(constraint.uid);
       before.delete(constraint.uid);
-      if (!previous || !isUnchanged(previous, constraint)) this.#listeners.tell({ type: 'upsert', constraint, previous });
+      if (!previous || !isUnchanged(previous, constraint)) this.#listeners.tell({ type: 'upsert', constraint, previous, listed });
     }
-    for (const constraint of before.values()) this.#listeners.tell({ type: 'delete', constraint });
+    for (const constraint of before.values()) this.#listeners.tell({ type: 'delete', constraint, listed });
   }
 
   #add(constraint: Constraint): void {

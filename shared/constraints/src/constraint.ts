@@ -1,4 +1,4 @@
-import type { LabelSelector } from '@reeve/api';
+import { CONSTRAINT_SEVERITIES, type LabelSelector } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import type { Reach } from './reach.ts';
 
@@ -28,8 +28,6 @@ export const EFFECTS = [
 ] as const;
 export type Effect = (typeof EFFECTS)[number];
 
-/** Worst first: can block now, may soon, and the rest. */
-export const CONSTRAINT_SEVERITIES = ['Critical', 'Warning', 'Info'] as const;
 export type Severity = (typeof CONSTRAINT_SEVERITIES)[number];
 
 export type AdapterName =

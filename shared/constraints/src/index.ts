@@ -1,5 +1,5 @@
+export { CONSTRAINT_SEVERITIES, DETAIL_LEVELS } from '@reeve/api';
 export {
-  CONSTRAINT_SEVERITIES,
   CONSTRAINT_TYPES,
   EFFECTS,
   isAtLeast,
@@ -16,9 +16,11 @@ export {
   type Step,
 } from './constraint.ts';
 export { ConstraintIndex, type ConstraintChange, type ConstraintFilter } from './constraint-index.ts';
+export { NotificationPolicies, type NotificationPolicy } from './notification-policies.ts';
+export { Grants } from './privacy/grants.ts';
+export { Privacy } from './privacy/privacy.ts';
 export { controllerOf, topOwnerOf, type OwnerRef } from './owners.ts';
 export {
-  DETAIL_LEVELS,
   REDACTED,
   type AffectedWorkload,
   type ConstraintRecord,

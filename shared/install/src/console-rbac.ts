@@ -4,6 +4,7 @@ import type { InstallNames } from './names.ts';
 import {
   allow,
   CLEANUP_POLICIES,
+  CLIENT_AUTHORITY,
   DELETING_POLICIES,
   kyvernoLeaseRule,
   REPORT_RESOURCES,
@@ -15,14 +16,6 @@ const RBAC = 'rbac.authorization.k8s.io';
 
 /** The console shows a request to whoever may `list` this in its trigger's namespace, and retries it for whoever may `update`. */
 export const CONSOLE_RESOURCE = { group: 'kyverno.io', resource: 'updaterequests' };
-
-/** Where the API server publishes the authority of client certificates. */
-export const CLIENT_AUTHORITY = {
-  apiVersion: 'v1',
-  kind: 'ConfigMap',
-  namespace: 'kube-system',
-  name: 'extension-apiserver-authentication',
-};
 
 export function consolePermissions({ pauses }: InstallNames): Permissions {
   const cluster: PolicyRule[] = [

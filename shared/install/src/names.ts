@@ -46,7 +46,7 @@ export interface InstallNames {
   metricPrefix: string;
   /** Holds the settings that apply live. */
   configMap: string;
-  serviceAccounts: { admission: string; background: string; reports: string; cleanup: string };
+  serviceAccounts: { admission: string; background: string; reports: string; cleanup: string; constraints: string };
   console: { serviceAccount: string; viewerRole: string; operatorRole: string };
   /** As it appears in an AdmissionReview. */
   backgroundUser: string;
@@ -70,12 +70,13 @@ export interface InstallNames {
   natsSecret: (user: NatsUser) => string;
   /** The NATS servers that come with the chart. The Secret has the keys `tls.crt`, `tls.key` and `ca.crt`. */
   nats: { service: string; host: string; peersService: string; peersHost: string; tlsSecret: string };
-  /** The ConfigMap that tells the CLI where NATS and the console are: see `parseEndpoint`. */
+  /** The ConfigMap that tells the CLI where NATS, the console and the constraints API are: see `parseEndpoint`. */
   endpoints: string;
   leases: {
     admission: string;
     admissionReplica: (identity: string) => string;
     cleanup: string;
+    constraints: string;
     reconciler: string;
     worker: (identity: string) => string;
     shard: (shard: number) => string;
@@ -109,6 +110,7 @@ export function installNames(
       background,
       reports: `${install}-reports-controller`,
       cleanup: settings.cleanupServiceAccount ?? `${install}-cleanup-controller`,
+      constraints: `${install}-constraints-controller`,
     },
     console: {
       serviceAccount: `${install}-console`,
@@ -147,6 +149,7 @@ export function installNames(
       admission: `${install}-admission-leader`,
       admissionReplica: (identity) => `${install}-admission-replica-${identity}`,
       cleanup: `${install}-cleanup-leader`,
+      constraints: `${install}-constraints-leader`,
       reconciler: `${install}-reconciler-leader`,
       worker: (identity) => `${install}-worker-${identity}`,
       shard: (shard) => `${install}-shard-${shard}`,

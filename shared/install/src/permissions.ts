@@ -1,4 +1,4 @@
-import { REPORT_GROUP } from '@reeve/api';
+import { CONSTRAINT_PROFILE, NOTIFICATION_POLICY, REEVE_GROUP, REPORT_GROUP } from '@reeve/api';
 import { KYVERNO_LEASES, type KyvernoController } from './kyverno-leases.ts';
 import type { InstallNames } from './names.ts';
 
@@ -33,6 +33,26 @@ export const CLEANUP_POLICIES = ['clustercleanuppolicies', 'cleanuppolicies'];
 export const DELETING_POLICIES = ['deletingpolicies', 'namespaceddeletingpolicies'];
 
 const statusOf = (plural: string): string => `${plural}/status`;
+
+/** Where the API server publishes the authority of client certificates. */
+export const CLIENT_AUTHORITY = {
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  namespace: 'kube-system',
+  name: 'extension-apiserver-authentication',
+};
+
+/** The groups in which constraints are looked for. A kind of any other group takes a labelled ClusterRole. */
+export const POLICY_GROUPS = [
+  'networking.k8s.io',
+  'policy.networking.k8s.io',
+  'policy',
+  'admissionregistration.k8s.io',
+  'cilium.io',
+  'constraints.gatekeeper.sh',
+  'security.istio.io',
+  'networking.istio.io',
+];
 
 export const REPORT_RESOURCES = ['policyreports', 'clusterpolicyreports'];
 export const WEBHOOK_RESOURCES = ['validatingwebhookconfigurations', 'mutatingwebhookconfigurations'];
@@ -105,6 +125,19 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         allow(READ, '', ['namespaces', 'configmaps']),
         allow(['create'], 'authorization.k8s.io', ['selfsubjectaccessreviews', 'selfsubjectrulesreviews']),
         allow(['create'], 'events.k8s.io', ['events']),
+      ],
+      own: [leases],
+    },
+    constraints: {
+      cluster: [
+        ...policies,
+        definitions,
+        { apiGroups: POLICY_GROUPS, resources: ['*'], verbs: READ },
+        allow(READ, REEVE_GROUP, [CONSTRAINT_PROFILE.plural, NOTIFICATION_POLICY.plural]),
+        allow(READ, 'rbac.authorization.k8s.io', ['rolebindings', 'clusterrolebindings']),
+        allow(READ, 'scheduling.k8s.io', ['priorityclasses']),
+        allow(['create'], 'authentication.k8s.io', ['tokenreviews']),
+        allow(['create'], 'authorization.k8s.io', ['subjectaccessreviews']),
       ],
       own: [leases],
     },

@@ -2,13 +2,14 @@ import { NATS_USERS, type InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
 import type { LocalStack } from '@reeve/local-stack';
 import { FIELD_MANAGER } from './install.ts';
+import type { ServiceUrls } from './services.ts';
 
 /** Stores what the chart would, so that the CLI finds this stack from a kubeconfig alone. */
 export async function publishAccess(
   kube: KubeClient,
   names: InstallNames,
   stack: Pick<LocalStack, 'natsUrl'>,
-  consoleUrl?: string,
+  urls?: ServiceUrls,
 ): Promise<void> {
   const { namespace } = names;
   const secrets = NATS_USERS.map((user) => ({
@@ -21,7 +22,7 @@ export async function publishAccess(
     apiVersion: 'v1',
     kind: 'ConfigMap',
     metadata: { namespace, name: names.endpoints },
-    data: { nats: `nats://${new URL(stack.natsUrl('reader')).host}`, console: consoleUrl },
+    data: { nats: `nats://${new URL(stack.natsUrl('reader')).host}`, ...urls },
   };
   await Promise.all([...secrets, endpoints].map((object) => kube.apply(object, FIELD_MANAGER)));
 }

@@ -69,12 +69,12 @@ async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSig
   const kube = cluster.kube.within({ signal });
 
   console.log(
-    `Starting admission, the reconciler, reports, cleanup, the console and ${options.workers} worker${options.workers === 1 ? '' : 's'}`,
+    `Starting admission, the reconciler, reports, cleanup, constraints, the console and ${options.workers} worker${options.workers === 1 ? '' : 's'}`,
   );
   await install(kube, names, signal);
   await admitToConsole(kube, names, stack.guest.user);
-  const consoleUrl = await startServices(stack, kube, names, options);
-  await publishAccess(kube, names, stack, consoleUrl);
+  const urls = await startServices(stack, kube, names, options);
+  await publishAccess(kube, names, stack, urls);
   await awaitRoles(kube, names, options, signal);
 
   const url = stack.natsUrl('admin');
@@ -86,11 +86,11 @@ async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSig
     lifetime.onEnd(() => bus.close());
     hint = `get networkpolicies,resourcequotas,secrets -n ${await demonstrate(kube, bus, policies, signal)}`;
   }
-  await stack.publish({ nats: { url }, console: consoleUrl });
+  await stack.publish({ nats: { url }, console: urls.console });
   console.log(`
 Reeve is ready. This link opens the console, signed in:
 
-  ${consoleUrl}/#token=${stack.guest.token}
+  ${urls.console}/#token=${stack.guest.token}
 
 In another terminal:
 

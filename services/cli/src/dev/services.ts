@@ -7,6 +7,8 @@ import { tokenFor, webhookHost } from './install.ts';
 /** The file with which this program was started. */
 const ENTRY = process.argv[1] ?? '';
 
+export type ServiceUrls = { console: string; constraints: string };
+
 interface Launch {
   name: string;
   service: string;
@@ -26,24 +28,27 @@ function launchesFor({ workers, replicas }: DevOptions, names: InstallNames): La
     ...several('reconciler', background, replicas),
     ...several('reports', names.serviceAccounts.reports, replicas),
     ...several('cleanup', names.serviceAccounts.cleanup, replicas),
+    ...several('constraints', names.serviceAccounts.constraints, replicas),
     ...several('console', names.console.serviceAccount, 1),
     ...several('worker', background, workers),
   ];
 }
 
-/** Runs each service as its own process, under its own ServiceAccount. Resolves when all are ready, with the console's URL. */
+/** Runs each service as its own process, under its own ServiceAccount. Resolves when all are ready, with the URLs of the console and of the constraints API. */
 export async function startServices(
   stack: LocalStack,
   kube: KubeClient,
   names: InstallNames,
   options: DevOptions,
-): Promise<string> {
+): Promise<ServiceUrls> {
   const consolePort = await stack.freePort();
+  const firstApiPort = await stack.freePort();
   const webhookReplicas: WebhookReplica[] = [];
   async function launch({ name, service, account }: Launch): Promise<void> {
     const token = await tokenFor(kube, names.namespace, account);
     const httpPort = await stack.freePort();
     const webhookPort = service === 'admission' ? await stack.freePort() : undefined;
+    const apiPort = name === 'constraints' || service !== 'constraints' ? firstApiPort : await stack.freePort();
     const http = `http://127.0.0.1:${httpPort}`;
     const env = {
       REEVE_ENABLE_POLICY_EXCEPTION: 'true',
@@ -55,9 +60,14 @@ export async function startServices(
       REEVE_LISTEN_HOST: '127.0.0.1',
       REEVE_HTTP_PORT: String(httpPort),
       REEVE_CONSOLE_PORT: String(consolePort),
+      REEVE_API_PORT: String(apiPort),
       REEVE_WEBHOOK_PORT: webhookPort?.toString(),
     };
-    const addresses = webhookPort ? { http, webhook: `https://127.0.0.1:${webhookPort}` } : { http };
+    const addresses = {
+      http,
+      ...(webhookPort && { webhook: `https://127.0.0.1:${webhookPort}` }),
+      ...(service === 'constraints' && { api: `http://127.0.0.1:${apiPort}` }),
+    };
     if (webhookPort) {
       webhookReplicas.push({ port: webhookPort, readyUrl: `${http}/readyz` });
       stack.routeWebhook(webhookHost(names), webhookReplicas);
@@ -66,5 +76,5 @@ export async function startServices(
     await stack.waitUntilReady(name, `${http}/readyz`);
   }
   await Promise.all(launchesFor(options, names).map(launch));
-  return `http://127.0.0.1:${consolePort}`;
+  return { console: `http://127.0.0.1:${consolePort}`, constraints: `http://127.0.0.1:${firstApiPort}` };
 }

@@ -1,8 +1,8 @@
 import { createAuthority, issueCertificate } from '@reeve/certificates';
 import { describe, expect, test } from 'vitest';
-import { holderOfCertificate, proveCertificate } from '@reeve/callers';
+import { holderOfCertificate, proveCertificate, REVIEW_LIFE_MS } from '@reeve/callers';
 import { BUDGET, Permissions } from './permissions.ts';
-import { REVIEW_LIFE_MS, SignIn } from './sign-in.ts';
+import { SignIn } from './sign-in.ts';
 
 const lifetimeMs = 3_600_000;
 const authority = await createAuthority({ commonName: 'clients', lifetimeMs: 2 * lifetimeMs });

@@ -1,4 +1,4 @@
-import type { LabelSelector } from '@reeve/api';
+import type { DETAIL_LEVELS, LabelSelector } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import type {
   ConstraintType,
@@ -10,7 +10,6 @@ import type {
   Source,
 } from '../constraint.ts';
 
-export const DETAIL_LEVELS = ['summary', 'detailed', 'full'] as const;
 export type DetailLevel = (typeof DETAIL_LEVELS)[number];
 
 /** Stands in for a name that the reader may not see. */

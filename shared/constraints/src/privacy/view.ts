@@ -1,4 +1,5 @@
 import type { User } from '@reeve/callers';
+import type { Access } from '@reeve/kube';
 import type { Constraint } from '../constraint.ts';
 import type { DetailLevel, ShownConstraint } from './shown-constraint.ts';
 
@@ -26,6 +27,8 @@ export interface Viewer {
   enterAll(): Promise<View[]>;
   /** Whether the caller belongs in every namespace, and so may know figures about the whole cluster. */
   seesEverywhere(): Promise<boolean>;
-  /** Those of these records whose sources the caller may read, whichever namespace they are in. */
-  showReadable(constraints: readonly Constraint[]): Promise<ShownConstraint[]>;
+  /** A SubjectAccessReview, remembered for some seconds. */
+  may(access: Access): Promise<boolean>;
+  /** Those of these records whose sources the caller may read, without workloads. They need belong nowhere. */
+  showReadable(constraints: readonly Constraint[], namespace?: string): Promise<ShownConstraint[]>;
 }

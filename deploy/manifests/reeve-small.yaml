@@ -41,6 +41,8 @@ rules:
       - clusterpolicyreports.wgpolicyk8s.io
       - ephemeralreports.reports.kyverno.io
       - clusterephemeralreports.reports.kyverno.io
+      - constraintprofiles.reeve.dev
+      - notificationpolicies.reeve.dev
     resources:
       - customresourcedefinitions
     verbs:
@@ -196,6 +198,9 @@ spec:
     - Ingress
   ingress:
     - ports:
+        - port: 8090
+          protocol: TCP
+    - ports:
         - port: 8080
           protocol: TCP
     - ports:
@@ -308,6 +313,16 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve-constraints-controller
+  namespace: reeve
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  labels:
     app.kubernetes.io/component: background-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -360,6 +375,7 @@ metadata:
     app.kubernetes.io/component: endpoints
 data:
   nats: service/reeve-nats:4222
+  constraints: service/reeve-constraints:8090
   console: service/reeve-console:8000
 ---
 apiVersion: v1
@@ -777,6 +793,126 @@ rules:
 aggregationRule:
   clusterRoleSelectors:
     - matchLabels:
+        rbac.kyverno.io/aggregate-to-constraints-controller: 'true'
+    - matchLabels:
+        app.kubernetes.io/component: constraints-controller
+        app.kubernetes.io/instance: reeve
+        app.kubernetes.io/part-of: reeve
+    - matchLabels:
+        app.kubernetes.io/component: constraints-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+  name: reeve:constraints-controller
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:constraints-controller:core
+rules:
+  - apiGroups:
+      - kyverno.io
+    resources:
+      - clusterpolicies
+      - policies
+      - clustercleanuppolicies
+      - cleanuppolicies
+      - policyexceptions
+      - globalcontextentries
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - validatingpolicies
+      - namespacedvalidatingpolicies
+      - mutatingpolicies
+      - namespacedmutatingpolicies
+      - generatingpolicies
+      - namespacedgeneratingpolicies
+      - deletingpolicies
+      - namespaceddeletingpolicies
+      - policyexceptions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - networking.k8s.io
+      - policy.networking.k8s.io
+      - policy
+      - admissionregistration.k8s.io
+      - cilium.io
+      - constraints.gatekeeper.sh
+      - security.istio.io
+      - networking.istio.io
+    resources:
+      - '*'
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - reeve.dev
+    resources:
+      - constraintprofiles
+      - notificationpolicies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - rolebindings
+      - clusterrolebindings
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - scheduling.k8s.io
+    resources:
+      - priorityclasses
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - authentication.k8s.io
+    resources:
+      - tokenreviews
+    verbs:
+      - create
+  - apiGroups:
+      - authorization.k8s.io
+    resources:
+      - subjectaccessreviews
+    verbs:
+      - create
+---
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
         rbac.kyverno.io/aggregate-to-background-controller: 'true'
     - matchLabels:
         app.kubernetes.io/component: background-controller
@@ -1155,6 +1291,40 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:constraints-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: reeve:constraints-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-background-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:constraints-controller:view
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: view
+subjects:
+  - kind: ServiceAccount
+    name: reeve-background-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
     app.kubernetes.io/component: background-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -1282,6 +1452,28 @@ metadata:
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
   name: reeve:cleanup-controller
+  namespace: reeve
+rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:constraints-controller
   namespace: reeve
 rules:
   - apiGroups:
@@ -1472,6 +1664,24 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:constraints-controller
+  namespace: reeve
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: reeve:constraints-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-background-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
     app.kubernetes.io/component: background-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -1566,6 +1776,26 @@ spec:
     - name: https
       port: 443
       targetPort: webhook
+      protocol: TCP
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: reeve-constraints
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: constraints
+spec:
+  selector:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: all
+  ports:
+    - name: api
+      port: 8090
+      targetPort: api
       protocol: TCP
 ---
 apiVersion: v1
@@ -1686,10 +1916,14 @@ spec:
             - run
             - all
           env:
+            - name: REEVE_API_PORT
+              value: '8090'
             - name: REEVE_CLEANUP_SERVICE_ACCOUNT
               value: reeve-background-controller
             - name: REEVE_CONSOLE_PORT
               value: '8000'
+            - name: REEVE_CONSOLE_SERVICE_ACCOUNT
+              value: reeve-background-controller
             - name: REEVE_HTTP_PORT
               value: '8080'
             - name: REEVE_INSTALL_NAME
@@ -1719,6 +1953,9 @@ spec:
             - name: REEVE_WEBHOOK_PORT
               value: '9443'
           ports:
+            - name: api
+              containerPort: 8090
+              protocol: TCP
             - name: console
               containerPort: 8000
               protocol: TCP

@@ -41,6 +41,8 @@ rules:
       - clusterpolicyreports.wgpolicyk8s.io
       - ephemeralreports.reports.kyverno.io
       - clusterephemeralreports.reports.kyverno.io
+      - constraintprofiles.reeve.dev
+      - notificationpolicies.reeve.dev
     resources:
       - customresourcedefinitions
     verbs:
@@ -249,6 +251,31 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
+  name: reeve-constraints
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: constraints
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: reeve
+      app.kubernetes.io/instance: reeve
+      app.kubernetes.io/component: constraints
+  policyTypes:
+    - Ingress
+  ingress:
+    - ports:
+        - port: 8090
+          protocol: TCP
+    - ports:
+        - port: 8080
+          protocol: TCP
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
   name: reeve-reconciler
   namespace: reeve
   labels:
@@ -405,6 +432,24 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
+  name: reeve-constraints
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: constraints
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: reeve
+      app.kubernetes.io/instance: reeve
+      app.kubernetes.io/component: constraints
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
   name: reeve-reconciler
   namespace: reeve
   labels:
@@ -508,6 +553,16 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve-constraints-controller
+  namespace: reeve
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  labels:
     app.kubernetes.io/component: background-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -560,6 +615,7 @@ metadata:
     app.kubernetes.io/component: endpoints
 data:
   nats: service/reeve-nats:4222
+  constraints: service/reeve-constraints:8090
   console: service/reeve-console:8000
 ---
 apiVersion: v1
@@ -993,6 +1049,126 @@ rules:
 aggregationRule:
   clusterRoleSelectors:
     - matchLabels:
+        rbac.kyverno.io/aggregate-to-constraints-controller: 'true'
+    - matchLabels:
+        app.kubernetes.io/component: constraints-controller
+        app.kubernetes.io/instance: reeve
+        app.kubernetes.io/part-of: reeve
+    - matchLabels:
+        app.kubernetes.io/component: constraints-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+  name: reeve:constraints-controller
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:constraints-controller:core
+rules:
+  - apiGroups:
+      - kyverno.io
+    resources:
+      - clusterpolicies
+      - policies
+      - clustercleanuppolicies
+      - cleanuppolicies
+      - policyexceptions
+      - globalcontextentries
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - policies.kyverno.io
+    resources:
+      - validatingpolicies
+      - namespacedvalidatingpolicies
+      - mutatingpolicies
+      - namespacedmutatingpolicies
+      - generatingpolicies
+      - namespacedgeneratingpolicies
+      - deletingpolicies
+      - namespaceddeletingpolicies
+      - policyexceptions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - networking.k8s.io
+      - policy.networking.k8s.io
+      - policy
+      - admissionregistration.k8s.io
+      - cilium.io
+      - constraints.gatekeeper.sh
+      - security.istio.io
+      - networking.istio.io
+    resources:
+      - '*'
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - reeve.dev
+    resources:
+      - constraintprofiles
+      - notificationpolicies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - rolebindings
+      - clusterrolebindings
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - scheduling.k8s.io
+    resources:
+      - priorityclasses
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - authentication.k8s.io
+    resources:
+      - tokenreviews
+    verbs:
+      - create
+  - apiGroups:
+      - authorization.k8s.io
+    resources:
+      - subjectaccessreviews
+    verbs:
+      - create
+---
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
         rbac.kyverno.io/aggregate-to-background-controller: 'true'
     - matchLabels:
         app.kubernetes.io/component: background-controller
@@ -1365,6 +1541,40 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:constraints-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: reeve:constraints-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-constraints-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:constraints-controller:view
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: view
+subjects:
+  - kind: ServiceAccount
+    name: reeve-constraints-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
     app.kubernetes.io/component: background-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -1492,6 +1702,28 @@ metadata:
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
   name: reeve:cleanup-controller
+  namespace: reeve
+rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:constraints-controller
   namespace: reeve
 rules:
   - apiGroups:
@@ -1679,6 +1911,24 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   labels:
+    app.kubernetes.io/component: constraints-controller
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/part-of: reeve
+  name: reeve:constraints-controller
+  namespace: reeve
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: reeve:constraints-controller
+subjects:
+  - kind: ServiceAccount
+    name: reeve-constraints-controller
+    namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
     app.kubernetes.io/component: background-controller
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/part-of: reeve
@@ -1778,6 +2028,26 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
+  name: reeve-constraints
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: constraints
+spec:
+  selector:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: constraints
+  ports:
+    - name: api
+      port: 8090
+      targetPort: api
+      protocol: TCP
+---
+apiVersion: v1
+kind: Service
+metadata:
   name: reeve-console
   namespace: reeve
   labels:
@@ -1858,6 +2128,29 @@ spec:
     app.kubernetes.io/name: reeve
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/component: console
+  ports:
+    - name: metrics
+      port: 8080
+      targetPort: http
+      protocol: TCP
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: reeve-constraints-metrics
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: constraints
+    reeve.io/metrics: 'true'
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: constraints
   ports:
     - name: metrics
       port: 8080
@@ -2320,6 +2613,145 @@ spec:
               - key: ca.crt
                 path: ca.crt
             secretName: reeve-nats-console
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: reeve-constraints
+  namespace: reeve
+  labels:
+    app.kubernetes.io/name: reeve
+    app.kubernetes.io/instance: reeve
+    app.kubernetes.io/component: constraints
+spec:
+  replicas: 2
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: reeve
+      app.kubernetes.io/instance: reeve
+      app.kubernetes.io/component: constraints
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: constraints
+        app.kubernetes.io/instance: reeve
+        app.kubernetes.io/name: reeve
+    spec:
+      serviceAccountName: reeve-constraints-controller
+      terminationGracePeriodSeconds: 30
+      enableServiceLinks: false
+      securityContext:
+        fsGroup: 1000
+        runAsGroup: 1000
+        runAsNonRoot: true
+        runAsUser: 1000
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: reeve
+              app.kubernetes.io/instance: reeve
+              app.kubernetes.io/component: constraints
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: reeve
+              app.kubernetes.io/instance: reeve
+              app.kubernetes.io/component: constraints
+      containers:
+        - name: reeve
+          image: localhost/reeve:0.1.0
+          imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop:
+                - ALL
+          resources:
+            limits:
+              cpu: 500m
+              memory: 512Mi
+            requests:
+              cpu: 100m
+              memory: 256Mi
+          args:
+            - run
+            - constraints
+          env:
+            - name: REEVE_API_PORT
+              value: '8090'
+            - name: REEVE_HTTP_PORT
+              value: '8080'
+            - name: REEVE_INSTALL_NAME
+              value: reeve
+            - name: REEVE_LISTEN_HOST
+              value: ''
+            - name: REEVE_NAMESPACE
+              value: reeve
+            - name: REEVE_NATS_CA_FILE
+              value: /etc/reeve/nats/ca.crt
+            - name: REEVE_NATS_PASSWORD
+              valueFrom:
+                secretKeyRef:
+                  key: password
+                  name: reeve-nats-constraints
+            - name: REEVE_NATS_REPLICAS
+              value: '3'
+            - name: REEVE_NATS_URL
+              value: tls://reeve-nats.reeve.svc:4222
+            - name: REEVE_NATS_USER
+              valueFrom:
+                secretKeyRef:
+                  key: user
+                  name: reeve-nats-constraints
+          ports:
+            - name: api
+              containerPort: 8090
+              protocol: TCP
+            - name: http
+              containerPort: 8080
+              protocol: TCP
+          startupProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 5
+            timeoutSeconds: 5
+          volumeMounts:
+            - mountPath: /etc/reeve/nats
+              name: nats-ca
+              readOnly: true
+      volumes:
+        - name: nats-ca
+          secret:
+            items:
+              - key: ca.crt
+                path: ca.crt
+            secretName: reeve-nats-constraints
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -220,6 +220,40 @@ services:
       - apiCallTokenFile
       - protectManagedResources
       - ttlReconciliationInterval
+  constraints:
+    controller: constraints
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - configMapName
+      - backgroundServiceAccount
+      - cleanupServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
+      - natsUrl
+      - natsUser
+      - natsPassword
+      - natsCaFile
+      - natsReplicas
+      - enablePolicyException
+      - exceptionNamespace
+      - apiPort
+      - consoleServiceAccount
+      - rescanInterval
+      - additionalPolicyGroups
+      - additionalNameHints
+      - checkCrdAnnotations
+      - maxWorkloads
   console:
     controller: console
     settings:
@@ -251,6 +285,7 @@ serviceAccounts:
   background: __BACKGROUND_SERVICE_ACCOUNT__
   reports: __INSTALL__-reports-controller
   cleanup: __INSTALL__-cleanup-controller
+  constraints: __INSTALL__-constraints-controller
   console: __INSTALL__-console
 webhookService: __SERVICE_NAME__
 webhookOwner:
@@ -1183,6 +1218,203 @@ rbac:
   - apiVersion: v1
     kind: ServiceAccount
     metadata:
+      name: __INSTALL__-constraints-controller
+      namespace: __NAMESPACE__
+      labels:
+        app.kubernetes.io/component: constraints-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      labels:
+        app.kubernetes.io/component: constraints-controller
+        app.kubernetes.io/instance: __INSTALL__
+      name: __INSTALL__:constraints-controller
+    aggregationRule:
+      clusterRoleSelectors:
+        - matchLabels:
+            rbac.kyverno.io/aggregate-to-constraints-controller: 'true'
+        - matchLabels:
+            app.kubernetes.io/component: constraints-controller
+            app.kubernetes.io/instance: __INSTALL__
+            app.kubernetes.io/part-of: __INSTALL__
+        - matchLabels:
+            app.kubernetes.io/component: constraints-controller
+            app.kubernetes.io/instance: kyverno
+            app.kubernetes.io/part-of: kyverno
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      labels:
+        app.kubernetes.io/component: constraints-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:constraints-controller:core
+    rules:
+      - apiGroups:
+          - kyverno.io
+        resources:
+          - clusterpolicies
+          - policies
+          - clustercleanuppolicies
+          - cleanuppolicies
+          - policyexceptions
+          - globalcontextentries
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - policies.kyverno.io
+        resources:
+          - validatingpolicies
+          - namespacedvalidatingpolicies
+          - mutatingpolicies
+          - namespacedmutatingpolicies
+          - generatingpolicies
+          - namespacedgeneratingpolicies
+          - deletingpolicies
+          - namespaceddeletingpolicies
+          - policyexceptions
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - apiextensions.k8s.io
+        resources:
+          - customresourcedefinitions
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - networking.k8s.io
+          - policy.networking.k8s.io
+          - policy
+          - admissionregistration.k8s.io
+          - cilium.io
+          - constraints.gatekeeper.sh
+          - security.istio.io
+          - networking.istio.io
+        resources:
+          - '*'
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - reeve.dev
+        resources:
+          - constraintprofiles
+          - notificationpolicies
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - rbac.authorization.k8s.io
+        resources:
+          - rolebindings
+          - clusterrolebindings
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - scheduling.k8s.io
+        resources:
+          - priorityclasses
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - authentication.k8s.io
+        resources:
+          - tokenreviews
+        verbs:
+          - create
+      - apiGroups:
+          - authorization.k8s.io
+        resources:
+          - subjectaccessreviews
+        verbs:
+          - create
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata:
+      labels:
+        app.kubernetes.io/component: constraints-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:constraints-controller
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: ClusterRole
+      name: __INSTALL__:constraints-controller
+    subjects:
+      - kind: ServiceAccount
+        name: __INSTALL__-constraints-controller
+        namespace: __NAMESPACE__
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata:
+      labels:
+        app.kubernetes.io/component: constraints-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:constraints-controller:view
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: ClusterRole
+      name: view
+    subjects:
+      - kind: ServiceAccount
+        name: __INSTALL__-constraints-controller
+        namespace: __NAMESPACE__
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata:
+      labels:
+        app.kubernetes.io/component: constraints-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:constraints-controller
+      namespace: __NAMESPACE__
+    rules:
+      - apiGroups:
+          - coordination.k8s.io
+        resources:
+          - leases
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - delete
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: RoleBinding
+    metadata:
+      labels:
+        app.kubernetes.io/component: constraints-controller
+        app.kubernetes.io/instance: __INSTALL__
+        app.kubernetes.io/part-of: __INSTALL__
+      name: __INSTALL__:constraints-controller
+      namespace: __NAMESPACE__
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: Role
+      name: __INSTALL__:constraints-controller
+    subjects:
+      - kind: ServiceAccount
+        name: __INSTALL__-constraints-controller
+        namespace: __NAMESPACE__
+  - apiVersion: v1
+    kind: ServiceAccount
+    metadata:
       name: __BACKGROUND_SERVICE_ACCOUNT__
       namespace: __NAMESPACE__
       labels:
@@ -1717,6 +1949,8 @@ jobs:
               - clusterpolicyreports.wgpolicyk8s.io
               - ephemeralreports.reports.kyverno.io
               - clusterephemeralreports.reports.kyverno.io
+              - constraintprofiles.reeve.dev
+              - notificationpolicies.reeve.dev
       - apiVersion: rbac.authorization.k8s.io/v1
         kind: ClusterRoleBinding
         metadata:

@@ -37,5 +37,16 @@ export async function loadReplica(settings: Settings, runtime: Runtime): Promise
   const reviewing = kube.withOwnBudget();
   const grants = new Grants(callerReviews(reviewing), reviewing);
   const privacy = new Privacy({ index, workloads, notificationPolicies, grants });
-  return { ...cluster, settings, bus, index, workloads, privacy, notificationPolicies, policies, configuration, denials };
+  return {
+    ...cluster,
+    settings,
+    bus,
+    index,
+    workloads,
+    privacy,
+    notificationPolicies,
+    policies,
+    configuration,
+    denials,
+  };
 }

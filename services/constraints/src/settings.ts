@@ -15,7 +15,10 @@ export const settings = {
   ...busSettings,
   ...exceptionSettings,
   apiPort: integer(8090, [0, 65_535], 'Port of the constraints API and of MCP'),
-  consoleServiceAccount: text('name', 'The ServiceAccount that may ask on behalf of others; INSTALL-console if left out'),
+  consoleServiceAccount: text(
+    'name',
+    'The ServiceAccount that may ask on behalf of others; INSTALL-console if left out',
+  ),
   rescanInterval: duration('5m', 'How often to look for policy kinds, besides when a CRD comes or goes'),
   additionalPolicyGroups: words('More API groups whose kinds all hold constraints'),
   additionalNameHints: words("More words that, in a custom kind's plural name, mark it as holding constraints"),

@@ -10,7 +10,13 @@ import {
 } from './cel/policy-schemas.ts';
 import { celPolicyStatusSchema } from './cel/status-schema.ts';
 import { cleanupSpecSchema, cleanupStatusSchema } from './cleanup-policy-schema.ts';
-import { CONSTRAINT_PROFILE, constraintProfileSpecSchema, NOTIFICATION_POLICY, notificationPolicySpecSchema, REEVE_GROUP } from './constraint-schemas.ts';
+import {
+  CONSTRAINT_PROFILE,
+  constraintProfileSpecSchema,
+  NOTIFICATION_POLICY,
+  notificationPolicySpecSchema,
+  REEVE_GROUP,
+} from './constraint-schemas.ts';
 import { exceptionSpecSchema } from './exception-schema.ts';
 import { globalContextSpecSchema, globalContextStatusSchema } from './global-context-schema.ts';
 import { KINDS, type KnownKind } from './kinds.ts';

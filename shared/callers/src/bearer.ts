@@ -29,7 +29,9 @@ function unpack<T>(text: string, schema: z.ZodType<T>, what: string): T {
 export function credentialHeaders({ token, certificate, key }: Identity, onBehalfOf?: User): Record<string, string> {
   const now = new Date().toISOString();
   const bearer =
-    certificate && key ? PROOF_PREFIX + pack(proveCertificate({ certificate, key }, now, 'constraints request')) : token;
+    certificate && key
+      ? PROOF_PREFIX + pack(proveCertificate({ certificate, key }, now, 'constraints request'))
+      : token;
   if (!bearer) throw new Error("the kubeconfig's user has neither a token nor a client certificate");
   return { authorization: `Bearer ${bearer}`, ...(onBehalfOf && { [DELEGATION_HEADER]: pack(onBehalfOf) }) };
 }

@@ -26,10 +26,15 @@ export function proveCertificate(
 const isCurrent = ({ validFrom, validTo }: X509Certificate, now: number): boolean =>
   Date.parse(validFrom) <= now && now < Date.parse(validTo);
 
-function signedCertificate({ certificate, challenge, signature }: CertificateProof, purpose: Purpose): X509Certificate | undefined {
+function signedCertificate(
+  { certificate, challenge, signature }: CertificateProof,
+  purpose: Purpose,
+): X509Certificate | undefined {
   try {
     const parsed = new X509Certificate(certificate);
-    return verify(null, signedText(purpose, challenge), parsed.publicKey, Buffer.from(signature, 'base64')) ? parsed : undefined;
+    return verify(null, signedText(purpose, challenge), parsed.publicKey, Buffer.from(signature, 'base64'))
+      ? parsed
+      : undefined;
   } catch {
     return undefined;
   }

@@ -130,7 +130,8 @@ export class ConstraintIndex {
     for (const constraint of records) {
       const previous = before.get(constraint.uid);
       before.delete(constraint.uid);
-      if (!previous || !isUnchanged(previous, constraint)) this.#listeners.tell({ type: 'upsert', constraint, previous, listed });
+      if (!previous || !isUnchanged(previous, constraint))
+        this.#listeners.tell({ type: 'upsert', constraint, previous, listed });
     }
     for (const constraint of before.values()) this.#listeners.tell({ type: 'delete', constraint, listed });
   }

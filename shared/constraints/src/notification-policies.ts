@@ -1,4 +1,9 @@
-import { NOTIFICATION_POLICY, notificationPolicySpecSchema, REEVE_GROUP, type NotificationPolicySpec } from '@reeve/api';
+import {
+  NOTIFICATION_POLICY,
+  notificationPolicySpecSchema,
+  REEVE_GROUP,
+  type NotificationPolicySpec,
+} from '@reeve/api';
 import { Mirror } from '@reeve/kube';
 import { Listeners } from '@reeve/runtime';
 

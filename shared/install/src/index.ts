@@ -1,6 +1,13 @@
 export { CONSOLE_RESOURCE, consolePermissions } from './console-rbac.ts';
 export { installNames, installSettings, LEASE_ROLE_LABEL, protectionSettings, type InstallNames } from './names.ts';
-export { aggregationLabel, CLIENT_AUTHORITY, POLICY_GROUPS, permissionsOf, type Controller, type PolicyRule } from './permissions.ts';
+export {
+  aggregationLabel,
+  CLIENT_AUTHORITY,
+  POLICY_GROUPS,
+  permissionsOf,
+  type Controller,
+  type PolicyRule,
+} from './permissions.ts';
 export { rbacObjects } from './rbac-objects.ts';
 export { parseEndpoint, type Endpoint, type EndpointName } from './endpoints.ts';
 export { NATS_USERS, natsPermissions, type NatsUser, type SubjectPermissions } from './nats-users.ts';

@@ -8,7 +8,13 @@ const stackFileSchema = z.object({
   nats: z.object({ url: z.url() }).optional(),
   console: z.url().optional(),
   processes: z.array(
-    z.object({ name: z.string(), pid: z.int().positive(), http: z.url().optional(), webhook: z.url().optional() }),
+    z.object({
+      name: z.string(),
+      pid: z.int().positive(),
+      http: z.url().optional(),
+      webhook: z.url().optional(),
+      api: z.url().optional(),
+    }),
   ),
 });
 

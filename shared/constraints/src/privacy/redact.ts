@@ -2,12 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Constraint, ConstraintType } from '../constraint.ts';
 import type { Workload } from '../workloads.ts';
 import { remediationOf } from './remediation.ts';
-import {
-  MAX_AFFECTED_WORKLOADS,
-  REDACTED,
-  type ConstraintRecord,
-  type ShownConstraint,
-} from './shown-constraint.ts';
+import { MAX_AFFECTED_WORKLOADS, REDACTED, type ConstraintRecord, type ShownConstraint } from './shown-constraint.ts';
 import type { Sight } from './sight.ts';
 
 const STOCK_SENTENCES: Record<ConstraintType, string> = {
@@ -36,7 +31,13 @@ const opaque = (uid: string): string => createHash('sha256').update(uid).digest(
 function fromSource(constraint: Constraint, sight: Sight): Partial<ConstraintRecord> {
   const { affectedNamespaces, namespaceSelector, workloadSelector, resourceTargets } = constraint;
   const facts = Object.entries(constraint.details).filter(([key]) => sight.ports || !/ports$/i.test(key));
-  return { affectedNamespaces, namespaceSelector, workloadSelector, resourceTargets, details: Object.fromEntries(facts) };
+  return {
+    affectedNamespaces,
+    namespaceSelector,
+    workloadSelector,
+    resourceTargets,
+    details: Object.fromEntries(facts),
+  };
 }
 
 /** The one place where a `ShownConstraint` is made. It copies what `sight` allows, so a new field is hidden until it is added here. */
@@ -47,7 +48,10 @@ export function redact(
 ): ShownConstraint {
   const constraintType = sight.type ? constraint.constraintType : 'Unknown';
   const isTold = sight.level !== 'summary';
-  const sentences = [isTold ? constraint.summary : STOCK_SENTENCES[constraintType], sight.source && constraint.particulars];
+  const sentences = [
+    isTold ? constraint.summary : STOCK_SENTENCES[constraintType],
+    sight.source && constraint.particulars,
+  ];
   const matchReason = constraint.reach.selects ? 'selected' : 'in the namespace';
   const record: Omit<ConstraintRecord, 'remediation'> = {
     uid: sight.name ? constraint.uid : opaque(constraint.uid),
@@ -60,7 +64,9 @@ export function redact(
     source: sourceOf(constraint, sight),
     summary: sentences.filter(Boolean).join(' '),
     contact: sight.contact,
-    affectedWorkloads: workloads.slice(0, MAX_AFFECTED_WORKLOADS).map(({ kind, name }) => ({ kind, name, matchReason })),
+    affectedWorkloads: workloads
+      .slice(0, MAX_AFFECTED_WORKLOADS)
+      .map(({ kind, name }) => ({ kind, name, matchReason })),
     affectedWorkloadCount: workloads.length,
     metrics: sight.quota ? constraint.metrics : undefined,
     ports: sight.ports ? constraint.ports : undefined,

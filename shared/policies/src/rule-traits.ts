@@ -61,7 +61,9 @@ export function runsWithoutRequest(rule: Rule): boolean {
   const { matcher, reads } = rule;
   const hasStandIn =
     (rule.name === '' && coversExisting(rule)) || reads.request.every(([field]) => field === 'operation');
-  return matchesStoredObjects(rule) && matcher.operations.includes('CREATE') && !matcher.readsUser && hasStandIn;
+  // A MutatingPolicy takes an existing object for an UPDATE too.
+  const matchesExisting = matcher.operations.includes('CREATE') || exceptsTargets(rule);
+  return matchesStoredObjects(rule) && matchesExisting && !matcher.readsUser && hasStandIn;
 }
 
 /** Whether ticks and changes of the policy look for triggers of this rule. */

@@ -1,19 +1,22 @@
 import { parseConfiguration } from '@reeve/configuration';
 import { expect, test } from 'vitest';
-import { Scene } from '../scene.test-support.ts';
+import { Scene, TRIGGER } from '../scene.test-support.ts';
+import { rulesForExisting } from '../select/existing.ts';
+import { Screening } from '../select/screening.ts';
 
 const [FIRST, SECOND] = ['ConfigMap team/first', 'ConfigMap team/second'];
-const rulesFor = (resource) => ({
-  resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], resources: [resource], operations: ['CREATE'] }],
+const rulesFor = (resource, operation = 'CREATE') => ({
+  resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], resources: [resource], operations: [operation] }],
 });
 const expression = 'Object{metadata: Object.metadata{labels: {"seen": "yes"}}}';
 
-function sceneOf() {
+function sceneOf(fields = {}) {
   const spec = {
     evaluation: { mutateExisting: { enabled: true } },
     matchConstraints: rulesFor('pods'),
     targetMatchConstraints: rulesFor('configmaps'),
     mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression } }],
+    ...fields,
   };
   const scene = new Scene(null, spec, 'MutatingPolicy');
   for (const target of [FIRST, SECOND]) scene.cluster.put(target, { data: { name: target } });
@@ -41,4 +44,15 @@ test('a resource filter hides a target', async () => {
   const scene = sceneOf();
   scene.configuration = parseConfiguration({ resourceFilters: '[ConfigMap,team,first]' });
   expect(await scene.admit()).toEqual([`mutate ${SECOND}`]);
+});
+
+test('a target expression runs for existing triggers, though the policy names UPDATE alone', async () => {
+  const scene = sceneOf({
+    matchConstraints: rulesFor('pods', 'UPDATE'),
+    targetMatchConstraints: { expression: 'resource.Get("v1", "configmaps", "team", "first")' },
+  });
+  const screening = new Screening(scene.cluster, [], () => undefined);
+  const pass = { screening, policyChanged: true, configuration: { current: scene.configuration } };
+  const rules = await rulesForExisting(scene.policy, scene.cluster.find(TRIGGER), pass);
+  expect(await scene.sync({ rules })).toEqual([`mutate ${FIRST}`]);
 });

@@ -131,3 +131,21 @@ test('with a target expression, existing triggers run when the policy changes', 
   const [{ action }] = rulesOf(naming('team', 'b'));
   expect([action.existing, action.onChangeOnly, action.scan]).toEqual([true, true, undefined]);
 });
+
+test('a policy that names no targets patches only the objects that meet its matchConditions', async () => {
+  const spec = {
+    matchConstraints: rulesFor(['pods', 'configmaps']),
+    targetMatchConstraints: undefined,
+    // It is false of a, and cannot be evaluated for c.
+    matchConditions: named("object.kind == 'Pod' || object.metadata.name != 'a' && object.data.kept == 'yes'"),
+  };
+  const { verdicts, errors } = await run(spec);
+  expect([verdicts.map(({ target }) => target.metadata.name), errors]).toEqual([['web', 'b'], []]);
+
+  const { scan } = rulesOf(spec).at(-1).action;
+  const ticked = OBJECTS.slice(2, 5).map((target) => [
+    scan.conditions(inputOf(target), cluster()).status,
+    scan.action.evaluate(inputOf(target), cluster()).value.targets.length,
+  ]);
+  expect(ticked).toEqual([['skip', 0], ['pass', 1], ['error', 0]]);
+});

@@ -14,13 +14,14 @@ import type {
 } from '../../rule.ts';
 import type { Activation } from '../activation.ts';
 import { compileConditions } from '../conditions.ts';
-import { compileSetting } from '../rule-setting.ts';
+import { compileSetting, type CelSetting } from '../rule-setting.ts';
 import { isPolicyError, type Scope } from '../scope.ts';
 import { compilePolicyPatcher, failureOf, type MutatingSpec } from './policy-patcher.ts';
 import { compileTargetExpression, compileTargetRules, type Target, type TargetRules } from './targets.ts';
 
 type Occasion = { trigger: RuleInput; lookups: Lookups; waivers?: readonly Waiver[] };
-type Judge = (target: Target, occasion: Occasion) => Eventually<TargetVerdict>;
+/** `undefined` for an object that is no target after all. */
+type Judge = (target: Target, occasion: Occasion) => Eventually<TargetVerdict | undefined>;
 
 export function namesTargets({ targetMatchConstraints: targets }: MutatingSpec): boolean {
   return Boolean(targets?.expression || targets?.resourceRules?.length);
@@ -31,11 +32,15 @@ function asRequested<TInput extends RuleInput>(input: TInput): TInput {
   return input.request ? input : { ...input, request: { operation: 'UPDATE' } };
 }
 
-/** `object` is the target, while `request` stays the trigger's. The trigger's `matchConditions` are not asked again. */
-function compileJudge(spec: MutatingSpec, scope: Scope): Judge {
+/**
+ * `object` is the target, while `request` stays the trigger's. A policy that names no targets patches what it matches,
+ * so each of those must meet its `matchConditions` too.
+ */
+function compileJudge(spec: MutatingSpec, { scope, unmet }: CelSetting): Judge {
   const applies = compileConditions(spec.targetMatchConditions, scope.at('targetMatchConditions'));
   const patch = compilePolicyPatcher(spec, scope);
-  const judge = (activation: Activation, target: Target): TargetVerdict => {
+  const judge = (activation: Activation, target: Target): TargetVerdict | undefined => {
+    if (!namesTargets(spec) && unmet(activation)) return undefined;
     try {
       if (!applies(activation)) return { status: 'skip', message: 'skip', target: target.object };
       const { object, properties } = patch(activation, target);
@@ -73,7 +78,7 @@ function collect(
   return after(judged, () => ({ status: 'pass', value }));
 }
 
-function screened(judge: Judge, target: Target, occasion: Occasion, screen?: TargetScreen): Eventually<TargetVerdict> {
+function screened(judge: Judge, target: Target, occasion: Occasion, screen?: TargetScreen): ReturnType<Judge> {
   if (!screen) return judge(target, occasion);
   const request = { operation: 'UPDATE', userInfo: occasion.trigger.request?.userInfo } as const;
   return after(screen({ ...target, request }), (screening) => {
@@ -84,19 +89,19 @@ function screened(judge: Judge, target: Target, occasion: Occasion, screen?: Tar
 }
 
 /** What a tick runs on each target. The target stands in for the trigger. */
-function scanRule(spec: MutatingSpec, rules: TargetRules, judge: Judge): Rule<MutateExistingAction> {
+function scanRule(spec: MutatingSpec, rules: TargetRules, judge: Judge, conditions: Rule['conditions']): Rule<MutateExistingAction> {
   // Expressions that were written for a trigger of another kind fail without it. A real fault shows when one comes.
   const expectsTrigger = namesTargets(spec) && spec.evaluation?.admission?.enabled !== false;
   const evaluate: MutateExistingAction['evaluate'] = (input, lookups, waivers) =>
     collect([input as Target], rules, (target) =>
       after(judge(target, { trigger: asRequested(input), lookups, waivers }), (verdict) =>
-        expectsTrigger && verdict.status === 'error' ? { ...verdict, status: 'skip' } : verdict,
+        expectsTrigger && verdict?.status === 'error' ? { ...verdict, status: 'skip' } : verdict,
       ),
     );
   return {
     name: 'targets',
     matcher: rules.matcher,
-    conditions: () => ({ status: 'pass', value: true }),
+    conditions: namesTargets(spec) ? () => ({ status: 'pass', value: true }) : conditions,
     action: { type: 'mutateExisting', existing: true, evaluate },
     reads: { object: [[]], request: [] },
     skipBackgroundRequests: true,
@@ -114,7 +119,9 @@ export function compileMutateExisting(spec: MutatingSpec, root: Scope): Rule<Mut
       ? compileTargetExpression(expression, scope.at('targetMatchConstraints', 'expression'))
       : rules.candidates,
   );
-  const judge = compileJudge(spec, scope);
+  const judge = compileJudge(spec, setting);
+  const holds = setting.guarded<true>(() => true);
+  const conditions: Rule['conditions'] = (input, lookups, waivers) => holds(asRequested(input), lookups, waivers);
 
   const evaluate: MutateExistingAction['evaluate'] = (input, lookups, waivers, screen) => {
     const trigger = asRequested(input);
@@ -128,10 +135,10 @@ export function compileMutateExisting(spec: MutatingSpec, root: Scope): Rule<Mut
   };
   const ticks = expression
     ? { existing: true, onChangeOnly: true }
-    : { existing: false, scan: scanRule(spec, rules, judge) };
+    : { existing: false, scan: scanRule(spec, rules, judge, conditions) };
   const rule = setting.rule<MutateExistingAction>(
     { type: 'mutateExisting', evaluate, ...ticks },
     { skipBackgroundRequests: spec.evaluation?.skipBackgroundRequests },
   );
-  return { ...rule, conditions: (input, lookups, waivers) => rule.conditions(asRequested(input), lookups, waivers) };
+  return { ...rule, conditions };
 }

@@ -12,7 +12,7 @@ import {
 import { TICK_SUBJECT, type RequestStore } from '@reeve/requests';
 import { keepTrying, messageOf, pause, repeat, type Lifetime, type Runtime } from '@reeve/runtime';
 import { onExceptionLifted, onPolicyDue } from './policy-changes.ts';
-import { PolicyHistory } from './policy-history.ts';
+import { historyBucket, PolicyHistory } from './policy-history.ts';
 import { PolicyQueue } from './policy-queue.ts';
 import { RequestPublisher } from './request-publisher.ts';
 import { runPass } from './run-pass.ts';
@@ -44,7 +44,7 @@ export function lead(term: Lifetime, options: LeaderOptions, runtime: Runtime): 
   const { kube, store, policies, settings } = options;
   const { log, metrics } = runtime;
   const { signal } = term;
-  const history = new PolicyHistory(store.bus, settings.natsReplicas);
+  const history = new PolicyHistory(historyBucket(store.bus, settings.natsReplicas));
   for (const policy of policies.all()) history.observe(policy);
   policies.subscribe((policy) => policy && history.observe(policy), signal);
 
@@ -92,7 +92,8 @@ export function lead(term: Lifetime, options: LeaderOptions, runtime: Runtime): 
       policies.all().flatMap(({ compiled }) => (compiled ? [outputKindsOf(compiled, kube.discovery)] : [])),
     );
     if (tracker.synced) tracker.dropUnusedWatches(kinds.flat());
-    await Promise.all([store.results.compact(), store.failures.compact(), history.compact()]);
+    const exists = (key: string): boolean => policies.get(key) !== undefined;
+    await Promise.all([store.results.compact(), store.failures.compact(), history.compact(exists)]);
   }
 
   async function work(): Promise<void> {

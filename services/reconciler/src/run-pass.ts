@@ -1,4 +1,4 @@
-import { findTriggers, needsAttention, outputKindsOf, type Search, type Wanted } from '@reeve/background';
+import { findTriggers, needsAttention, outputKindsOf, UnlistedKindError, type Search, type Wanted } from '@reeve/background';
 import type { PolicyCache } from '@reeve/policies';
 import { requestKey, splitSubject, subjectFilter, type RequestStore } from '@reeve/requests';
 import { pause, type Logger } from '@reeve/runtime';
@@ -54,11 +54,16 @@ export async function runPass(key: string, options: PassOptions, signal: AbortSi
   const errors: unknown[] = [];
   const onUnevaluated = (objects: number): void =>
     options.log.info({ policy: policy?.ref, objects }, 'conditions cannot be evaluated');
-  const search = { ...options, kube, policyChanged: cause === 'sync', onUnevaluated };
+  const unreached = history.unreached(key);
+  const changeIsOpen = cause === 'sync' || unreached !== undefined;
+  const owesChange = (kind: string): boolean => cause === 'sync' || (unreached?.includes(kind) ?? false);
+  const search = { ...options, kube, owesChange, takesOver: changeIsOpen, onUnevaluated };
   if (policy) for await (const wanted of findTriggers(policy, search, errors)) await publish(wanted);
   const known = tracker.index.ofPolicy(key).filter((pair) => needsAttention(pair, policy));
   await publish(known.map((pair) => ({ ...pair, rules: [] })));
-  // The change has reached every trigger that can be listed. Further tries, for the rest, must not repeat it.
-  await (stored || known.length > 0 ? history.save(key, stored ?? GONE) : history.forget(key));
+  // The change has reached every trigger that can be listed. Further tries bring it to the rest, and to those alone.
+  const unlisted = errors.flatMap((error) => (error instanceof UnlistedKindError ? error.kind : []));
+  const rest = changeIsOpen && errors.length > 0 ? unlisted.filter(owesChange) : undefined;
+  await (stored || known.length > 0 ? history.save(key, stored ?? GONE, rest) : history.forget(key));
   if (errors.length > 0) throw new AggregateError(errors);
 }

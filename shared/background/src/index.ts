@@ -1,7 +1,7 @@
 export type { Written } from './apply-plan.ts';
 export { carryOut, type Run } from './carry-out.ts';
 export { Fights } from './fights.ts';
-export { ORIGIN_ANNOTATION, originOf, POLICY_LABEL, type Claim } from './outputs/origin.ts';
+export { ANY_OUTPUT, ORIGIN_ANNOTATION, originOf, type Claim } from './outputs/origin.ts';
 export { contentOf, released } from './outputs/output-form.ts';
 export { PolicySource } from './policy-source.ts';
 export { admittedInput, changesNothing, workFor, type AdmittedWork } from './select/admitted.ts';
@@ -11,5 +11,5 @@ export { explain } from './write-errors.ts';
 export { Rehearsal, type Cause, type Change } from './rehearsal/rehearsal.ts';
 export { rehearsePass, type PolicyEdit, type Records, type Remark, type Stage } from './rehearsal/rehearse-pass.ts';
 export { claimOf, needsAttention, stateRequest, type Wanted } from './select/state-request.ts';
-export { findTriggers, listableKinds, outputKindsOf, type Search } from './select/trigger-search.ts';
+export { findTriggers, listableKinds, outputKindsOf, UnlistedKindError, type Search } from './select/trigger-search.ts';
 export type { RunAccount } from './run-account.ts';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { copyFile, cp, mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { KINDS } from '@reeve/api';
-import { POLICY_LABEL } from '@reeve/background';
+import { ANY_OUTPUT } from '@reeve/background';
 import { run, type Ran } from '../../harness/commands.ts';
 import { CONFIG_MAP, namespace, SECRET } from '../../harness/objects.ts';
 import { until } from '../../harness/until.ts';
@@ -64,10 +64,9 @@ export class ChainsawStack {
   async removeLeftovers(): Promise<void> {
     const { kube } = this.#stack;
     const policies = KINDS.filter(({ role, family }) => role === 'policy' && family !== 'native');
-    const selector = { matchExpressions: [{ key: POLICY_LABEL, operator: 'Exists' as const }] };
     const queries = [
       ...policies.map(({ apiVersion, kind }) => ({ apiVersion, kind })),
-      ...[SECRET, CONFIG_MAP].map((kind) => ({ ...kind, selector })),
+      ...[SECRET, CONFIG_MAP].map((kind) => ({ ...kind, selector: ANY_OUTPUT })),
     ];
     for (const object of (await Promise.all(queries.map((query) => kube.list(query)))).flat())
       await kube.delete({ ...object, metadata: { ...object.metadata, resourceVersion: undefined } });

@@ -1,12 +1,11 @@
 import type { KindRef } from '@reeve/api';
-import { POLICY_LABEL } from '@reeve/background';
+import { ANY_OUTPUT } from '@reeve/background';
 import { PermittedKinds, type KubeClient } from '@reeve/kube';
 
 const KEEPING_IN_STEP = ['list', 'watch', 'create', 'update'];
 
 async function hasOutputs(kube: KubeClient, { apiVersion, kind }: KindRef): Promise<boolean> {
-  const selector = { matchExpressions: [{ key: POLICY_LABEL, operator: 'Exists' as const }] };
-  for await (const { items } of kube.pages({ apiVersion, kind, selector, metadataOnly: true }))
+  for await (const { items } of kube.pages({ apiVersion, kind, selector: ANY_OUTPUT, metadataOnly: true }))
     if (items.length > 0) return true;
   return false;
 }

@@ -1,5 +1,5 @@
 import { kindKey, type KindRef, type ObjectRef } from '@reeve/api';
-import { POLICY_LABEL } from '@reeve/background';
+import { ANY_OUTPUT } from '@reeve/background';
 import type { Watcher } from '@reeve/machines';
 import { policyToken, type RequestStore } from '@reeve/requests';
 import { Wakeup } from '@reeve/runtime';
@@ -52,7 +52,7 @@ export class Tracker {
     const common = { watch, query: { metadataOnly: true }, onListed: () => suspect(index.all()) };
     const outputs = new KindWatches<OutputView>({
       ...common,
-      query: { selector: { matchExpressions: [{ key: POLICY_LABEL, operator: 'Exists' }] } },
+      query: { selector: ANY_OUTPUT },
       project: viewOutput,
       onChange: (_kind, _key, current, previous) => suspect(index.replaceOutput(current, previous)),
     });

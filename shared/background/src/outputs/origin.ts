@@ -5,7 +5,9 @@ import { FORMAT, objectRefSchema, policyRefSchema, policyToken } from '@reeve/re
 import * as z from 'zod';
 
 export const ORIGIN_ANNOTATION = 'reeve.io/origin';
-export const POLICY_LABEL = 'generate.kyverno.io/policy-name';
+const POLICY_LABEL = 'generate.kyverno.io/policy-name';
+/** Selects the outputs of every policy. */
+export const ANY_OUTPUT: LabelSelector = { matchExpressions: [{ key: POLICY_LABEL, operator: 'Exists' }] };
 const PREFIX = 'generate.kyverno.io/';
 export const TRIGGER_UID_LABEL = `${PREFIX}trigger-uid`;
 export const MANAGED_BY = 'app.kubernetes.io/managed-by';

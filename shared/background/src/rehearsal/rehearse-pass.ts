@@ -5,7 +5,7 @@ import { onePerKind, type KubeClient } from '@reeve/kube';
 import { isGenerateRule, isNewVersion, type PolicyCache, type StoredPolicy } from '@reeve/policies';
 import { policyToken, requestKey, type InstallKey, type Result, type UpdateRequest } from '@reeve/requests';
 import { carryOut } from '../carry-out.ts';
-import { originOf, POLICY_LABEL } from '../outputs/origin.ts';
+import { ANY_OUTPUT, originOf } from '../outputs/origin.ts';
 import { PolicySource } from '../policy-source.ts';
 import type { TickScope } from '../select/existing.ts';
 import { needsAttention, stateRequest, type EarlierWork, type Wanted } from '../select/state-request.ts';
@@ -59,10 +59,7 @@ async function readEarlierWork(edit: PolicyEdit, { results }: Records, kube: Kub
 
   const versions = [edit.stored, edit.next].flatMap((version) => version?.compiled ?? []);
   const kinds = (await Promise.all(versions.map((version) => outputKindsOf(version, kube.discovery)))).flat();
-  const query = {
-    selector: { matchExpressions: [{ key: POLICY_LABEL, operator: 'Exists' as const }] },
-    metadataOnly: true,
-  };
+  const query = { selector: ANY_OUTPUT, metadataOnly: true };
   for (const { apiVersion, kind } of onePerKind(kinds)) {
     for (const output of await kube.list({ apiVersion, kind, namespace: edit.ref.namespace, ...query })) {
       const claims = originOf(output)?.claims ?? [];
@@ -95,7 +92,7 @@ async function requestsFor(edit: PolicyEdit, records: Records, stage: Stage): Pr
     kube: stage.kube,
     scope: stage,
     policies: stage.policies,
-    policyChanged,
+    owesChange: () => policyChanged,
     takesOver: true,
     onUnevaluated,
   };

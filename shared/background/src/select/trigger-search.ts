@@ -4,7 +4,7 @@ import type { ApiResource, Discovery, KubeClient } from '@reeve/kube';
 import { servedKinds } from '@reeve/lookups';
 import { backgroundRules, isGenerateRule, isTicked, tracksOutputs, type PolicyCache } from '@reeve/policies';
 import { explain } from '../write-errors.ts';
-import { rulesForExisting, type TickScope } from './existing.ts';
+import { rulesForExisting, type Pass, type TickScope } from './existing.ts';
 import { findInheritance } from './inheritance.ts';
 import { Screening } from './screening.ts';
 import { snapshotOf } from './snapshot.ts';
@@ -33,13 +33,23 @@ export async function listableKinds(
   return [...new Map(listable.map(({ apiVersion, kind }) => [`${apiVersion}/${kind}`, { apiVersion, kind }])).values()];
 }
 
+export class UnlistedKindError extends Error {
+  readonly kind: string;
+
+  constructor(kind: string, cause: unknown) {
+    super(`cannot list ${kind}: ${explain(cause)}`, { cause });
+    this.kind = kind;
+  }
+}
+
 export interface Search {
   kube: KubeClient;
   scope: TickScope;
   policies: Pick<PolicyCache, 'exceptions'>;
-  policyChanged?: boolean;
-  /** Whether to look for outputs that Kyverno has left. A policy's first pass must, and counts as a change of it. */
-  takesOver?: boolean;
+  /** Whether the policy's last change has yet to reach the triggers of a kind, which is given by its `kindKey`. */
+  owesChange: (kind: string) => boolean;
+  /** Whether to look for outputs that Kyverno has left. A policy's first pass must. */
+  takesOver: boolean;
   /** Hears for how many objects conditions could not be evaluated, if for any. */
   onUnevaluated: (count: number) => void;
 }
@@ -50,18 +60,17 @@ export interface Search {
  */
 export async function* findTriggers(
   policy: CompiledPolicy,
-  { kube, scope, policies, policyChanged, takesOver = policyChanged, onUnevaluated }: Search,
+  { kube, scope, policies, owesChange, takesOver, onUnevaluated }: Search,
   errors: unknown[],
 ): AsyncGenerator<Wanted[]> {
   let unevaluated = 0;
   const screening = new Screening(kube, policies.exceptions, () => unevaluated++);
   const inherits = takesOver ? await findInheritance(policy, kube, errors) : undefined;
-  const pass = { ...scope, screening, policyChanged, inherits };
   const ticked = backgroundRules(policy).filter(isTicked);
   const metadataOnly = ticked.every(
     (rule) => rule.reads.object.every(([field]) => field === 'metadata') && !screening.hasExceptions(policy, rule),
   );
-  const select = async (objects: KubeObject[], at: number): Promise<Wanted[]> => {
+  const select = async (objects: KubeObject[], at: number, pass: Pass): Promise<Wanted[]> => {
     const wanted: Wanted[] = [];
     for (const object of objects) {
       const rules = await rulesForExisting(policy, object, pass);
@@ -78,12 +87,13 @@ export async function* findTriggers(
   };
   for (const kind of await listableKinds(policy, ticked, kube.discovery)) {
     const listedAt = Date.now();
+    const pass = { ...scope, screening, inherits, policyChanged: owesChange(kindKey(kind)) };
     try {
       for await (const { items } of kube.pages({ ...kind, namespace: policy.ref.namespace, metadataOnly })) {
-        yield await select(items, listedAt);
+        yield await select(items, listedAt, pass);
       }
     } catch (cause) {
-      errors.push(new Error(`cannot list ${kindKey(kind)}: ${explain(cause)}`, { cause }));
+      errors.push(new UnlistedKindError(kindKey(kind), cause));
     }
   }
   if (unevaluated > 0) onUnevaluated(unevaluated);

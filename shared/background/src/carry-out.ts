@@ -15,6 +15,7 @@ import { planRequest } from './plan/plan-request.ts';
 import type { Plan } from './plan/plan.ts';
 import type { PolicySource } from './policy-source.ts';
 import { accountOf, describeFailure, type RunAccount } from './run-account.ts';
+import { findHeirs } from './select/heirs.ts';
 import { explain, isConflict, isImmutableField, isMissingNamespace } from './write-errors.ts';
 
 export interface Run {
@@ -104,7 +105,8 @@ function failureOf(errors: Applied['errors']): RunError {
 }
 
 async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot'> {
-  const { request, kube, policies, key, signal, configuration } = run;
+  const { kube, policies, key, signal, configuration } = run;
+  let { request } = run;
   let policy = await policies.current(kube, request.policy);
   const stored = hasNoRecord(run, policy) ? undefined : await run.results.get(requestKey(request));
   let previous = stored;
@@ -112,6 +114,7 @@ async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot
 
   for (let round = 1; ; round++) {
     let definition: Promise<string | undefined> | undefined;
+    const reader = new ClusterReader({ ...run.sources, kube, configuration }, secrets);
     const plan = await planRequest({
       request,
       policy,
@@ -123,7 +126,7 @@ async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot
       key,
       secrets,
       applied: run.applied,
-      reader: new ClusterReader({ ...run.sources, kube, configuration }, secrets),
+      reader,
       definition: () => (definition ??= policies.definition(kube, request.policy, policy)),
       isLive: (claim) => policies.isLive(claim),
     });
@@ -132,6 +135,15 @@ async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot
     if (!sameVersion(live, policy)) {
       policy = live;
       continue;
+    }
+    const trigger = givesUpOutputs(plan) && plan.trigger.uid ? await reader.getStored(request.trigger) : undefined;
+    if (policy && typeof trigger === 'object') {
+      const judged = [...request.rules, ...(previous?.rules.map(({ rule }) => rule) ?? [])];
+      const heirs = await findHeirs(policy, trigger, { kube, configuration, exceptions: policies.exceptions, judged });
+      if (heirs.length > 0) {
+        request = { ...request, rules: [...request.rules, ...heirs] };
+        continue;
+      }
     }
 
     const applied = await applyPlan(plan, run);

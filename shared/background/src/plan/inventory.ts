@@ -37,8 +37,8 @@ export async function readInventory({ request, previous, reader }: PlanInput): P
   for (const [key, { output }] of remembered) refs.set(key, output);
 
   const holdings: Holding[] = [];
-  for (const [key, ref] of refs) {
-    const live = await reader.getStored(ref);
+  const found = await Promise.all([...refs].map(async ([key, ref]) => ({ key, live: await reader.getStored(ref) })));
+  for (const { key, live } of found) {
     if (live === undefined || live === 'kind is gone') continue;
     const entry = remembered.get(key);
     const known = entry?.output.uid === live.metadata.uid ? entry : undefined;

@@ -3,6 +3,7 @@ import { selectsKind, type RuleInput } from '@reeve/engine';
 import { inputOf } from '@reeve/lookups';
 import { isSynchronised, readsRequest, runsWithoutRequest, tracksOutputs, type BackgroundRule } from '@reeve/policies';
 import { coarsen, requestKey, type RuleResult } from '@reeve/requests';
+import { metOnlyAbsence } from '../cluster/cluster-reader.ts';
 import { evaluateRule, NO_FINDING, type Finding } from './evaluate-rule.ts';
 import { asRequestFields, requestFieldsFor, requestPathsOf } from './event-data.ts';
 import type { PlanInput, RulePlan } from './plan.ts';
@@ -51,6 +52,8 @@ interface Occasion {
   request?: RuleResult['request'];
   /** Whether not applying is evidence that the outputs are no longer wanted. */
   conclusive: boolean;
+  /** Whether it is too late to wait for a source, target or lookup that does not exist. */
+  lapsed?: boolean;
 }
 
 const versionOf = ({ policy }: PlanInput): string => `${policy?.uid}/${policy?.generation}`;
@@ -64,6 +67,8 @@ async function judgeOn(occasion: Occasion, rule: BackgroundRule, clock: number, 
       occasion.matched || (await rule.matcher.matches(ruleInput, lookups))
         ? await evaluateRule(rule, { input: ruleInput, lookups, screened: occasion.screened }, input)
         : {};
+    if (occasion.lapsed && found.errors?.length && metOnlyAbsence(seen))
+      found = { ...found, errors: [], note: 'an object that it needs does not exist, and the trigger is gone: it waits no longer' };
   } catch (error) {
     found = { errors: [error] };
   }
@@ -119,8 +124,10 @@ export async function judgeRule(rule: BackgroundRule, situation: Situation, inpu
   if (situation.preempted) return { ...NOTHING, complete: follows };
   if (event && !follows) {
     const screened = !request.event?.paths?.some((path) => path.length === 0);
+    // A deletion's trigger is gone from the start, so it has its retries first.
+    const lapsed = !trigger && (request.cause !== 'DELETE' || request.failure?.parked);
     return judgeOn(
-      { input: () => Promise.resolve(event), matched: true, screened, seed: request.id, conclusive: false },
+      { input: () => Promise.resolve(event), matched: true, screened, lapsed, seed: request.id, conclusive: false },
       rule,
       request.createdAt,
       input,

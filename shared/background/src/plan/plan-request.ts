@@ -16,6 +16,7 @@ interface Survey {
   holdings: Holding[];
 }
 
+const keyOf = ({ object }: DesiredObject): string => objectKey(refOf(object));
 const leave = ({ recorded }: Holding): Step => ({ recorded });
 
 function hasHistory({ input, holdings }: Survey, { name }: Rule): boolean {
@@ -82,57 +83,64 @@ async function planAbandoned(holding: Holding, { input }: Survey): Promise<Step>
   return retired.keep ? planOrphaning(holding) : planRetirement(holding);
 }
 
+/** The outputs that one rule decides. One that cannot be planned holds up no other. */
+async function planAsked(rule: Rule, asked: DesiredObject[], survey: Survey): Promise<Pick<RulePlan, 'steps' | 'errors'>> {
+  const holdings = new Map(survey.holdings.map((holding) => [holding.key, holding]));
+  const errors: unknown[] = [];
+  const planOne = async (desired: DesiredObject): Promise<Step[]> => {
+    const holding = holdings.get(keyOf(desired));
+    try {
+      const claim = await claimFor(rule, desired, survey);
+      const step = await planOutput({ desired, claim, holding, synchronize: tracksOutputs(rule) }, survey.input);
+      return [{ ...step, intent: [desired.object, claim] }];
+    } catch (error) {
+      errors.push(error);
+      return holding ? [leave(holding)] : [];
+    }
+  };
+  return { steps: (await Promise.all(asked.map(planOne))).flat(), errors };
+}
+
+function planPatches({ name }: Rule, { targets }: Judgement, { key, applied }: PlanInput): Step[] {
+  return targets.flatMap(({ before, after, ref, subresource }): Step[] => {
+    const id = key.digest([name, objectKey(ref), subresource ?? '']);
+    if (applied.has(id)) return [];
+    const object = { ...after, metadata: { ...after.metadata, resourceVersion: before.metadata.resourceVersion } };
+    return [{ write: { action: 'mutate', id, before, object, ref, subresource }, intent: diffObjects(before, object) }];
+  });
+}
+
 async function planRules(survey: Survey, freshClocks: string[]): Promise<RulePlan[]> {
   const { input, holdings } = survey;
   const judgements = await judgeRules(survey, freshClocks);
   // Of two rules that want one object, the later decides.
   const deciders = new Map(
-    [...judgements].flatMap(([rule, { desired }]) =>
-      desired.map((each) => [objectKey(refOf(each.object)), { rule, each }] as const),
-    ),
+    [...judgements].flatMap(([rule, { desired }]) => desired.map((each) => [keyOf(each), { rule, each }] as const)),
   );
   const unasked = holdings.filter(({ key }) => !deciders.has(key));
 
   const plans: RulePlan[] = [];
   for (const [rule, judgement] of judgements) {
     const { note, remarks, memory, desired } = judgement;
+    const decided = [...deciders.values()].flatMap((decider) => (decider.rule === rule ? decider.each : []));
+    const asked = await planAsked(rule, decided, survey);
+    const left = unasked.filter((holding) => holding.rule === rule.name);
     // A rule whose every output a later rule decides must stay on record, to take over when that one lets go.
-    const mayChange =
-      judgement.mayChange ||
-      (isSynchronised(rule) && desired.some(({ object }) => deciders.get(objectKey(refOf(object)))?.rule !== rule));
-    const onRecord = isSynchronised(rule) && hasHistory(survey, rule);
-    const plan: RulePlan = {
+    const isOverruled = isSynchronised(rule) && desired.some((each) => deciders.get(keyOf(each))?.rule !== rule);
+    plans.push({
       rule: rule.name,
-      steps: [],
-      errors: [...judgement.errors],
+      steps: [
+        ...asked.steps,
+        ...planPatches(rule, judgement, input),
+        ...left.map((holding) => planUnasked(holding, rule, judgement, survey)),
+      ],
+      errors: [...judgement.errors, ...asked.errors],
       note,
       remarks,
       memory,
-      mayChange,
-      onRecord,
-    };
-    for (const [key, decider] of deciders) {
-      if (decider.rule !== rule) continue;
-      const holding = holdings.find((each) => each.key === key);
-      try {
-        const claim = await claimFor(rule, decider.each, survey);
-        const wish = { desired: decider.each, claim, holding, synchronize: tracksOutputs(rule) };
-        plan.steps.push({ ...(await planOutput(wish, input)), intent: [decider.each.object, claim] });
-      } catch (error) {
-        plan.errors.push(error);
-        if (holding) plan.steps.push(leave(holding));
-      }
-    }
-    for (const { before, after, ref, subresource } of judgement.targets) {
-      const id = input.key.digest([rule.name, objectKey(ref), subresource ?? '']);
-      const object = { ...after, metadata: { ...after.metadata, resourceVersion: before.metadata.resourceVersion } };
-      const intent = diffObjects(before, object);
-      if (!input.applied.has(id))
-        plan.steps.push({ write: { action: 'mutate', id, before, object, ref, subresource }, intent });
-    }
-    for (const holding of unasked)
-      if (holding.rule === rule.name) plan.steps.push(planUnasked(holding, rule, judgement, survey));
-    plans.push(plan);
+      mayChange: judgement.mayChange || isOverruled,
+      onRecord: isSynchronised(rule) && hasHistory(survey, rule),
+    });
   }
 
   // A rule that could not be evaluated may be the renamed one, and want these outputs still.

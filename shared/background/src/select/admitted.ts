@@ -51,6 +51,10 @@ export function changesNothing({
   );
 }
 
+function readsRequester(rule: Rule): boolean {
+  return requestPathsOf(rule).some(([field = 'userInfo']) => ['userInfo', 'roles', 'clusterRoles'].includes(field));
+}
+
 /** `resource` is the request's kind, or for a subresource its parent's. */
 export function admittedInput(review: AdmissionRequest, resource: RuleInput['resource']): RuleInput {
   const { object: admitted, ...request } = review;
@@ -121,7 +125,11 @@ export async function workFor(
   const { policy } = candidate;
   const fields = input.request as RequestFields;
   const own = isJsonObject(fields.userInfo) && fields.userInfo.username === context.backgroundUser;
-  const rules = candidate.rules.filter((rule) => isBackgroundRule(rule) && !(own && rule.skipBackgroundRequests));
+  const isIdle = changesNothing({ ...fields, object: input.object });
+  // An idle update may yet be refused. The object is as it says all the same, but its sender must gain nothing by it.
+  const rules = candidate.rules.filter(
+    (rule) => isBackgroundRule(rule) && !(own && rule.skipBackgroundRequests) && !(isIdle && readsRequester(rule)),
+  );
   const { state, event } = await select({ policy, rules }, input, context);
 
   const { group, version, kind, subresource } = input.resource;
@@ -132,7 +140,6 @@ export async function workFor(
   const object: KubeObject = { apiVersion, kind, metadata: metadataOf(input.object) };
   const old = metadataOf(isJsonObject(fields.oldObject) ? fields.oldObject : undefined);
   const uid = confirmable ? (old.uid ?? object.metadata.uid) : undefined;
-  const isIdle = changesNothing({ ...fields, object: input.object });
   const confirm = { replacedVersion: cause === 'UPDATE' ? old.resourceVersion : undefined };
 
   // A tick has no request, so it does not select a rule that applies only because of this one.

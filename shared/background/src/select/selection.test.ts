@@ -98,6 +98,15 @@ describe('at admission', () => {
     const works = await new Scene([rule]).review('UPDATE', { object, oldObject: YES });
     expect(works).toMatchObject([{ request: { cause, confirm: undefined, trigger: { uid: 'u' } } }]);
   });
+
+  test.each([
+    ['reads', readsUser],
+    ['matches by', generating({}, { match: { any: [{ ...matching().any[0], subjects: [{ kind: 'User', name: 'dev' }] }] } })],
+  ])('an update that changes nothing, and so may have been refused, runs no rule that %s its sender', async (_, rule) => {
+    const scene = new Scene([rule]);
+    expect(await scene.review('UPDATE', { object: YES, oldObject: YES })).toEqual([]);
+    expect(await scene.review('UPDATE', { object: YES, oldObject: NO })).toHaveLength(1);
+  });
 });
 
 describe('on a tick', () => {

@@ -61,7 +61,9 @@ test("a policy's change reaches a kind that could not be listed at first, and no
   const policy = policyOf('policies.kyverno.io/v1', 'MutatingPolicy', {
     evaluation: { mutateExisting: { enabled: true } },
     matchConstraints: {
-      resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['pods', 'services'], operations: ['CREATE'] }],
+      resourceRules: [
+        { apiGroups: [''], apiVersions: ['v1'], resources: ['pods', 'services'], operations: ['CREATE'] },
+      ],
     },
     targetMatchConstraints: { expression: 'resource.Get("v1", "configmaps", "team", "one")' },
     mutations: [{ patchType: 'JSONPatch', jsonPatch: { expression: '[JSONPatch{op: "remove", path: "/data"}]' } }],

@@ -1,4 +1,11 @@
-import { findTriggers, needsAttention, outputKindsOf, UnlistedKindError, type Search, type Wanted } from '@reeve/background';
+import {
+  findTriggers,
+  needsAttention,
+  outputKindsOf,
+  UnlistedKindError,
+  type Search,
+  type Wanted,
+} from '@reeve/background';
 import type { PolicyCache } from '@reeve/policies';
 import { requestKey, splitSubject, subjectFilter, type RequestStore } from '@reeve/requests';
 import { pause, type Logger } from '@reeve/runtime';

@@ -68,7 +68,11 @@ async function judgeOn(occasion: Occasion, rule: BackgroundRule, clock: number, 
         ? await evaluateRule(rule, { input: ruleInput, lookups, screened: occasion.screened }, input)
         : {};
     if (occasion.lapsed && found.errors?.length && metOnlyAbsence(seen))
-      found = { ...found, errors: [], note: 'an object that it needs does not exist, and the trigger is gone: it waits no longer' };
+      found = {
+        ...found,
+        errors: [],
+        note: 'an object that it needs does not exist, and the trigger is gone: it waits no longer',
+      };
   } catch (error) {
     found = { errors: [error] };
   }

@@ -16,7 +16,10 @@ test("a trigger's outputs are read sixteen at a time, and written in the rule's 
     if (ref.kind === 'ConfigMap') open--;
     return get(ref);
   };
-  expect([await scene.sync({ rules: ['rule'] }), most]).toEqual([NAMES.map((name) => `create ConfigMap team/${name}`), 16]);
+  expect([await scene.sync({ rules: ['rule'] }), most]).toEqual([
+    NAMES.map((name) => `create ConfigMap team/${name}`),
+    16,
+  ]);
   most = 0;
   expect([await scene.sync(), most]).toEqual([[], 16]);
 });

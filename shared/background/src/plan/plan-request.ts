@@ -79,12 +79,19 @@ function planUnasked(holding: Holding, rule: Rule, judgement: Judgement, { trigg
 async function planAbandoned(holding: Holding, { input }: Survey): Promise<Step> {
   const retired = input.request.retired?.find(({ rule }) => rule === holding.rule);
   if (!retired) return leave(holding);
+  // A claim that waits in line repairs nothing until this one has made way.
+  if (holding.origin?.claims.some((other) => other !== holding.claim && input.isLive(other)))
+    return planRetirement(holding);
   if (holding.claim?.fate !== 'delete' || holding.claim.definition !== (await input.definition())) return {};
   return retired.keep ? planOrphaning(holding) : planRetirement(holding);
 }
 
 /** The outputs that one rule decides. One that cannot be planned holds up no other. */
-async function planAsked(rule: Rule, asked: DesiredObject[], survey: Survey): Promise<Pick<RulePlan, 'steps' | 'errors'>> {
+async function planAsked(
+  rule: Rule,
+  asked: DesiredObject[],
+  survey: Survey,
+): Promise<Pick<RulePlan, 'steps' | 'errors'>> {
   const holdings = new Map(survey.holdings.map((holding) => [holding.key, holding]));
   const errors: unknown[] = [];
   const planOne = async (desired: DesiredObject): Promise<Step[]> => {

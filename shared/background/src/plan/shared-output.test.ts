@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { generated, generating, holding, matching, OUTPUT, TRIGGER } from '../scene.test-support.ts';
+import { originOf } from '../outputs/origin.ts';
+import { generated, generating, holding, LABELLED, matching, OUTPUT, TRIGGER } from '../scene.test-support.ts';
 
 test('when the later of two rules lets go of an output, the earlier takes over in place', async () => {
   const selector = { matchExpressions: [{ key: 'demoted', operator: 'DoesNotExist' }] };
@@ -18,4 +19,15 @@ test('an object that was there before keeps its manager', async () => {
   scene.cluster.remove(TRIGGER);
   await scene.sync();
   expect(scene.cluster.find(OUTPUT).metadata.labels).toEqual(labels);
+});
+
+test('a rule that goes and leaves its output hands it to a claim that waits for it', async () => {
+  const waiting = generating({}, { name: 'waiting', match: matching({ names: ['db'] }) });
+  const leaving = generating({ orphanDownstreamOnPolicyDelete: true }, { match: matching({ names: ['web'] }) });
+  const scene = await generated([leaving, waiting]);
+  scene.cluster.put('Pod team/db', LABELLED);
+  await scene.sync({ trigger: 'Pod team/db', rules: ['waiting'] });
+  scene.setRules([waiting]);
+  expect(await scene.sync({ retired: [{ rule: 'rule', keep: true }] })).toEqual([`update ${OUTPUT}`]);
+  expect(originOf(scene.cluster.find(OUTPUT)).claims).toMatchObject([{ rule: 'waiting' }]);
 });

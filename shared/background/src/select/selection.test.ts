@@ -101,12 +101,18 @@ describe('at admission', () => {
 
   test.each([
     ['reads', readsUser],
-    ['matches by', generating({}, { match: { any: [{ ...matching().any[0], subjects: [{ kind: 'User', name: 'dev' }] }] } })],
-  ])('an update that changes nothing, and so may have been refused, runs no rule that %s its sender', async (_, rule) => {
-    const scene = new Scene([rule]);
-    expect(await scene.review('UPDATE', { object: YES, oldObject: YES })).toEqual([]);
-    expect(await scene.review('UPDATE', { object: YES, oldObject: NO })).toHaveLength(1);
-  });
+    [
+      'matches by',
+      generating({}, { match: { any: [{ ...matching().any[0], subjects: [{ kind: 'User', name: 'dev' }] }] } }),
+    ],
+  ])(
+    'an update that changes nothing, and so may have been refused, runs no rule that %s its sender',
+    async (_, rule) => {
+      const scene = new Scene([rule]);
+      expect(await scene.review('UPDATE', { object: YES, oldObject: YES })).toEqual([]);
+      expect(await scene.review('UPDATE', { object: YES, oldObject: NO })).toHaveLength(1);
+    },
+  );
 });
 
 describe('on a tick', () => {

@@ -147,5 +147,9 @@ test('a policy that names no targets patches only the objects that meet its matc
     scan.conditions(inputOf(target), cluster()).status,
     scan.action.evaluate(inputOf(target), cluster()).value.targets.length,
   ]);
-  expect(ticked).toEqual([['skip', 0], ['pass', 1], ['error', 0]]);
+  expect(ticked).toEqual([
+    ['skip', 0],
+    ['pass', 1],
+    ['error', 0],
+  ]);
 });

@@ -89,7 +89,12 @@ function screened(judge: Judge, target: Target, occasion: Occasion, screen?: Tar
 }
 
 /** What a tick runs on each target. The target stands in for the trigger. */
-function scanRule(spec: MutatingSpec, rules: TargetRules, judge: Judge, conditions: Rule['conditions']): Rule<MutateExistingAction> {
+function scanRule(
+  spec: MutatingSpec,
+  rules: TargetRules,
+  judge: Judge,
+  conditions: Rule['conditions'],
+): Rule<MutateExistingAction> {
   // Expressions that were written for a trigger of another kind fail without it. A real fault shows when one comes.
   const expectsTrigger = namesTargets(spec) && spec.evaluation?.admission?.enabled !== false;
   const evaluate: MutateExistingAction['evaluate'] = (input, lookups, waivers) =>

@@ -3,7 +3,7 @@ import { deleteRuleOf, type SweepObserver, type Trouble } from '@reeve/deletion'
 import type { EventRecorder } from '@reeve/events';
 import { policyObjectRef, type StoredPolicy } from '@reeve/policies';
 import { boundedSeries, type Metrics, type Runtime } from '@reeve/runtime';
-import { failureCounter } from './failure-count.ts';
+import { totalsFor } from './totals.ts';
 
 type Count = (
   policy: StoredPolicy,
@@ -66,7 +66,7 @@ export function policyOutcomes(
   { log, metrics }: Runtime,
 ): (policy: StoredPolicy) => SweepObserver {
   const count = counterIn(metrics);
-  const countFailure = failureCounter(metrics);
+  const totals = totalsFor('policy', metrics);
   return (policy) => {
     const about = { source: 'cleanup', regarding: { ...policyObjectRef(policy.ref), uid: policy.uid } } as const;
     const [verb, done] = isCleanup(policy) ? ['clean up', 'cleaned up'] : ['delete', 'deleted'];
@@ -75,13 +75,14 @@ export function policyOutcomes(
         const related = refOf(object);
         const note = `successfully ${done} the target resource ${pathOf(related)}`;
         log.info({ policy: policy.key, object: describeObject(related), uid: object.metadata.uid }, 'deleted');
+        totals.countDeletion();
         count(policy, 'deleted', served, related.namespace);
         events.record({ ...about, reason: 'PolicyApplied', action: 'Resource Cleaned Up', related, note });
       },
       onTrouble({ served, ref: related, message }) {
         const what = related ? `${verb} the target resource ${pathOf(related)}` : `list ${served.plural}`;
         log.warn({ policy: policy.key, problem: message }, `could not ${what}`);
-        countFailure();
+        totals.countFailure();
         count(policy, 'errors', served, related?.namespace);
         events.record({
           ...about,

@@ -2,7 +2,7 @@ import { describeObject, refOf, type KubeObject } from '@reeve/api';
 import type { ExpiryObserver } from '@reeve/deletion';
 import type { ApiResource } from '@reeve/kube';
 import { boundedSeries, messageOf, type Runtime } from '@reeve/runtime';
-import { failureCounter } from './failure-count.ts';
+import { totalsFor } from './totals.ts';
 
 const labelsOf = ({
   group,
@@ -35,7 +35,7 @@ export function ttlOutcomes(
     ['resource_group', 'resource_version', 'resource_resource'],
     (gauge) => watched().forEach((kind) => gauge.set(labelsOf(kind), 1)),
   );
-  const countFailure = failureCounter(metrics);
+  const totals = totalsFor('ttl', metrics);
   const named = (object: KubeObject): object => ({ object: describeObject(refOf(object)), uid: object.metadata.uid });
   return (kind) => {
     const count = (metric: typeof deleted, { metadata }: KubeObject): void =>
@@ -43,6 +43,7 @@ export function ttlOutcomes(
     return {
       onDeleted(object) {
         log.info(named(object), 'deleted, as its TTL had run out');
+        totals.countDeletion();
         count(deleted, object);
       },
       onFailed(object, error) {
@@ -50,7 +51,7 @@ export function ttlOutcomes(
           { ...named(object), problem: messageOf(error) },
           'could not delete an expired object, and will try again',
         );
-        countFailure();
+        totals.countFailure();
         count(errors, object);
       },
       onUnreadable: (object, problem) =>

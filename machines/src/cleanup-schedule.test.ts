@@ -77,8 +77,11 @@ test('nothing is deleted for a policy that cannot be read, or that has changed',
   expect([stateOf(actor), new Set(calls.made), errors.length]).toEqual(['Ended', new Set(['read']), 20]);
 });
 
-test('what may soon pass is tried again with backoff, and is then left to the next run', async () => {
-  const { clock, calls, confirm } = start(EPOCH);
+test.each([
+  ['an hour', HOUR, [0, 1, 2, 4, 8, 16, 32, 64, 120]],
+  ['ten seconds', 10_000, [0, 1, 2, 4]],
+])('what may soon pass is tried again with backoff, and then left to a run %s later', async (_, period, expected) => {
+  const { clock, calls, confirm } = start(EPOCH, (after) => (Math.floor(after / period) + 1) * period);
   const waits = [];
   while (!calls.waiting.includes('record')) {
     waits.push(clock.timers[0] ?? 0);
@@ -86,7 +89,7 @@ test('what may soon pass is tried again with backoff, and is then left to the ne
     await confirm();
     await calls.answer('sweep', UNFINISHED);
   }
-  expect(waits.map((ms) => ms / 1000)).toEqual([0, 1, 2, 4, 8, 16, 32, 64, 120]);
+  expect(waits.map((ms) => ms / 1000)).toEqual(expected);
 });
 
 test('a status that cannot be written repeats the write, and not the deletes', async () => {

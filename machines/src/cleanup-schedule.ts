@@ -29,6 +29,13 @@ const LONGEST_BACKOFF_MS = 120_000;
 const LONGEST_WAIT_MS = 60_000;
 
 const isPast = (time: number | undefined, clock: Clock): boolean => time !== undefined && time <= clock.now();
+const backoffAfter = (failures: number): number => Math.min(FIRST_BACKOFF_MS * 2 ** (failures - 1), LONGEST_BACKOFF_MS);
+
+/** A pass that would come after the next run is due would hold up the objects which that run is for. */
+function hasRoomForPass({ passes, failures, clock, nextRun, startedAt }: ScheduleContext): boolean {
+  return passes < MAX_PASSES && clock.now() + backoffAfter(failures + 1) < (nextRun(startedAt) ?? Infinity);
+}
+
 const report = { type: 'report', params: errorOf } as const;
 
 /**
@@ -54,11 +61,11 @@ export const cleanupScheduleMachine = setup({
     isNeverDue: ({ context }) => context.dueAt === undefined,
     isSuperseded: (_, stored: Stored) => stored === undefined,
     isStillDue: ({ context }, stored: Stored) => isPast(stored?.nextRun, context.clock),
-    mayPassAgain: ({ context }, { unfinished }: { unfinished: boolean }) => unfinished && context.passes < MAX_PASSES,
+    mayPassAgain: ({ context }, { unfinished }: { unfinished: boolean }) => unfinished && hasRoomForPass(context),
   },
   delays: {
     untilDue: ({ context }) => Math.max(0, Math.min((context.dueAt ?? 0) - context.clock.now(), LONGEST_WAIT_MS)),
-    backoff: ({ context }) => Math.min(FIRST_BACKOFF_MS * 2 ** (context.failures - 1), LONGEST_BACKOFF_MS),
+    backoff: ({ context }) => backoffAfter(context.failures),
   },
 }).createMachine({
   id: 'CleanupSchedule',

@@ -1,8 +1,7 @@
-import { createHash } from 'node:crypto';
 import type { CompiledException, CompiledPolicy, Rule } from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
 import { isClassic, readsRequest, runsWithoutRequest, type StoredPolicy } from '@reeve/policies';
-import { isScanned, reportedPolicyOf } from '@reeve/reporting';
+import { isScanned, matchFingerprintOf, reportedPolicyOf, type PolicyVersion } from '@reeve/reporting';
 import { keyOfRule } from '@reeve/reports';
 import type { Settings } from './settings.ts';
 
@@ -43,10 +42,13 @@ export class Catalogue {
   /** Those that scans honour. */
   readonly exceptions: readonly CompiledException[];
   readonly #origins = new Map<string, Origin>();
+  /** By UID, and also of the policies that are not reported on. */
+  readonly #generations = new Map<string, number>();
 
   constructor({ stored, native, exceptions, settings }: CatalogueSources) {
     this.exceptions = exceptions.filter(({ background }) => background);
     for (const each of stored) {
+      this.#generations.set(each.uid, each.generation);
       const policy = reportedPolicyOf(each);
       if (policy) this.#add(policy, each, settings);
     }
@@ -58,6 +60,11 @@ export class Catalogue {
     return this.#origins.get(key);
   }
 
+  /** False for a policy that has gone, and for a version of one that the watch has yet to bring. */
+  hasSeen({ uid, generation }: PolicyVersion): boolean {
+    return (this.#generations.get(uid) ?? -1) >= generation;
+  }
+
   #add(policy: CompiledPolicy, stored: StoredPolicy | undefined, settings: CatalogueSources['settings']): void {
     const reported = policy.rules.filter(({ action }) => settings.enableReporting.some((type) => type === action.type));
     const rules = settings.backgroundScan ? reported.filter((rule) => isScanned(policy, rule)) : [];
@@ -65,10 +72,9 @@ export class Catalogue {
     if (rules.length > 0) this.scanned.push(scanned);
     for (const rule of reported) {
       const key = keyOfRule(policy, rule);
-      const origin = this.#origins.get(key) ?? { policy, rules: [], fingerprint: '', leftToScans: [] };
+      const fingerprint = matchFingerprintOf(policy, rule);
+      const origin = this.#origins.get(key) ?? { policy, rules: [], fingerprint, leftToScans: [] };
       origin.rules.push(rule);
-      const digest = createHash('sha256').update(origin.fingerprint + rule.matcher.fingerprint);
-      origin.fingerprint = digest.digest('base64url').slice(0, 10);
       if (rules.includes(rule) && needsNoRequest(scanned, rule)) origin.leftToScans.push(rule);
       this.#origins.set(key, origin);
     }

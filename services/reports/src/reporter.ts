@@ -60,7 +60,7 @@ export class Reporter {
     );
     const filters = (): Configuration | undefined => (settings.skipResourceFilters ? undefined : configuration.current);
     const isCovered = (kind: KindRef): boolean => this.scanner.covering(kind) !== undefined;
-    const isScanned = (kind: KindRef): boolean => this.scanner.isScanned(kind);
+    const isLeftOut = (kind: KindRef): boolean => this.scanner.isLeftOut(kind);
     const isScannedBy = (rule: Rule, kind: KindRef): boolean =>
       this.scanner.covering(kind)?.versions.some((served) => namesKind(rule, served)) ?? false;
 
@@ -69,7 +69,7 @@ export class Reporter {
       { kube, known, catalogue, allowed, isCovered, lookups: () => liveLookups(lookups) },
       metrics,
     ));
-    const scan = resourceScanner({ lookups, writer, events, filters }, metrics);
+    const scan = resourceScanner({ lookups, writer, known, events, filters }, metrics);
     const slots = new Slots(settings.scanConcurrency);
     this.scanner = new Scanner({
       kube,
@@ -84,7 +84,11 @@ export class Reporter {
       signal,
     });
     this.filing = new Filing({ kube, catalogue, known, writer, isScannedBy, holds, log });
-    this.#pruner = new Pruner({ known, writer, catalogue, isScanned, holds, log, signal });
+    this.#pruner = new Pruner({ known, writer, catalogue, isLeftOut, holds, log, signal });
+    known.listener = {
+      onSeen: (report) => this.#pruner.consider(report),
+      onDisturbed: (subject) => this.scanner.covering(subject)?.rescan(subject),
+    };
   }
 
   /** To be called when this replica has taken a shard. */
@@ -95,7 +99,7 @@ export class Reporter {
 
   /** Keeps the scans and the reports in step with the policies, until the service stops. */
   run(): Promise<void> {
-    const { catalogue, known } = this.#replica;
+    const { catalogue } = this.#replica;
     const { log, lifetime } = this.#runtime;
     const { signal } = lifetime;
     const onError = (error: unknown): void =>
@@ -104,11 +108,6 @@ export class Reporter {
       await this.scanner.align(catalogue.current);
       if (this.#hasNewShards) for (const scan of this.scanner.scans) scan.replan();
       this.#hasNewShards = false;
-      // Before the first alignment, every kind would pass for one that is not scanned.
-      known.listener ??= {
-        onSeen: (report) => this.#pruner.consider(report),
-        onDisturbed: (subject) => this.scanner.covering(subject)?.rescan(subject),
-      };
       this.#pruner.considerAll();
       await this.#awaitNews(signal);
     };

@@ -74,12 +74,12 @@ export class KubeClient {
   }
 
   /** One consistent snapshot, a page at a time. */
-  async *pages(query: Query): AsyncGenerator<Page> {
+  async *pages(query: Query, size = PAGE_SIZE): AsyncGenerator<Page> {
     const base = collectionPath(await this.discovery.resolve(query), query.namespace);
     const accept = query.metadataOnly ? metadataForm('PartialObjectMetadataList') : undefined;
     let token: string | undefined;
     do {
-      const path = base + queryOf(query, { limit: String(PAGE_SIZE), continue: token });
+      const path = base + queryOf(query, { limit: String(size), continue: token });
       const list = toObject(await this.send({ method: 'GET', path, accept }));
       const items = Array.isArray(list.items) ? list.items.map((item) => toObject(item, query)) : [];
       token = typeof list.metadata.continue === 'string' ? list.metadata.continue : undefined;

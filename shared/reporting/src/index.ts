@@ -1,4 +1,5 @@
-export { decodeBatch, LaterBatchError, type Notice } from './notice.ts';
+export { matchFingerprintOf } from './match-fingerprint.ts';
+export { decodeBatch, LaterBatchError, type Notice, type PolicyVersion, type SentFinding } from './notice.ts';
 export { ResultSender } from './result-sender.ts';
 export {
   SCAN_REQUESTS,

@@ -1,4 +1,4 @@
-import { findingSchema, type Finding } from '@reeve/reports';
+import { findingSchema } from '@reeve/reports';
 import * as z from 'zod';
 
 export const FORMAT = 1;
@@ -28,11 +28,18 @@ const noticeSchema = z.object({
     .optional(),
 });
 
+const versionSchema = z.object({ uid: z.string(), generation: z.int(), matchFingerprint: z.string() });
+const sentFindingSchema = findingSchema.extend({ from: versionSchema.optional() });
+
+/** The sender and the reports service each watch the policies, and either may be ahead. */
+export type PolicyVersion = z.infer<typeof versionSchema>;
+export type SentFinding = z.infer<typeof sentFindingSchema>;
+
 /** What rules said of one resource at one time. */
-export type Notice = z.infer<typeof noticeSchema> & { findings: Finding[] };
+export type Notice = z.infer<typeof noticeSchema> & { findings: SentFinding[] };
 
 const batchSchema = z.object({
-  findings: z.array(findingSchema),
+  findings: z.array(sentFindingSchema),
   notices: z.array(noticeSchema.extend({ findings: z.array(z.int()) })),
 });
 
@@ -41,8 +48,8 @@ export class LaterBatchError extends Error {}
 
 /** Most resources get the same findings, so a batch holds each finding once, and its notices refer to them by place. */
 export function encodeBatch(notices: readonly Notice[]): string {
-  const places = new Map<Finding, number>();
-  const placeOf = (finding: Finding): number => places.get(finding) ?? places.set(finding, places.size).size - 1;
+  const places = new Map<SentFinding, number>();
+  const placeOf = (finding: SentFinding): number => places.get(finding) ?? places.set(finding, places.size).size - 1;
   const referring = notices.map((notice) => ({ ...notice, findings: notice.findings.map(placeOf) }));
   return JSON.stringify({ format: FORMAT, findings: [...places.keys()], notices: referring });
 }

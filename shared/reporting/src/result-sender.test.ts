@@ -1,9 +1,10 @@
 import { Lifetime, Metrics } from '@reeve/runtime';
 import { expect, test } from 'vitest';
-import { decodeBatch, reportShardOf, ResultSender } from './index.ts';
+import { decodeBatch, matchFingerprintOf, reportShardOf, ResultSender } from './index.ts';
 
-const policy = { ref: { kind: 'ClusterPolicy', name: 'p' }, annotations: {}, background: true };
-const [validates, mutates] = ['validate', 'mutate'].map((type) => ({ name: type, action: { type } }));
+const rules = ['validate', 'mutate'].map((type) => ({ name: type, action: { type }, matcher: { fingerprint: type } }));
+const [validates, mutates] = rules;
+const policy = { ref: { kind: 'ClusterPolicy', name: 'p' }, uid: 'u', generation: 3, annotations: {}, rules };
 const result = (rule, message = 'fine') => ({ policy, rule, status: 'pass', message });
 const about = (uid, kind = 'Pod') => ({ subject: { apiVersion: 'v1', kind, namespace: 'shop', name: 'web', uid } });
 
@@ -20,11 +21,12 @@ test('results go to the shard of their resource, with each finding once in a bat
   for (let index = 0; index < 100; index++) sender.send(about(`uid-${index}`), [result(validates)], 'live');
   await stop();
   expect(parcels).toHaveLength(8);
+  const from = { uid: 'u', generation: 3, matchFingerprint: matchFingerprintOf(policy, validates) };
   for (const { subject, text } of parcels) {
     expect(text.match(/fine/g)).toHaveLength(1);
     for (const notice of decodeBatch(text)) {
       expect(subject).toBe(`reeve.reports.${reportShardOf(notice.subject.uid)}.live`);
-      expect(notice.findings).toMatchObject([{ policy: 'p', rule: 'validate', message: 'fine' }]);
+      expect(notice.findings).toMatchObject([{ policy: 'p', rule: 'validate', message: 'fine', from }]);
     }
   }
   expect(parcels.flatMap(({ text }) => decodeBatch(text))).toHaveLength(100);

@@ -1,9 +1,9 @@
 import { Outbox } from '@reeve/bus';
-import type { Rule, RuleResult } from '@reeve/engine';
-import { jsonEquals } from '@reeve/json';
-import { canBeReported, findingOf, isWorthReporting, type Finding } from '@reeve/reports';
+import type { RuleResult } from '@reeve/engine';
+import { canBeReported, isWorthReporting, repeatedFindingOf, type Finding } from '@reeve/reports';
 import type { Runtime } from '@reeve/runtime';
-import type { Notice } from './notice.ts';
+import { matchFingerprintOf } from './match-fingerprint.ts';
+import type { Notice, SentFinding } from './notice.ts';
 import type { ReportingSettings } from './settings.ts';
 import { NOTICE_LANES, parcelsOf, type NoticeLane, type NoticeStream, type Parcel } from './stream.ts';
 
@@ -18,8 +18,8 @@ export class ResultSender {
   readonly #outbox: Outbox<Parcel>;
   readonly #count: (outcome: 'sent' | 'dropped', notices: number) => void;
   readonly #gathered: Record<NoticeLane, Notice[]> = { live: [], bulk: [] };
-  /** A rule mostly says what it said before, and a batch holds a finding once if it is the same object. */
-  readonly #latest = new WeakMap<Rule, { result: RuleResult; finding: Finding }>();
+  /** A batch holds a finding once if it is the same object. */
+  readonly #sent = new WeakMap<Finding, SentFinding>();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -50,7 +50,7 @@ export class ResultSender {
 
   /** Returns at once. The results must hold no Secret's value. */
   send(about: Omit<Notice, 'at' | 'findings'>, results: readonly RuleResult[], lane: NoticeLane): void {
-    const findings: Finding[] = [];
+    const findings: SentFinding[] = [];
     for (const result of results)
       if (this.#types.has(result.rule.action.type) && isWorthReporting(result)) findings.push(this.#findingOf(result));
     if (findings.length === 0 || !canBeReported(about.subject)) return;
@@ -59,12 +59,15 @@ export class ResultSender {
     else this.#timer ??= setTimeout(() => this.#flush(), GATHER_MS).unref();
   }
 
-  #findingOf(result: RuleResult): Finding {
-    const latest = this.#latest.get(result.rule);
-    if (latest && saysTheSame(latest.result, result)) return latest.finding;
-    const finding = findingOf(result);
-    this.#latest.set(result.rule, { result, finding });
-    return finding;
+  #findingOf(result: RuleResult): SentFinding {
+    const finding = repeatedFindingOf(result);
+    const known = this.#sent.get(finding);
+    if (known) return known;
+    const { policy, rule } = result;
+    const from = { uid: policy.uid, generation: policy.generation, matchFingerprint: matchFingerprintOf(policy, rule) };
+    const sent = { ...finding, from };
+    this.#sent.set(finding, sent);
+    return sent;
   }
 
   #flush(): void {
@@ -75,13 +78,4 @@ export class ResultSender {
         if (!this.#outbox.add(parcel, parcel.text.length)) this.#count('dropped', parcel.notices);
     }
   }
-}
-
-function saysTheSame(a: RuleResult, b: RuleResult): boolean {
-  return (
-    a.status === b.status &&
-    a.message === b.message &&
-    jsonEquals(a.properties, b.properties) &&
-    jsonEquals(a.exceptions, b.exceptions)
-  );
 }

@@ -76,9 +76,17 @@ export function isSameContents(a: Contents, b: Contents): boolean {
   return a.size === b.size && [...a].every(isAlsoInB);
 }
 
+const knownLines = new WeakMap<Finding, string>();
+
+function lineOf(finding: Finding): string {
+  const line = knownLines.get(finding) ?? canonicalJson(finding);
+  knownLines.set(finding, line);
+  return line;
+}
+
 /** The same for the same findings in any order, and empty for none. */
 export function digestOf(findings: readonly Finding[]): string {
   if (findings.length === 0) return '';
-  const lines = [...oneForEachKey(findings).values()].map(canonicalJson).sort();
+  const lines = [...oneForEachKey(findings).values()].map(lineOf).sort();
   return createHash('sha256').update(lines.join('\n')).digest('base64url').slice(0, 22);
 }

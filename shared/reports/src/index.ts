@@ -8,6 +8,7 @@ export {
   provenanceOf,
   REPORT_LABELS,
   reportRefOf,
+  scopeOf,
   subjectOf,
   type Provenance,
   type Subject,
@@ -26,4 +27,5 @@ export {
   type ReportResult,
   type ReportSummary,
 } from './report-result.ts';
+export { repeatedFindingOf } from './repeated-finding.ts';
 export { Tally, type TallyRow } from './tally.ts';

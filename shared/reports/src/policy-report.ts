@@ -36,9 +36,8 @@ export class LaterReportError extends Error {}
 
 const formatSchema = z.object({ format: z.int() });
 const storedResultSchema = findingSchema.extend({ timestamp: reportResultSchema.shape.timestamp });
-const ownersSchema = z.tuple([
-  z.object({ apiVersion: z.string(), kind: z.string(), name: z.string(), uid: z.string() }),
-]);
+const ownerSchema = z.object({ apiVersion: z.string(), kind: z.string(), name: z.string(), uid: z.string() });
+const ownersSchema = z.tuple([ownerSchema]);
 
 /** Events are too many and too brief, and a report about a report would have no end. */
 const UNREPORTED = new Set(['Event', 'Event.events.k8s.io', ...[POLICY_REPORT, CLUSTER_POLICY_REPORT].map(kindKey)]);
@@ -53,6 +52,12 @@ export function reportRefOf({ namespace, uid }: Subject): ObjectRef {
 export function subjectOf({ name, namespace, ownerReferences }: ObjectMeta): Subject | undefined {
   const [owner] = ownersSchema.safeParse(ownerReferences).data ?? [];
   return owner && owner.uid === name ? { ...owner, namespace } : undefined;
+}
+
+/** The resource that a report's body names. */
+export function scopeOf({ scope, metadata: { namespace } }: KubeObject): Subject | undefined {
+  const resource = ownerSchema.safeParse(scope).data;
+  return resource && { ...resource, namespace };
 }
 
 function annotationOf({ annotations }: ObjectMeta): unknown {
@@ -101,15 +106,16 @@ function describe(contents: Contents): Provenance {
   return { format: FORMAT, scanned: digestOf(scanned), heard };
 }
 
-const rank = ({ finding: { policy, rule = '', source } }: Entry): string => `${policy}\0${rule}\0${source}`;
+const rankOf = ({ finding: { policy, rule = '', source } }: Entry): string => `${policy}\0${rule}\0${source}`;
 
 /** Results go by policy and rule, as in Kyverno. What others added to the `stored` metadata is kept. */
 export function buildReport(subject: Subject, contents: Contents, stored: ObjectMeta = {}): KubeObject {
   const { namespace, name, ...kindOfReport } = reportRefOf(subject);
   const owner = { apiVersion: subject.apiVersion, kind: subject.kind, name: subject.name, uid: subject.uid };
   const results = [...contents.values()]
-    .sort((a, b) => (rank(a) < rank(b) ? -1 : 1))
-    .map(({ finding, at }) => ({
+    .map((entry) => ({ entry, rank: rankOf(entry) }))
+    .sort((a, b) => (a.rank < b.rank ? -1 : 1))
+    .map(({ entry: { finding, at } }) => ({
       ...finding,
       timestamp: { seconds: Math.floor(at / 1000), nanos: Math.floor(at % 1000) * 1e6 },
     }));

@@ -1,14 +1,14 @@
 import { describeObject, type KindRef } from '@reeve/api';
 import type { Rule } from '@reeve/engine';
 import { hasStatus, type KubeClient } from '@reeve/kube';
-import type { Notice } from '@reeve/reporting';
-import { keyOf, type Entry, type Finding, type Subject } from '@reeve/reports';
+import type { Notice, NoticeLane, SentFinding } from '@reeve/reporting';
+import { keyOf, type Entry, type Subject } from '@reeve/reports';
 import { messageOf, Slots, type Logger } from '@reeve/runtime';
 import type { Origin } from '../catalogue.ts';
 import type { LiveCatalogue } from '../live-catalogue.ts';
 import type { KnownReports } from '../reports/known-reports.ts';
 import type { ReportWriter } from '../reports/report-writer.ts';
-import { Locator, STORAGE_TIMEOUT_MS } from './locate.ts';
+import { Locator, STORAGE_TIMEOUT_MS, trustedSubjectOf } from './locate.ts';
 import { RecentResults } from './recent-results.ts';
 
 export interface FilingOptions {
@@ -23,8 +23,8 @@ export interface FilingOptions {
 }
 
 const AT_A_TIME = 16;
-/** For this long, a result of an unknown rule may only be ahead of this replica's watch. */
-const POLICY_LAG_MS = 2_000;
+/** For this long, a result of an unknown policy may only be ahead of this replica's watch, which can be silent for 40 s. */
+const POLICY_LAG_MS = 60_000;
 /** A result that cannot be written for this long is given up. */
 const PATIENCE_MS = 24 * 3_600_000;
 
@@ -41,15 +41,13 @@ export class Filing {
   }
 
   /** Resolves with what is left to do. A notice that is no further on is given back as the same object. Never rejects. */
-  async file(notices: readonly Notice[]): Promise<Notice[]> {
+  async file(notices: readonly Notice[], lane: NoticeLane): Promise<Notice[]> {
     const locator = new Locator(this.#options.kube, (subject, notice) => this.#claim(subject, notice));
-    const left: Notice[] = [];
+    const { early: left, ripe } = this.#sortOut(notices);
     const byResource = new Map<string, { subject: Subject; notices: Notice[] }>();
     const find = async (notice: Notice): Promise<void> => {
-      const isEarly = ageOf(notice) < POLICY_LAG_MS && notice.findings.some((each) => !this.#originOf(each));
-      if (isEarly) return void left.push(notice);
       if (!notice.findings.some((finding) => this.#isNews(finding, notice.subject))) return;
-      const subject = await this.#slots.run(() => locator.locate(notice));
+      const subject = trustedSubjectOf(notice, lane) ?? (await this.#slots.run(() => locator.locate(notice)));
       if (subject === 'pending' && ageOf(notice) < STORAGE_TIMEOUT_MS) left.push(notice);
       if (typeof subject === 'string') return;
       const located = notice.awaits ? { ...notice, subject, awaits: undefined } : notice;
@@ -58,7 +56,7 @@ export class Filing {
       byResource.set(subject.uid, { subject, notices: [...(byResource.get(subject.uid)?.notices ?? []), located] });
     };
     const keep = (failed: Notice[], error: unknown): void => void left.push(...this.#worthRetrying(failed, error));
-    await Promise.all(notices.map((notice) => find(notice).catch((error: unknown) => keep([notice], error))));
+    await Promise.all(ripe.map((notice) => find(notice).catch((error: unknown) => keep([notice], error))));
     await Promise.all(
       [...byResource.values()].map(({ subject, notices: own }) =>
         this.#slots.run(() => this.#write(subject, own)).catch((error: unknown) => keep(own, error)),
@@ -67,12 +65,32 @@ export class Filing {
     return left;
   }
 
-  #originOf(finding: Finding): Origin | undefined {
-    return this.#options.catalogue.current.originOf(keyOf(finding));
+  /** Findings that must wait for their policy are parted from the others of their notice, and hold up none. */
+  #sortOut(notices: readonly Notice[]): Record<'early' | 'ripe', Notice[]> {
+    const catalogue = this.#options.catalogue.current;
+    const sorted: Record<'early' | 'ripe', Notice[]> = { early: [], ripe: [] };
+    for (const notice of notices) {
+      const isEarly = ({ from }: SentFinding): boolean =>
+        from !== undefined && !catalogue.hasSeen(from) && ageOf(notice) < POLICY_LAG_MS;
+      const early = notice.findings.filter(isEarly);
+      if (early.length === 0) sorted.ripe.push(notice);
+      else if (early.length === notice.findings.length) sorted.early.push(notice);
+      else {
+        sorted.early.push({ ...notice, findings: early });
+        sorted.ripe.push({ ...notice, findings: notice.findings.filter((each) => !early.includes(each)) });
+      }
+    }
+    return sorted;
+  }
+
+  /** A policy does not inherit the results of an earlier one of its name. */
+  #originOf(finding: SentFinding): Origin | undefined {
+    const origin = this.#options.catalogue.current.originOf(keyOf(finding));
+    return finding.from && finding.from.uid !== origin?.policy.uid ? undefined : origin;
   }
 
   /** What a scan is about to say of the stored resource is not worth a write of its own. */
-  #isNews(finding: Finding, kind: KindRef): boolean {
+  #isNews(finding: SentFinding, kind: KindRef): boolean {
     const origin = this.#originOf(finding);
     return origin !== undefined && !origin.leftToScans.some((rule) => this.#options.isScannedBy(rule, kind));
   }
@@ -87,10 +105,11 @@ export class Filing {
 
   async #write(subject: Subject, notices: readonly Notice[]): Promise<void> {
     const heard = notices.flatMap(({ findings, at }) =>
-      findings.flatMap((finding): Required<Entry>[] => {
-        const origin = this.#isNews(finding, subject) ? this.#originOf(finding) : undefined;
+      findings.flatMap((sent): Required<Entry>[] => {
+        const { from, ...finding } = sent;
+        const origin = this.#isNews(sent, subject) ? this.#originOf(sent) : undefined;
         return origin && this.#recent.add(subject.uid, keyOf(finding), at)
-          ? [{ finding, at, heardUnder: origin.fingerprint }]
+          ? [{ finding, at, heardUnder: from?.matchFingerprint ?? origin.fingerprint }]
           : [];
       }),
     );

@@ -1,7 +1,7 @@
 import type { KubeObject, ObjectMeta } from '@reeve/api';
 import { canonicalJson } from '@reeve/json';
 import { hasStatus, KindNotServedError, type KubeClient } from '@reeve/kube';
-import type { Notice } from '@reeve/reporting';
+import type { Notice, NoticeLane } from '@reeve/reporting';
 import type { Subject } from '@reeve/reports';
 
 /** `pending` while the operation may yet be stored, and `void` once it is known that there is nothing to report on. */
@@ -32,6 +32,14 @@ export function locationIn(notice: Notice, live: ObjectMeta | undefined): Locati
   if (live.resourceVersion === awaits?.replacedVersion) return 'pending';
   if (live.deletionTimestamp || !bearsMarks(notice, live)) return 'void';
   return { ...subject, name: live.name ?? subject.name, uid: live.uid ?? '' };
+}
+
+/**
+ * A fan-out is about resources that were just listed, so a read of each would tell nothing new. If one has gone since,
+ * the garbage collector removes its report.
+ */
+export function trustedSubjectOf({ subject, awaits }: Notice, lane: NoticeLane): Subject | undefined {
+  return lane === 'bulk' && !awaits && subject.uid !== undefined ? { ...subject, uid: subject.uid } : undefined;
 }
 
 /** Finds the stored resources that the notices of one batch are about. It asks each question once. */

@@ -78,7 +78,7 @@ export class NoticeShard implements ShardWork {
     if (!notices) return;
     if (lane === 'bulk') await pause(this.#options.reserveBulk(notices.length), this.#closing.signal);
     if (!this.isOpen) return message.release();
-    const left = await filing.file(notices);
+    const left = await filing.file(notices, lane);
     const original = new Set(notices);
     if (left.length > 0 && left.length === notices.length && left.every((notice) => original.has(notice))) {
       const age = Date.now() - Math.max(...notices.map(({ at }) => at));

@@ -1,4 +1,4 @@
-import { CLUSTER_POLICY_REPORT, POLICY_REPORT, refOf, type KubeObject } from '@reeve/api';
+import { CLUSTER_POLICY_REPORT, POLICY_REPORT, refOf, type KubeObject, type ObjectRef } from '@reeve/api';
 import { jsonEquals } from '@reeve/json';
 import { isNewerVersion, Mirror, type Query } from '@reeve/kube';
 import { provenanceOf, REPORT_LABELS, reportRefOf, subjectOf, type Provenance, type Subject } from '@reeve/reports';
@@ -7,6 +7,8 @@ import { provenanceOf, REPORT_LABELS, reportRefOf, subjectOf, type Provenance, t
 export interface KnownReport {
   /** Absent when the report is not about one resource. */
   subject: Subject | undefined;
+  /** The report itself, if it is Reeve's and has no owner, as after a delete that orphans dependents. */
+  orphan: ObjectRef | undefined;
   /** Absent when Reeve did not write the results that it has now. */
   provenance: Provenance | undefined;
   resourceVersion: string;
@@ -19,10 +21,13 @@ export interface ReportListener {
   onDisturbed(subject: Subject): void;
 }
 
-function toKnownReport({ metadata }: KubeObject, previous: KnownReport | undefined): KnownReport {
+function toKnownReport(report: KubeObject, previous: KnownReport | undefined): KnownReport {
+  const { metadata } = report;
   const { resourceVersion = '', generation = 0 } = metadata;
   if (previous && !isNewerVersion(resourceVersion, previous.resourceVersion)) return previous;
-  return { subject: subjectOf(metadata), provenance: provenanceOf(metadata), resourceVersion, generation };
+  const provenance = provenanceOf(metadata);
+  const orphan = provenance && !metadata.ownerReferences ? refOf(report) : undefined;
+  return { subject: subjectOf(metadata), orphan, provenance, resourceVersion, generation };
 }
 
 /** The metadata of every report, from a watch and from this replica's own writes. */

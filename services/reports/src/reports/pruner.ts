@@ -1,17 +1,17 @@
-import { describeObject, type KindRef } from '@reeve/api';
+import { describeObject, type KindRef, type ObjectRef } from '@reeve/api';
 import type { Subject } from '@reeve/reports';
 import { messageOf, pause, Slots, type Logger } from '@reeve/runtime';
 import { retryDelayMs } from '../backoff.ts';
 import type { LiveCatalogue } from '../live-catalogue.ts';
 import type { KnownReport, KnownReports } from './known-reports.ts';
-import type { ReportWriter } from './report-writer.ts';
+import type { Change, ReportWriter } from './report-writer.ts';
 
 export interface PrunerOptions {
   known: KnownReports;
-  writer: Pick<ReportWriter, 'change'>;
+  writer: Pick<ReportWriter, 'change' | 'dropOrphan'>;
   catalogue: Pick<LiveCatalogue, 'current'>;
-  /** Whether some rule is to be scanned for this kind. */
-  isScanned(kind: KindRef): boolean;
+  /** Whether it is certain that no rule is to be scanned for this kind. */
+  isLeftOut(kind: KindRef): boolean;
   holds(uid: string): boolean;
   log: Logger;
   signal: AbortSignal;
@@ -19,7 +19,10 @@ export interface PrunerOptions {
 
 const AT_A_TIME = 8;
 
-/** Takes out of reports what no scan will: the results of kinds that are scanned no more, and heard ones that have lapsed. */
+/**
+ * Takes away what neither a scan nor the garbage collector will: the results of kinds that are scanned no more, heard
+ * ones that have lapsed, and reports that have lost their owner.
+ */
 export class Pruner {
   readonly #options: PrunerOptions;
   readonly #slots = new Slots(AT_A_TIME);
@@ -35,40 +38,43 @@ export class Pruner {
   }
 
   consider(report: KnownReport): void {
-    const { subject } = report;
-    const doubts = subject && this.#options.holds(subject.uid) ? this.#doubtsAbout(report, subject) : '';
-    if (!subject || doubts === '') return void this.#examined.delete(report);
+    const { subject, orphan } = report;
+    const { writer, holds } = this.#options;
+    const uid = subject?.uid ?? orphan?.name;
+    const doubts = uid !== undefined && holds(uid) ? this.#doubtsAbout(report) : '';
+    if (uid === undefined || doubts === '') return void this.#examined.delete(report);
     if (this.#examined.get(report) === doubts) return;
     this.#examined.set(report, doubts);
-    void this.#prune(subject);
+    if (subject) void this.#persist(uid, subject, () => writer.change(subject, this.#pruningOf(subject)));
+    else if (orphan) void this.#persist(uid, orphan, () => writer.dropOrphan(orphan));
   }
 
   /** Empty when there are none. */
-  #doubtsAbout({ provenance }: KnownReport, subject: Subject): string {
-    const isScanned = this.#options.isScanned(subject);
-    if (!provenance) return isScanned ? '' : 'not written by Reeve';
+  #doubtsAbout({ subject, provenance }: KnownReport): string {
+    if (!subject) return 'no owner';
+    const isLeftOut = this.#options.isLeftOut(subject);
+    if (!provenance) return isLeftOut ? 'not written by Reeve' : '';
     const edited = Object.entries(provenance.heard).flatMap(([key, fingerprint]) => {
       const present = this.#options.catalogue.current.originOf(key)?.fingerprint;
       return present === fingerprint ? [] : [`${key} ${present}`];
     });
-    return [...edited, ...(provenance.scanned !== '' && !isScanned ? ['not scanned'] : [])].join();
+    return [...edited, ...(provenance.scanned !== '' && isLeftOut ? ['not scanned'] : [])].join();
   }
 
-  async #prune(subject: Subject): Promise<void> {
-    const { writer, log, signal } = this.#options;
-    const attempt = async (): Promise<void> => {
-      if (signal.aborted || !this.#options.holds(subject.uid)) return;
-      await writer.change(
-        subject,
-        this.#options.isScanned(subject) ? {} : { scanned: { findings: [], at: Date.now() } },
-      );
-    };
+  #pruningOf(subject: Subject): Change {
+    return this.#options.isLeftOut(subject) ? { scanned: { findings: [], at: Date.now() } } : {};
+  }
+
+  async #persist(uid: string, about: ObjectRef, prune: () => Promise<unknown>): Promise<void> {
+    const { holds, log, signal } = this.#options;
     for (let failures = 1; ; failures++) {
       try {
-        return await this.#slots.run(attempt);
+        return await this.#slots.run(async () => {
+          if (!signal.aborted && holds(uid)) await prune();
+        });
       } catch (error) {
         if (failures === 1)
-          log.warn({ resource: describeObject(subject), problem: messageOf(error) }, 'could not prune a report');
+          log.warn({ resource: describeObject(about), problem: messageOf(error) }, 'could not prune a report');
         await pause(retryDelayMs(failures), signal);
       }
     }

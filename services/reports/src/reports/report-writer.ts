@@ -1,4 +1,4 @@
-import type { KindRef, KubeObject } from '@reeve/api';
+import type { KindRef, KubeObject, ObjectRef } from '@reeve/api';
 import type { Lookups } from '@reeve/engine';
 import { hasStatus, type KubeClient } from '@reeve/kube';
 import {
@@ -9,6 +9,7 @@ import {
   provenanceOf,
   reportRefOf,
   revise,
+  scopeOf,
   type Contents,
   type Finding,
   type Revision,
@@ -17,7 +18,7 @@ import {
 import type { Runtime } from '@reeve/runtime';
 import type { LiveCatalogue } from '../live-catalogue.ts';
 import type { KnownReports } from './known-reports.ts';
-import { lapsedKeys } from './standing.ts';
+import { lapsedKeys, metadataIfAllowed } from './standing.ts';
 
 /** News for one report. With none, the report only loses the results that have lapsed. */
 export type Change = Partial<Pick<Revision, 'scanned' | 'heard'>>;
@@ -67,6 +68,16 @@ export class ReportWriter {
       .then(() => this.#lines.get(uid) === line && this.#lines.delete(uid));
     this.#lines.set(uid, line);
     return done;
+  }
+
+  /** Deletes a report that has no owner, unless its resource is seen to be there to stay. */
+  async dropOrphan(ref: ObjectRef): Promise<void> {
+    const { kube } = this.#options;
+    const stored = await kube.get(ref);
+    if (!stored || stored.metadata.ownerReferences) return;
+    const scope = scopeOf(stored);
+    const live = scope && (await metadataIfAllowed(kube, scope));
+    if (live?.uid !== ref.name || live.deletionTimestamp) await this.#delete(stored);
   }
 
   /** Resolves once the changes that have been asked for so far are made, or have failed. */

@@ -1,6 +1,6 @@
 import type { ObjectMeta } from '@reeve/api';
 import type { Lookups, RuleInput } from '@reeve/engine';
-import { hasStatus, type KubeClient } from '@reeve/kube';
+import { hasStatus, KindNotServedError, type KubeClient } from '@reeve/kube';
 import { inputOf } from '@reeve/lookups';
 import { exceptsTargets } from '@reeve/policies';
 import type { Subject } from '@reeve/reports';
@@ -21,10 +21,10 @@ async function stillMatches({ rules }: Origin, input: RuleInput, lookups: Lookup
   return false;
 }
 
-/** `undefined` when it is gone, or may not be read. */
-function metadataIfAllowed(kube: KubeClient, subject: Subject): Promise<ObjectMeta | undefined> {
+/** `undefined` when it or its kind is gone, or it may not be read. */
+export function metadataIfAllowed(kube: KubeClient, subject: Subject): Promise<ObjectMeta | undefined> {
   return kube.metadataOf(subject).catch((error: unknown) => {
-    if (hasStatus(error, 403)) return undefined;
+    if (hasStatus(error, 403) || error instanceof KindNotServedError) return undefined;
     throw error;
   });
 }

@@ -22,7 +22,7 @@ function plansOf(...stored) {
   return new Plans(new Catalogue({ stored, native: [], exceptions: [], settings }), [PODS], {});
 }
 
-function scene(plans, { holds = () => true, fails = () => false } = {}) {
+function scene(plans, { holds = () => true, fails = () => false, during = () => undefined } = {}) {
   const [objects, calls, stop] = [new Map(), [], new AbortController()];
   const kube = {
     get: async ({ name }) => (calls.push(`get ${name}`), objects.get(name)),
@@ -33,6 +33,7 @@ function scene(plans, { holds = () => true, fails = () => false } = {}) {
   };
   async function scan({ metadata: { name } }) {
     calls.push(`scan ${name}`);
+    during();
     if (fails(name)) throw new Error('refused');
     return { findings: [], unanswered: false };
   }
@@ -49,7 +50,7 @@ function scene(plans, { holds = () => true, fails = () => false } = {}) {
     kindScan.sink.put(objects.get(name));
   }
   async function settle() {
-    await vi.waitFor(() => expect(kindScan.backlog).toBe(0), { interval: 5 });
+    await vi.waitFor(() => expect(kindScan.backlog).toBe(0), { interval: 5, timeout: 4_000 });
     return calls.splice(0);
   }
   return { kindScan, put, settle };
@@ -87,4 +88,11 @@ test("many resources take one list, another replica's are passed over, and one t
   for (const name of names) put(name);
   expect(await settle()).toEqual(['list', ...names.toSpliced(1, 1).map((name) => `scan ${name}`)]);
   expect(kindScan.failing).toBe(1);
+});
+
+test('a change of policy during a round does not list again for the resources that the round has yet to reach', async () => {
+  const later = plansOf(policy('q'));
+  const { kindScan, put, settle } = scene(plansOf(policy('p')), { during: () => kindScan.replan(later) });
+  for (let index = 0; index < 30; index++) put(`${index}`);
+  expect((await settle()).filter((call) => call === 'list')).toHaveLength(1);
 });

@@ -26,6 +26,8 @@ type Read = (sighting: Sighting) => Eventually<KubeObject | undefined>;
 const GATHER_MS = 50;
 /** Past this many resources, and past this share of them all, a list is cheaper than reading each. */
 const LIST_THRESHOLD = { count: 20, share: 0.1 };
+/** A larger page is still in use after two collections of the young heap, and so ends up as garbage in the old one. */
+const PAGE_SIZE = 100;
 
 /** Keeps the reports of one kind up to date. It watches metadata alone, and reads whole objects only to scan them. */
 export class KindScan {
@@ -77,7 +79,9 @@ export class KindScan {
   /** Schedules this replica's resources whose policies or exceptions are not those of their last evaluation. */
   replan(plans = this.#plans): void {
     this.#plans = plans;
-    for (const sighting of this.sink.entries.values()) {
+    for (const [key, sighting] of this.sink.entries) {
+      // It will meet the new plan when its turn comes.
+      if (this.#batch.has(key)) continue;
       if (this.#isOwn(sighting) && sighting.basis !== this.planOf(sighting).basis) this.schedule(sighting);
     }
   }
@@ -128,7 +132,7 @@ export class KindScan {
     this.#due = new Map();
     if (batch.size > Math.max(LIST_THRESHOLD.count, this.sink.entries.size * LIST_THRESHOLD.share)) {
       try {
-        for await (const { items } of kube.pages({ apiVersion, kind })) {
+        for await (const { items } of kube.pages({ apiVersion, kind }, PAGE_SIZE)) {
           for (const object of items) await this.#start(mirrorKey(object.metadata), () => object, signal);
           if (batch.size === 0 || signal.aborted) break;
         }
@@ -166,7 +170,7 @@ export class KindScan {
     const before = this.sink.entries.get(key);
     const object = before && (await read(before));
     const sighting = this.sink.entries.get(key);
-    if (!object || !sighting || object.metadata.deletionTimestamp) return [];
+    if (!object || !sighting) return [];
     // For a successor of the same name, the watch is about to bring a demand of its own.
     if (object.metadata.uid !== sighting.uid || !this.#isOwn(sighting)) return [];
     const plan = this.planOf(sighting);

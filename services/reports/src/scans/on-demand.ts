@@ -47,6 +47,9 @@ class RequestedScan {
     const { scanner, catalogue } = this.#options;
     const isSettled = ({ sink, problem }: KindScan): boolean => sink.synced || problem !== undefined;
     if (!this.#hasBegun && catalogue.is(scanner.catalogue) && scanner.scans.every(isSettled)) this.#begin();
+    // The resources of a shard that has moved count as done, with no findings.
+    const held = this.#options.shards();
+    this.progress.shards = this.progress.shards.filter((shard) => held.includes(shard));
     if (this.#hasBegun && this.progress.done === this.progress.resources)
       Object.assign(this.progress, { finished: true, rows: this.#tally.rows });
   }

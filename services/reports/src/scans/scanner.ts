@@ -39,6 +39,7 @@ async function wantedKinds({ scanned }: Catalogue, discovery: Discovery): Promis
 export class Scanner {
   readonly #options: ScannerOptions;
   readonly #running = new Map<string, { scan: KindScan; stop: AbortController }>();
+  #served: ReadonlySet<string> = new Set();
   /** The catalogue that the scans follow. */
   catalogue: Catalogue | undefined;
 
@@ -50,8 +51,9 @@ export class Scanner {
     return [...this.#running.values()].map(({ scan }) => scan);
   }
 
-  isScanned(kind: KindRef): boolean {
-    return this.#running.has(kindKey(kind));
+  /** Whether no scanned rule names the kind. That cannot be told of one that discovery lacks, as while its server is away. */
+  isLeftOut(kind: KindRef): boolean {
+    return this.#served.has(kindKey(kind)) && !this.#running.has(kindKey(kind));
   }
 
   /** The kind's scan, if it is keeping up with the kind. */
@@ -64,6 +66,7 @@ export class Scanner {
   async align(catalogue: Catalogue): Promise<void> {
     const { discovery, meters } = this.#options;
     const wanted = await wantedKinds(catalogue, discovery);
+    this.#served = new Set((await discovery.select(() => true)).map(kindKey));
     for (const [key, { scan, stop }] of this.#running) {
       const versions = wanted.get(key);
       if (versions && namesOf(versions) === namesOf(scan.versions)) continue;

@@ -3,6 +3,7 @@ export {
   buildReport,
   canBeReported,
   contentsOf,
+  isOwnerless,
   LaterReportError,
   PROVENANCE_ANNOTATION,
   provenanceOf,

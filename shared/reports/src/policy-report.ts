@@ -54,6 +54,9 @@ export function subjectOf({ name, namespace, ownerReferences }: ObjectMeta): Sub
   return owner && owner.uid === name ? { ...owner, namespace } : undefined;
 }
 
+export const isOwnerless = ({ ownerReferences }: ObjectMeta): boolean =>
+  !Array.isArray(ownerReferences) || ownerReferences.length === 0;
+
 /** The resource that a report's body names. */
 export function scopeOf({ scope, metadata: { namespace } }: KubeObject): Subject | undefined {
   const resource = ownerSchema.safeParse(scope).data;

@@ -1,7 +1,15 @@
 import { CLUSTER_POLICY_REPORT, POLICY_REPORT, refOf, type KubeObject, type ObjectRef } from '@reeve/api';
 import { jsonEquals } from '@reeve/json';
 import { isNewerVersion, Mirror, type Query } from '@reeve/kube';
-import { provenanceOf, REPORT_LABELS, reportRefOf, subjectOf, type Provenance, type Subject } from '@reeve/reports';
+import {
+  isOwnerless,
+  provenanceOf,
+  REPORT_LABELS,
+  reportRefOf,
+  subjectOf,
+  type Provenance,
+  type Subject,
+} from '@reeve/reports';
 
 /** What a report's metadata says. */
 export interface KnownReport {
@@ -26,7 +34,7 @@ function toKnownReport(report: KubeObject, previous: KnownReport | undefined): K
   const { resourceVersion = '', generation = 0 } = metadata;
   if (previous && !isNewerVersion(resourceVersion, previous.resourceVersion)) return previous;
   const provenance = provenanceOf(metadata);
-  const orphan = provenance && !metadata.ownerReferences ? refOf(report) : undefined;
+  const orphan = provenance && isOwnerless(metadata) ? refOf(report) : undefined;
   return { subject: subjectOf(metadata), orphan, provenance, resourceVersion, generation };
 }
 

@@ -5,6 +5,7 @@ import {
   buildReport,
   contentsOf,
   digestOf,
+  isOwnerless,
   isSameContents,
   provenanceOf,
   reportRefOf,
@@ -74,7 +75,7 @@ export class ReportWriter {
   async dropOrphan(ref: ObjectRef): Promise<void> {
     const { kube } = this.#options;
     const stored = await kube.get(ref);
-    if (!stored || stored.metadata.ownerReferences) return;
+    if (!stored || !isOwnerless(stored.metadata)) return;
     const scope = scopeOf(stored);
     const live = scope && (await metadataIfAllowed(kube, scope));
     if (live?.uid !== ref.name || live.deletionTimestamp) await this.#delete(stored);

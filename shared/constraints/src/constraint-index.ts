@@ -2,10 +2,10 @@ import { objectKey, type ObjectRef } from '@reeve/api';
 import { jsonEquals } from '@reeve/json';
 import { Listeners } from '@reeve/runtime';
 import { worstFirst, type Constraint, type ConstraintType, type Severity } from './constraint.ts';
-import { podWith, type Labels, type Place, type Subject } from './reach.ts';
+import { type Labels, type Place, type Subject } from './reach.ts';
 
 export interface ConstraintFilter {
-  /** Only what applies to a Pod with these labels. */
+  /** Only what applies to a Pod, or a Deployment, with these labels. */
   labels?: Labels;
   /** Only what applies to this workload, or to its Pods. */
   workload?: Subject;
@@ -24,6 +24,8 @@ export interface ConstraintChange {
 
 const NONE: readonly Constraint[] = [];
 const EVERYWHERE = '';
+
+const labelled = (labels: Labels): Subject => ({ apiVersion: 'apps/v1', kind: 'Deployment', name: '', labels, podLabels: labels });
 
 function isUnchanged(a: Constraint, b: Constraint): boolean {
   return a.revision === b.revision && a.severity === b.severity && jsonEquals(a.metrics ?? null, b.metrics ?? null);
@@ -73,7 +75,7 @@ export class ConstraintIndex {
   /** What applies in a namespace, worst first, each with the effect and severity that it has there. */
   inNamespace(namespace: string, { labels, workload, type, severity }: ConstraintFilter = {}): Constraint[] {
     const place = this.placeOf(namespace);
-    const subjects = [labels && podWith(labels), workload].filter((each) => each !== undefined);
+    const subjects = [labels && labelled(labels), workload].filter((each) => each !== undefined);
     const found: Constraint[] = [];
     for (const home of new Set([namespace, EVERYWHERE])) {
       for (const constraint of this.#byHome.get(home) ?? NONE) {

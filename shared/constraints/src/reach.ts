@@ -29,11 +29,3 @@ export interface Reach {
   /** For a rule that is enforced in some namespaces and audited in others. */
   strengthIn?(place: Place): { effect: Effect; severity: Severity; tags: string[] };
 }
-
-export const podWith = (labels: Labels): Subject => ({
-  apiVersion: 'v1',
-  kind: 'Pod',
-  name: '',
-  labels,
-  podLabels: labels,
-});

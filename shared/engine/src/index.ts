@@ -7,6 +7,7 @@ export { describeProblems } from './describe-problems.ts';
 export { after } from './evaluation/eventually.ts';
 export type * from './lookups.ts';
 export { parseKindSelector, selectsKind } from './match/kind-selector.ts';
+export { compileMatchResources } from './cel/match-resources.ts';
 export { diffObjects, type PatchOperation } from './patch/diff.ts';
 export { familyOf, isClassic } from './policy-family.ts';
 export type * from './rule.ts';

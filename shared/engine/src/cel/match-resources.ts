@@ -98,6 +98,15 @@ function compileNamespaceSelector(selector: LabelSelector | undefined): Matcher[
   };
 }
 
+/** Leaves out whatever depends on the object's name or labels. */
+function byPlaceAlone({ resourceRules, excludeResourceRules, namespaceSelector }: MatchResources = {}): MatchResources {
+  return {
+    resourceRules: resourceRules?.map((rule) => ({ ...rule, resourceNames: undefined })),
+    excludeResourceRules: excludeResourceRules?.filter(({ resourceNames }) => !resourceNames?.length),
+    namespaceSelector,
+  };
+}
+
 /** Matches as the API server matches its admission policies. With no `resourceRules`, every resource does. */
 export function compileMatchResources(resources: MatchResources | undefined, options: MatchOptions = {}): Matcher {
   const { home, conditions } = options;
@@ -106,17 +115,19 @@ export function compileMatchResources(resources: MatchResources | undefined, opt
   const isExcluded = anyRule(resources?.excludeResourceRules ?? [], options);
   const selectsObject = compileObjectSelector(resources?.objectSelector);
   const selectsNamespace = compileNamespaceSelector(resources?.namespaceSelector);
+  const matches: Matcher['matches'] = (input, lookups) =>
+    (home === undefined || input.namespace === home) &&
+    isIncluded(input) &&
+    !isExcluded(input) &&
+    selectsObject(input) &&
+    selectsNamespace(input, lookups);
   return {
     kinds: rules.flatMap(selectorsOf),
     ...(home !== undefined && { namespaces: [home] }),
     operations: OPERATIONS.filter((operation) => rules.some((rule) => operationsOf(rule, options).includes(operation))),
     readsUser: false,
     fingerprint: createHash('sha256').update(canonicalJson({ resources, conditions })).digest('hex').slice(0, 32),
-    matches: (input, lookups) =>
-      (home === undefined || input.namespace === home) &&
-      isIncluded(input) &&
-      !isExcluded(input) &&
-      selectsObject(input) &&
-      selectsNamespace(input, lookups),
+    matches,
+    knowing: (known) => (known === 'metadata' ? matches : compileMatchResources(byPlaceAlone(resources), options).matches),
   };
 }

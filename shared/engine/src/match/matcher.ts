@@ -111,6 +111,27 @@ export function settle(filter: Filter, input: RuleInput, lookups: Lookups): Even
   );
 }
 
+const ABOUT_PLACE = new Set(['kinds', 'namespaces', 'namespaceSelector', 'operations']);
+
+/** Leaves out of the match whatever depends on the object, and out of the exclusions each one that does. */
+function byPlaceAlone(rule: Selecting): Selecting {
+  const { match, exclude } = rule;
+  const loosened = ({ resources = {} }: ResourceFilter): ResourceFilter => ({
+    resources: { kinds: ['*'], ...Object.fromEntries(Object.entries(resources).filter(([key]) => ABOUT_PLACE.has(key))) },
+  });
+  const isCertain = (filter: ResourceFilter): boolean =>
+    userFieldsOf(filter).length === 0 && Object.keys(filter.resources ?? {}).every((key) => ABOUT_PLACE.has(key));
+  const wanted = filtersOf(match).map(({ filter }) => loosened(filter));
+  const excluded = filtersOf(exclude).map(({ filter }) => filter);
+  const certain = excluded.filter(isCertain);
+  const eitherWillDo = exclude?.any?.length ? { any: certain } : undefined;
+  return {
+    ...rule,
+    match: match.any?.length ? { any: wanted } : { all: wanted },
+    exclude: certain.length === excluded.length ? exclude : eitherWillDo,
+  };
+}
+
 /** `home` is the namespace of a namespaced policy. */
 export function compileMatcher(rule: Selecting, home: string | undefined): Matcher {
   const { match, exclude, preconditions, generate, mutate } = rule;
@@ -119,6 +140,8 @@ export function compileMatcher(rule: Selecting, home: string | undefined): Match
   const kinds = new Set(kindsOf(match));
   const userFields = [...filtersOf(match), ...filtersOf(exclude)].flatMap(({ filter }) => userFieldsOf(filter));
   let fingerprint: string | undefined;
+  const matches: Matcher['matches'] = (input, lookups) =>
+    (home === undefined || input.namespace === home) && settle(decide, input, lookups);
   return {
     kinds: runsInBackground(rule) ? [...kinds].map(parseKindSelector) : selectorsOf([...kinds]),
     namespaces: home === undefined ? namespaces : [home],
@@ -131,6 +154,7 @@ export function compileMatcher(rule: Selecting, home: string | undefined): Match
         .digest('hex')
         .slice(0, 32));
     },
-    matches: (input, lookups) => (home === undefined || input.namespace === home) && settle(decide, input, lookups),
+    matches,
+    knowing: (known) => (known === 'metadata' ? matches : compileMatcher(byPlaceAlone(rule), home).matches),
   };
 }

@@ -253,6 +253,7 @@ services:
       - additionalPolicyGroups
       - additionalNameHints
       - checkCrdAnnotations
+      - istioRootNamespace
       - maxWorkloads
   console:
     controller: console

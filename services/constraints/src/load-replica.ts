@@ -4,6 +4,7 @@ import { ConstraintIndex, Grants, NotificationPolicies, Privacy, Workloads } fro
 import { denialJournal, RecentDenials } from '@reeve/denials';
 import { feedWhileDefined, joinCluster, watchConfiguration, watchPolicies } from '@reeve/machines';
 import { Wakeup, type Runtime } from '@reeve/runtime';
+import { ConstraintDiscovery } from './discovery/discovery.ts';
 import type { Replica } from './replica.ts';
 import type { Settings } from './settings.ts';
 
@@ -33,6 +34,9 @@ export async function loadReplica(settings: Settings, runtime: Runtime): Promise
     watchConfiguration(watch, names, runtime),
     listed.until(isListed, signal),
   ]);
+  const discovery = new ConstraintDiscovery({ ...cluster, settings, index, policies, configuration }, runtime);
+  await discovery.start();
+
   // Callers' reviews must not queue behind the leader's writes.
   const reviewing = kube.withOwnBudget();
   const grants = new Grants(callerReviews(reviewing), reviewing);
@@ -42,6 +46,7 @@ export async function loadReplica(settings: Settings, runtime: Runtime): Promise
     settings,
     bus,
     index,
+    discovery,
     workloads,
     privacy,
     notificationPolicies,

@@ -4,6 +4,7 @@ import type { ConstraintIndex, NotificationPolicies, Privacy, Workloads } from '
 import type { RecentDenials } from '@reeve/denials';
 import type { Cluster } from '@reeve/machines';
 import type { PolicyCache } from '@reeve/policies';
+import type { ConstraintDiscovery } from './discovery/discovery.ts';
 import type { Settings } from './settings.ts';
 
 /** What every replica keeps up to date, whether it leads or not. All of it is loaded before anything is given it. */
@@ -11,6 +12,7 @@ export interface Replica extends Cluster {
   settings: Settings;
   bus: Bus;
   index: ConstraintIndex;
+  discovery: ConstraintDiscovery;
   workloads: Workloads;
   privacy: Privacy;
   notificationPolicies: NotificationPolicies;

@@ -23,6 +23,10 @@ export const settings = {
   additionalPolicyGroups: words('More API groups whose kinds all hold constraints'),
   additionalNameHints: words("More words that, in a custom kind's plural name, mark it as holding constraints"),
   checkCrdAnnotations: toggle(true, 'Take a CRD that is annotated reeve.dev/is-policy: "true" to hold constraints'),
+  istioRootNamespace: {
+    ...text('name', 'The namespace whose Istio policies hold in the whole mesh'),
+    default: 'istio-system',
+  },
   maxWorkloads: integer(100_000, [0, 10_000_000], 'How many workloads are remembered, to say which are affected'),
 };
 

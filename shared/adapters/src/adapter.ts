@@ -56,7 +56,11 @@ export const counted = (count: number, noun: string): string => `${count} ${noun
 export const distinct = <T>(values: readonly T[]): T[] => [...new Set(values)];
 
 /** All of one object's records. Throws when it cannot be read. */
-export function recordsOf(object: KubeObject, { resource, adapter, profile }: Reading, surroundings: Surroundings): Constraint[] {
+export function recordsOf(
+  object: KubeObject,
+  { resource, adapter, profile }: Reading,
+  surroundings: Surroundings,
+): Constraint[] {
   const { uid = '', name = '', namespace, generation } = object.metadata;
   const source = { apiVersion: resource.apiVersion, kind: resource.kind, resource: resource.plural, namespace, name };
   const ownNamespace: Reach = { home: namespace };

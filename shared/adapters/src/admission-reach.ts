@@ -38,7 +38,12 @@ export function lookupsIn({ name, labels }: Place): Lookups {
 }
 
 /** `namespace` is empty for a Namespace. */
-export function inputOf(resource: Resource, namespace: string, operation: Operation, subject?: Pick<Subject, 'name' | 'labels' | 'annotations'>): RuleInput {
+export function inputOf(
+  resource: Resource,
+  namespace: string,
+  operation: Operation,
+  subject?: Pick<Subject, 'name' | 'labels' | 'annotations'>,
+): RuleInput {
   const { name = '', labels, annotations } = subject ?? {};
   return { resource, namespace, name, object: { metadata: { name, labels, annotations } }, request: { operation } };
 }
@@ -47,7 +52,9 @@ function groupTargets(targets: readonly Target[]): ResourceTarget[] {
   return distinct(targets.map(({ group }) => group)).map((group) => ({
     apiGroups: [group],
     resources: distinct(
-      targets.filter((each) => each.group === group).map(({ plural, subresource }) => (subresource ? `${plural}/${subresource}` : plural)),
+      targets
+        .filter((each) => each.group === group)
+        .map(({ plural, subresource }) => (subresource ? `${plural}/${subresource}` : plural)),
     ),
   }));
 }
@@ -75,13 +82,21 @@ export function admissionReach(
     };
   });
   type Way = (typeof ways)[number];
-  const takes = (tests: Matches[], { operations }: Way, place: Place, input: (operation: Operation) => RuleInput): boolean => {
+  const takes = (
+    tests: Matches[],
+    { operations }: Way,
+    place: Place,
+    input: (operation: Operation) => RuleInput,
+  ): boolean => {
     const lookups = lookupsIn(place);
-    return operations.map(input).some((each) => tests.every((test) => test(each, lookups) === true) && (gate?.(each, place) ?? true));
+    return operations
+      .map(input)
+      .some((each) => tests.every((test) => test(each, lookups) === true) && (gate?.(each, place) ?? true));
   };
 
   function coversWith(way: Way, target: Target, place: Place): boolean {
-    if (isNamespace(target)) return takes(way.byMetadata, way, place, (operation) => inputOf(target, '', operation, place));
+    if (isNamespace(target))
+      return takes(way.byMetadata, way, place, (operation) => inputOf(target, '', operation, place));
     return target.namespaced && takes(way.byPlace, way, place, (operation) => inputOf(target, place.name, operation));
   }
 
@@ -93,7 +108,9 @@ export function admissionReach(
     return way.targets.some((target) => {
       const isOfPod = target.group === '' && target.kind === POD.kind;
       if (!isOfPod && (target.kind !== own?.kind || target.group !== own.group)) return false;
-      return takes(way.byMetadata, way, place, (operation) => inputOf(target, place.name, operation, isOfPod ? pod : subject));
+      return takes(way.byMetadata, way, place, (operation) =>
+        inputOf(target, place.name, operation, isOfPod ? pod : subject),
+      );
     });
   }
 

@@ -52,15 +52,26 @@ function classify(written: string): { key: string; of: 'pod' | 'namespace' | 'un
 }
 
 /** A requirement of the ServiceAccount or the cluster is taken to hold. One of a `reserved:` identity fits no Pod. */
-function selectionOf({ endpointSelector = {}, nodeSelector }: Spec, home: string | undefined): ReturnType<typeof aboutPods> {
+function selectionOf(
+  { endpointSelector = {}, nodeSelector }: Spec,
+  home: string | undefined,
+): ReturnType<typeof aboutPods> {
   if (nodeSelector !== undefined) return aboutPods(home, NOTHING, NOTHING);
   const selector = labelSelectorSchema.safeParse(endpointSelector).data;
   if (!selector) return aboutPods(home, NOTHING);
   const about = (subject: 'pod' | 'namespace'): LabelSelector => {
-    const keyFor = (written: string): string[] => [classify(written)].flatMap(({ key, of }) => (of === subject ? key : []));
-    const labels = Object.entries(selector.matchLabels ?? {}).flatMap(([written, value]) => keyFor(written).map((key) => [key, value] as const));
-    const expressions = (selector.matchExpressions ?? []).flatMap((each): Requirement[] => keyFor(each.key).map((key) => ({ ...each, key })));
-    return { matchLabels: Object.fromEntries(labels), ...(expressions.length > 0 && { matchExpressions: expressions }) };
+    const keyFor = (written: string): string[] =>
+      [classify(written)].flatMap(({ key, of }) => (of === subject ? key : []));
+    const labels = Object.entries(selector.matchLabels ?? {}).flatMap(([written, value]) =>
+      keyFor(written).map((key) => [key, value] as const),
+    );
+    const expressions = (selector.matchExpressions ?? []).flatMap((each): Requirement[] =>
+      keyFor(each.key).map((key) => ({ ...each, key })),
+    );
+    return {
+      matchLabels: Object.fromEntries(labels),
+      ...(expressions.length > 0 && { matchExpressions: expressions }),
+    };
   };
   return aboutPods(home, readSelector(about('pod')), readSelector(about('namespace')));
 }
@@ -71,7 +82,8 @@ const portsOf = (rules: Rule[]): string[] =>
 function draftOf(direction: Direction, allowing: Rule[], denying: Rule[]): Draft {
   const { constraintType, traffic, remediationHint } = DIRECTIONS[direction];
   const rules = [...allowing, ...denying];
-  const each = (read: (rule: Rule) => (string | undefined)[]): string[] => distinct(rules.flatMap(read).filter((text) => text !== undefined));
+  const each = (read: (rule: Rule) => (string | undefined)[]): string[] =>
+    distinct(rules.flatMap(read).filter((text) => text !== undefined));
   const denies = denying.length > 0 || allowing.length === 0;
   return {
     constraintType,
@@ -88,7 +100,11 @@ function draftOf(direction: Direction, allowing: Rule[], denying: Rule[]): Draft
       // To Cilium, an empty rule allows nothing.
       allowsAllPorts: allowing.some((rule) => rule.toPorts.length === 0 && !rule.isEmpty),
       entities: each(({ fromEntities, toEntities }) => [...fromEntities, ...toEntities]),
-      cidrs: each((rule) => [...rule.fromCIDR, ...rule.toCIDR, ...[...rule.fromCIDRSet, ...rule.toCIDRSet].map(({ cidr }) => cidr)]),
+      cidrs: each((rule) => [
+        ...rule.fromCIDR,
+        ...rule.toCIDR,
+        ...[...rule.fromCIDRSet, ...rule.toCIDRSet].map(({ cidr }) => cidr),
+      ]),
       fqdns: each(({ toFQDNs }) => toFQDNs.map(({ matchName, matchPattern }) => matchName ?? matchPattern)),
       l7Types: each(({ toPorts }) => toPorts.flatMap((port) => Object.keys(port.rules))),
     },
@@ -101,9 +117,14 @@ export const cilium: Adapter = {
   parse(object) {
     const { spec, specs } = policySchema.parse(object);
     if (!spec && specs.length === 0) throw new Error('it has neither spec nor specs');
-    const parts = [...(spec ? [{ spec, suffix: '' }] : []), ...specs.map((each, at) => ({ spec: each, suffix: `-${at}` }))];
+    const parts = [
+      ...(spec ? [{ spec, suffix: '' }] : []),
+      ...specs.map((each, at) => ({ spec: each, suffix: `-${at}` })),
+    ];
     return parts.flatMap(({ spec: each, suffix }) => {
-      const ruled = (['ingress', 'egress'] as const).filter((direction) => each[direction].length + each[`${direction}Deny`].length > 0);
+      const ruled = (['ingress', 'egress'] as const).filter(
+        (direction) => each[direction].length + each[`${direction}Deny`].length > 0,
+      );
       const selection = selectionOf(each, object.metadata.namespace);
       return (ruled.length > 0 ? ruled : (['ingress'] as const)).map((direction) => ({
         ...draftOf(direction, each[direction], each[`${direction}Deny`]),

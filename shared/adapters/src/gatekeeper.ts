@@ -40,14 +40,18 @@ function strengthOf({ enforcementAction, scopedEnforcementActions }: Spec): Stre
     if (enforcementAction === 'dryrun') return STRENGTHS.audit;
     return enforcementAction === 'warn' ? STRENGTHS.warn : STRENGTHS.deny;
   }
-  const isAdmission = ({ name }: { name: string }): boolean => ['*', 'validation.gatekeeper.sh', 'vap.k8s.io'].includes(name);
-  const actions = scopedEnforcementActions.filter((each) => each.enforcementPoints.some(isAdmission)).map(({ action }) => action);
+  const isAdmission = ({ name }: { name: string }): boolean =>
+    ['*', 'validation.gatekeeper.sh', 'vap.k8s.io'].includes(name);
+  const actions = scopedEnforcementActions
+    .filter((each) => each.enforcementPoints.some(isAdmission))
+    .map(({ action }) => action);
   if (actions.includes('deny')) return STRENGTHS.deny;
   return actions.includes('warn') ? STRENGTHS.warn : STRENGTHS.audit;
 }
 
 /** An empty list takes everything, as `*` does. */
-const allows = (list: string[], value: string): boolean => list.length === 0 || list.includes('*') || list.includes(value);
+const allows = (list: string[], value: string): boolean =>
+  list.length === 0 || list.includes('*') || list.includes(value);
 
 function takesKind(kinds: Kinds, { apiVersion, kind }: KindRef): boolean {
   const { group } = splitApiVersion(apiVersion);
@@ -68,9 +72,12 @@ export const gatekeeper: Adapter = {
   parse(object, surroundings) {
     const spec = specSchema.parse(object.spec);
     const { kinds, scope, name, namespaces, excludedNamespaces, labelSelector, namespaceSelector } = spec.match;
-    const isInScope = ({ namespaced }: ApiResource): boolean => scope === '*' || namespaced === (scope === 'Namespaced');
+    const isInScope = ({ namespaced }: ApiResource): boolean =>
+      scope === '*' || namespaced === (scope === 'Namespaced');
     const served = surroundings.served().filter((resource) => isInScope(resource) && takesKind(kinds, resource));
-    const reachesNamespaces = served.some(({ namespaced, plural, group }) => namespaced || (group === '' && plural === 'namespaces'));
+    const reachesNamespaces = served.some(
+      ({ namespaced, plural, group }) => namespaced || (group === '' && plural === 'namespaces'),
+    );
     const resourceTargets = targetsOf(served);
     const objects = readSelector(labelSelector);
     const places = readSelector(namespaceSelector);
@@ -81,7 +88,8 @@ export const gatekeeper: Adapter = {
       reachesNamespaces && isIncluded(place.name) && !isExcluded(place.name) && (places.test?.(place.labels) ?? true);
     const takes = (each: KindRef & Pick<Subject, 'name' | 'labels'>): boolean =>
       scope !== 'Cluster' && takesKind(kinds, each) && isNamed(each.name) && (objects.test?.(each.labels) ?? true);
-    const selects = (subject: Subject): boolean => takes(subject) || takes({ ...POD, name: subject.name, labels: subject.podLabels });
+    const selects = (subject: Subject): boolean =>
+      takes(subject) || takes({ ...POD, name: subject.name, labels: subject.podLabels });
     return [
       {
         ...admissionTraits('gatekeeper', strengthOf(spec)),

@@ -8,7 +8,9 @@ const SELECTOR_PATHS = ['spec.selector', 'spec.podSelector', 'spec.workloadSelec
 const MAX_SUMMARY_LENGTH = 300;
 
 const firstAt = (object: KubeObject, paths: (string | undefined)[]): Json | undefined =>
-  paths.map((path) => (path ? memberAt(object, ...path.split('.')) : undefined)).find((value) => value !== undefined && value !== null);
+  paths
+    .map((path) => (path ? memberAt(object, ...path.split('.')) : undefined))
+    .find((value) => value !== undefined && value !== null);
 
 /** Besides Kubernetes' form, a plain map of labels, which may be under `labels`. */
 function looseSelector(written: Json | undefined): Selection {

@@ -15,8 +15,12 @@ const authorizationSchema = z.object({
   rules: z
     .array(
       z.object({
-        from: z.array(z.object({ source: z.object({ principals: texts, namespaces: texts }).prefault({}) })).default([]),
-        to: z.array(z.object({ operation: z.object({ methods: texts, paths: texts, ports: texts }).prefault({}) })).default([]),
+        from: z
+          .array(z.object({ source: z.object({ principals: texts, namespaces: texts }).prefault({}) }))
+          .default([]),
+        to: z
+          .array(z.object({ operation: z.object({ methods: texts, paths: texts, ports: texts }).prefault({}) }))
+          .default([]),
       }),
     )
     .default([]),
@@ -35,7 +39,8 @@ const sidecarSchema = z.object({
 /** `home` is absent for a policy that holds in the whole mesh. */
 type Reader = (spec: unknown, homeOf: (isMeshWide: boolean) => string | undefined) => Omit<Draft, 'constraintType'>;
 
-const podsOf = (matchLabels: Record<string, string> | undefined): Selection => readSelector(matchLabels && { matchLabels });
+const podsOf = (matchLabels: Record<string, string> | undefined): Selection =>
+  readSelector(matchLabels && { matchLabels });
 
 const authorization: Reader = (spec, homeOf) => {
   const { selector, targetRef, targetRefs, action, rules } = authorizationSchema.parse(spec);
@@ -54,7 +59,8 @@ const authorization: Reader = (spec, homeOf) => {
   return {
     effect: action === 'DENY' ? 'deny' : 'restrict',
     severity: action === 'DENY' ? 'Critical' : 'Warning',
-    summary: action === 'ALLOW' && rules.length === 0
+    summary:
+      action === 'ALLOW' && rules.length === 0
         ? 'It refuses every request that no other policy allows.'
         : `It applies ${action} to the requests that fit its ${counted(rules.length, 'rule')}.`,
     particulars: lists.length > 0 ? `It names the ${lists.join('; ')}.` : undefined,
@@ -79,7 +85,11 @@ const peerAuthentication: Reader = (spec, homeOf) => {
     summary: isStrict ? 'It accepts only connections with mutual TLS.' : `It sets mutual TLS to ${mtls.mode}.`,
     remediationHint: 'Call from a workload that is in the mesh.',
     tags: ['istio', 'mtls', isStrict ? 'blocking' : 'permissive'],
-    details: { mtlsMode: mtls.mode, hasPortLevelMtls: Object.keys(portLevelMtls).length > 0, scope: pods.test ? 'workload' : wide },
+    details: {
+      mtlsMode: mtls.mode,
+      hasPortLevelMtls: Object.keys(portLevelMtls).length > 0,
+      scope: pods.test ? 'workload' : wide,
+    },
     ...aboutPods(home, pods),
   };
 };
@@ -106,10 +116,15 @@ function readerFor({ kind }: KubeObject): Reader {
 
 export const istio: Adapter = {
   name: 'istio',
-  claims: ['authorizationpolicies.security.istio.io', 'peerauthentications.security.istio.io', 'sidecars.networking.istio.io'],
+  claims: [
+    'authorizationpolicies.security.istio.io',
+    'peerauthentications.security.istio.io',
+    'sidecars.networking.istio.io',
+  ],
   parse(object, { istioRootNamespace }) {
     const { namespace } = object.metadata;
-    const homeOf = (isMeshWide: boolean): string | undefined => (isMeshWide && namespace === istioRootNamespace ? undefined : namespace);
+    const homeOf = (isMeshWide: boolean): string | undefined =>
+      isMeshWide && namespace === istioRootNamespace ? undefined : namespace;
     return [{ constraintType: 'MeshPolicy', ...readerFor(object)(object.spec ?? {}, homeOf) }];
   },
 };

@@ -44,7 +44,8 @@ function gateOf(surroundings: Surroundings): Gate {
   const configuration = surroundings.configuration();
   const isWatched = compileSelector(configuration.webhooks.namespaceSelector ?? {});
   const { exemptNamespaces } = surroundings.names;
-  return (input, { name, labels }) => !exemptNamespaces.includes(name) && isWatched(labels) && !configuration.isFiltered(input);
+  return (input, { name, labels }) =>
+    !exemptNamespaces.includes(name) && isWatched(labels) && !configuration.isFiltered(input);
 }
 
 /** The first selector of this name in a classic `match` or in `matchConstraints`, to describe the rule by. */
@@ -52,7 +53,9 @@ function firstSelector(written: Json | undefined, ...fields: string[]): LabelSel
   const match = memberAt(written, 'match');
   const filters = [match, memberAt(match, 'any'), memberAt(match, 'all')].flat();
   const holders = [memberAt(written, 'matchConstraints'), ...filters.map((filter) => memberAt(filter, 'resources'))];
-  return holders.flatMap((holder) => fields.map((field) => readSelector(memberAt(holder, field)).selector)).find(Boolean);
+  return holders
+    .flatMap((holder) => fields.map((field) => readSelector(memberAt(holder, field)).selector))
+    .find(Boolean);
 }
 
 function messageOf(written: Json | undefined): string | undefined {
@@ -62,14 +65,20 @@ function messageOf(written: Json | undefined): string | undefined {
 }
 
 /** `rules` are one that was written, and those that autogen made of it. */
-function draftOf(policy: CompiledPolicy, rules: readonly Rule[], written: Json | undefined, surroundings: Surroundings): Draft {
+function draftOf(
+  policy: CompiledPolicy,
+  rules: readonly Rule[],
+  written: Json | undefined,
+  surroundings: Surroundings,
+): Draft {
   const ruleType = typeOf(policy, rules, written);
   const home = policy.ref.namespace;
   const { reach, resourceTargets } = admissionReach(
     rules.map(({ matcher }) => [matcher]),
     { served: surroundings.served(), home, gate: gateOf(surroundings) },
   );
-  const traitsIn = (place: Place): ReturnType<typeof admissionTraits> => admissionTraits('kyverno', strengthIn(place, policy, rules));
+  const traitsIn = (place: Place): ReturnType<typeof admissionTraits> =>
+    admissionTraits('kyverno', strengthIn(place, policy, rules));
   const usual = traitsIn(NOWHERE);
   const validationMessage = messageOf(written);
   const { resourceFilters, webhooks } = surroundings.configuration();
@@ -86,7 +95,12 @@ function draftOf(policy: CompiledPolicy, rules: readonly Rule[], written: Json |
     reach: { ...reach, strengthIn: traitsIn },
     details: {
       ruleType,
-      action: ruleType === 'validate' || ruleType === 'verifyImages' ? (usual.effect === 'deny' ? 'Enforce' : 'Audit') : undefined,
+      action:
+        ruleType === 'validate' || ruleType === 'verifyImages'
+          ? usual.effect === 'deny'
+            ? 'Enforce'
+            : 'Audit'
+          : undefined,
       operations: distinct(rules.flatMap(({ matcher }) => matcher.operations)),
       validationMessage,
     },

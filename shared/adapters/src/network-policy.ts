@@ -51,7 +51,10 @@ function draftOf(direction: Direction, rules: NonNullable<z.infer<typeof rulesSc
     constraintType,
     effect: 'restrict',
     severity: 'Warning',
-    summary: rules.length === 0 ? WHOLE[direction] : `It limits ${traffic} to what its ${counted(rules.length, 'rule')} or another policy allows.`,
+    summary:
+      rules.length === 0
+        ? WHOLE[direction]
+        : `It limits ${traffic} to what its ${counted(rules.length, 'rule')} or another policy allows.`,
     remediationHint,
     ports,
     details: {

@@ -44,13 +44,20 @@ const LOOKALIKES = /(reports|bindings|exceptions|statuses|templates|^prometheusr
 const KNOWN_WHOLLY = [REEVE_GROUP, 'kyverno.io', 'policies.kyverno.io'];
 
 /** As a CRD is named: `PLURAL.GROUP`. */
-export const definitionName = ({ plural, group }: Pick<ApiResource, 'plural' | 'group'>): string => (group ? `${plural}.${group}` : plural);
+export const definitionName = ({ plural, group }: Pick<ApiResource, 'plural' | 'group'>): string =>
+  group ? `${plural}.${group}` : plural;
 
 function looksLikePolicy(resource: ApiResource, { annotated, groups, hints }: Clues): boolean {
   const { group, plural } = resource;
   const has = (hint: string): boolean => plural.includes(hint);
   if (group === REEVE_GROUP) return false;
-  if (annotated.has(definitionName(resource)) || groups.includes(group) || POLICY_GROUPS.includes(group) || hints.some(has)) return true;
+  if (
+    annotated.has(definitionName(resource)) ||
+    groups.includes(group) ||
+    POLICY_GROUPS.includes(group) ||
+    hints.some(has)
+  )
+    return true;
   return HINTS.some(has) && !LOOKALIKES.test(plural) && !KNOWN_WHOLLY.includes(group);
 }
 
@@ -61,7 +68,9 @@ function readingOf(versions: readonly ApiResource[], clues: Clues): Reading | un
   const profiles = clues.profiles.filter(({ gvr }) => gvr.group === group && gvr.resource === plural);
   const profile = profiles.find(({ enabled }) => enabled);
   if (profiles.length > 0 && !profile) return undefined;
-  const claimant = ADAPTERS.find(({ claims }) => claims.includes(definitionName(preferred)) || claims.includes(`*.${group}`));
+  const claimant = ADAPTERS.find(
+    ({ claims }) => claims.includes(definitionName(preferred)) || claims.includes(`*.${group}`),
+  );
   if (!profile && !claimant && !looksLikePolicy(preferred, clues)) return undefined;
   return {
     resource: versions.find(({ version }) => version === profile?.gvr.version) ?? preferred,

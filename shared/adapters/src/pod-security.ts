@@ -10,7 +10,8 @@ const MODES = [
 ];
 const PODS = [{ apiGroups: [''], resources: ['pods'] }];
 
-export const hasPodSecurity = (labels: Labels): boolean => MODES.some(({ mode }) => labels[PREFIX + mode] !== undefined);
+export const hasPodSecurity = (labels: Labels): boolean =>
+  MODES.some(({ mode }) => labels[PREFIX + mode] !== undefined);
 
 /** One record for each mode that a Namespace's labels set. The API server's own defaults cannot be seen. */
 export const podSecurity: Adapter = {

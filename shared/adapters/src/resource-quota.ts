@@ -24,7 +24,12 @@ function unitOf(resource: string): QuotaFigure['unit'] {
 /** A limit of zero has no room left. */
 function figureOf(resource: string, hard: string, used = '0'): QuotaFigure {
   const room = amountOf(hard);
-  return { hard, used, unit: unitOf(resource), percentUsed: room > 0 ? Math.floor((amountOf(used) * 100) / room) : 100 };
+  return {
+    hard,
+    used,
+    unit: unitOf(resource),
+    percentUsed: room > 0 ? Math.floor((amountOf(used) * 100) / room) : 100,
+  };
 }
 
 function severityAt(percent: number): Severity {
@@ -43,7 +48,9 @@ export const resourceQuota: Adapter = {
     const [fullest] = [...figures].sort(([, a], [, b]) => b.percentUsed - a.percentUsed);
     if (!fullest) return [];
     const [resource, { hard, used, percentUsed }] = fullest;
-    const resources = figures.map(([name, each]) => [name, { hard: each.hard, used: each.used, percent: each.percentUsed }] as const);
+    const resources = figures.map(
+      ([name, each]) => [name, { hard: each.hard, used: each.used, percent: each.percentUsed }] as const,
+    );
     return [
       {
         constraintType: 'ResourceLimit',

@@ -31,7 +31,9 @@ export const validatingAdmissionPolicy: Adapter = {
     const matcher = compileMatchResources(matchConstraints);
     return surroundings.bindingsOf(name).map(({ metadata: { name: binding }, spec: bound }) => {
       const { matchResources, validationActions } = bindingSchema.parse(bound);
-      const { reach, resourceTargets } = admissionReach([[matcher, compileMatchResources(matchResources)]], { served: surroundings.served() });
+      const { reach, resourceTargets } = admissionReach([[matcher, compileMatchResources(matchResources)]], {
+        served: surroundings.served(),
+      });
       const narrowest = (field: 'namespaceSelector' | 'objectSelector'): ReturnType<typeof readSelector>['selector'] =>
         readSelector(matchResources?.[field]).selector ?? readSelector(matchConstraints[field]).selector;
       return {

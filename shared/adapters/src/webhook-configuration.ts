@@ -28,10 +28,14 @@ export const webhookConfiguration: Adapter = {
     const webhookType = kind.startsWith('Mutating') ? 'Mutating' : 'Validating';
     // Reeve's own webhooks are there as the policies that they enforce.
     if (Object.values(names.webhookConfigurations).includes(metadata.name ?? '')) return [];
-    const foreign = (webhooksSchema.parse(webhooks) ?? []).filter(({ clientConfig }) => clientConfig?.service?.namespace !== names.namespace);
+    const foreign = (webhooksSchema.parse(webhooks) ?? []).filter(
+      ({ clientConfig }) => clientConfig?.service?.namespace !== names.namespace,
+    );
     return foreign.map(({ name, failurePolicy, rules = [], namespaceSelector, objectSelector }) => {
       const matcher = compileMatchResources({ resourceRules: rules, namespaceSelector, objectSelector });
-      const { reach, resourceTargets } = admissionReach(rules.length > 0 ? [[matcher]] : [], { served: surroundings.served() });
+      const { reach, resourceTargets } = admissionReach(rules.length > 0 ? [[matcher]] : [], {
+        served: surroundings.served(),
+      });
       const power = webhookType === 'Mutating' ? 'change or refuse' : 'refuse';
       return {
         name: `${metadata.name}-${name}`,
@@ -40,7 +44,7 @@ export const webhookConfiguration: Adapter = {
         effect: 'intercept',
         severity: failurePolicy === 'Fail' ? 'Warning' : 'Info',
         summary: `A webhook may ${power} ${describeTargets(resourceTargets)}.`,
-        remediationHint: "Try kubectl apply --dry-run=server to see its answer, or ask its owner to look in its logs.",
+        remediationHint: 'Try kubectl apply --dry-run=server to see its answer, or ask its owner to look in its logs.',
         namespaceSelector: readSelector(namespaceSelector).selector,
         workloadSelector: readSelector(objectSelector).selector,
         resourceTargets,

@@ -25,7 +25,13 @@ export interface ConstraintChange {
 const NONE: readonly Constraint[] = [];
 const EVERYWHERE = '';
 
-const labelled = (labels: Labels): Subject => ({ apiVersion: 'apps/v1', kind: 'Deployment', name: '', labels, podLabels: labels });
+const labelled = (labels: Labels): Subject => ({
+  apiVersion: 'apps/v1',
+  kind: 'Deployment',
+  name: '',
+  labels,
+  podLabels: labels,
+});
 
 function isUnchanged(a: Constraint, b: Constraint): boolean {
   return a.revision === b.revision && a.severity === b.severity && jsonEquals(a.metrics ?? null, b.metrics ?? null);
@@ -56,6 +62,11 @@ export class ConstraintIndex {
   /** The records of one object, in any version of its kind. */
   ofSource(source: ObjectRef): readonly Constraint[] {
     return this.#bySource.get(objectKey(source)) ?? NONE;
+  }
+
+  /** The records that can apply in this namespace alone, in no order. */
+  confinedTo(namespace: string): Constraint[] {
+    return namespace === EVERYWHERE ? [] : [...(this.#byHome.get(namespace) ?? NONE)];
   }
 
   /** Those that exist and are not being deleted, in no order. */

@@ -19,7 +19,9 @@ export class Metrics {
   }
 
   counter<L extends string>(name: string, help: string, labelNames: L[] = []): Counter<L> {
-    return this.#once(name, (common) => new Counter({ ...common, help, labelNames }));
+    const counter = this.#once(name, (common) => new Counter({ ...common, help, labelNames }));
+    // promtool accepts a counter without this suffix only as a metric with no type.
+    return name.endsWith('_total') ? counter : Object.assign(counter, { type: 'untyped' });
   }
 
   histogram<L extends string>(

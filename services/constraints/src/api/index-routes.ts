@@ -13,7 +13,7 @@ async function inNamespace(viewer: Viewer, namespace: string, { index }: Replica
     return await (await viewer.enter(namespace)).show(index.inNamespace(namespace));
   } catch (error) {
     if (!(error instanceof Refusal) || error.status !== 403) throw error;
-    const own = index.inNamespace(namespace).filter((each) => each.namespace === namespace);
+    const own = index.confinedTo(namespace);
     const readable = await viewer.showReadable(own, namespace);
     if (readable.length === 0) throw error;
     return readable;
@@ -21,16 +21,27 @@ async function inNamespace(viewer: Viewer, namespace: string, { index }: Replica
 }
 
 /** Each record once: those that apply where the caller belongs, and the cluster-wide ones that they may read. */
-async function everywhere(viewer: Viewer, { index }: Replica): Promise<{ constraints: ShownConstraint[]; namespaceCount: number }> {
+async function everywhere(
+  viewer: Viewer,
+  { index }: Replica,
+): Promise<{ constraints: ShownConstraint[]; namespaceCount: number }> {
   const views = await viewer.enterAll();
-  const unseen = new Map([...index.all()].filter(({ reach }) => reach.home === undefined).map((each) => [each.uid, each]));
+  const unseen = new Map(
+    [...index.all()].filter(({ reach }) => reach.home === undefined).map((each) => [each.uid, each]),
+  );
   const constraints = await viewer.showReadable([...unseen.values()]);
   for (const { uid } of constraints) unseen.delete(uid);
   for (const view of views) {
-    const fresh = index.inNamespace(view.namespace).filter(({ uid, reach }) => reach.home !== undefined || unseen.delete(uid));
-    constraints.push(...(await view.show(fresh)));
+    const place = index.placeOf(view.namespace);
+    const fresh = [...unseen.values()].filter(
+      ({ uid, reach }) => reach.covers?.(place) !== false && unseen.delete(uid),
+    );
+    constraints.push(...(await view.show([...index.confinedTo(view.namespace), ...fresh])));
   }
-  return { constraints: [...new Map(constraints.map((each) => [each.uid, each])).values()].sort(worstFirst), namespaceCount: views.length };
+  return {
+    constraints: [...new Map(constraints.map((each) => [each.uid, each])).values()].sort(worstFirst),
+    namespaceCount: views.length,
+  };
 }
 
 /** The names of the watched kinds, and the counts, tell of the whole cluster. */
@@ -61,7 +72,11 @@ async function figuresFor(viewer: Viewer, isWhole: boolean, replica: Replica): P
     ? { constraints: [...index.all()], namespaceCount: index.namespaces().length }
     : await everywhere(viewer, replica);
   return {
-    constraintTypes: tally<(typeof CONSTRAINT_TYPES)[number], Pick<ShownConstraint, 'constraintType'>>(constraints, CONSTRAINT_TYPES, ({ constraintType }) => constraintType),
+    constraintTypes: tally<(typeof CONSTRAINT_TYPES)[number], Pick<ShownConstraint, 'constraintType'>>(
+      constraints,
+      CONSTRAINT_TYPES,
+      ({ constraintType }) => constraintType,
+    ),
     totalConstraints: constraints.length,
     namespaceCount,
     ...(isWhole && {
@@ -78,7 +93,11 @@ export function addIndexRoutes(app: Api, replica: Replica): void {
 
   app.get('/api/v1/constraints', async ({ var: { viewer }, req, json }) => {
     const namespace = req.query('namespace');
-    return json({ constraints: namespace ? await inNamespace(viewer, namespace, replica) : (await everywhere(viewer, replica)).constraints });
+    return json({
+      constraints: namespace
+        ? await inNamespace(viewer, namespace, replica)
+        : (await everywhere(viewer, replica)).constraints,
+    });
   });
 
   app.get('/api/v1/capabilities', async ({ var: { viewer }, json }) => {
@@ -96,6 +115,10 @@ export function addIndexRoutes(app: Api, replica: Replica): void {
 
   app.on('GET', ['/api/v1/health', '/health'], ({ json }) => {
     const isPartial = [...discovery.kinds.values()].some(({ feed, problem }) => !feed.synced && problem);
-    return json({ status: isPartial ? 'degraded' : 'healthy', indexer: isPartial ? 'partial' : 'ready', timestamp: new Date().toISOString() });
+    return json({
+      status: isPartial ? 'degraded' : 'healthy',
+      indexer: isPartial ? 'partial' : 'ready',
+      timestamp: new Date().toISOString(),
+    });
   });
 }

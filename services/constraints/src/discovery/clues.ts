@@ -27,7 +27,8 @@ export class LiveClues {
     this.#profiles = new Mirror({
       project({ metadata, spec }) {
         const { data, error } = constraintProfileSpecSchema.safeParse(spec);
-        if (error) log.warn({ profile: metadata.name, problem: z.prettifyError(error) }, 'a ConstraintProfile cannot be used');
+        if (error)
+          log.warn({ profile: metadata.name, problem: z.prettifyError(error) }, 'a ConstraintProfile cannot be used');
         return data ?? null;
       },
       onChange: onListed,

@@ -12,7 +12,10 @@ import { LiveClues } from './clues.ts';
 import { Origins } from './origins.ts';
 import { isForbidden, WatchedKinds, type WatchedKind } from './watched-kinds.ts';
 
-export type DiscoverySources = Pick<Replica, 'settings' | 'names' | 'kube' | 'watch' | 'index' | 'policies' | 'configuration'>;
+export type DiscoverySources = Pick<
+  Replica,
+  'settings' | 'names' | 'kube' | 'watch' | 'index' | 'policies' | 'configuration'
+>;
 
 /** The API server's discovery follows a CRD a moment later, so a change is looked at again until the two agree. */
 const FOLLOW_UPS_MS = [500, 1_000, 2_000, 4_000, 8_000, 16_000];
@@ -41,7 +44,9 @@ export class ConstraintDiscovery {
     const { log, metrics, lifetime } = (this.#runtime = runtime);
     const { signal } = lifetime;
     const onListed = (): void => this.#wakeup.notify();
-    const parseErrors = metrics.counter('adapter_parse_errors', 'Objects that could not be read as constraints', ['adapter']);
+    const parseErrors = metrics.counter('adapter_parse_errors', 'Objects that could not be read as constraints', [
+      'adapter',
+    ]);
     for (const { name } of ADAPTERS) parseErrors.inc({ adapter: name }, 0);
     const origins = (this.#origins = new Origins(sources, signal, onListed));
     const surroundings: Surroundings = {
@@ -62,7 +67,10 @@ export class ConstraintDiscovery {
       requireAnswering: (group) => kube.discovery.requireAnswering(group),
       onParseError(source, { adapter }, error) {
         parseErrors.inc({ adapter: adapter.name });
-        log.warn({ object: describeObject(source), problem: problemOf(error) }, 'an object cannot be read as a constraint');
+        log.warn(
+          { object: describeObject(source), problem: problemOf(error) },
+          'an object cannot be read as a constraint',
+        );
       },
     });
     this.#clues = new LiveClues(settings, watch, runtime, (definition) => {
@@ -86,8 +94,12 @@ export class ConstraintDiscovery {
     this.#runtime.requireForReadiness('the constraints', () => isComplete);
     await this.#wakeup.until(() => this.#clues.synced && this.#origins.synced, signal);
 
-    const onError = (error: unknown): void => log.warn({ problem: messageOf(error) }, 'could not look for policy kinds');
-    const durations = this.#runtime.metrics.histogram('rescan_duration_seconds', 'How long a scan for policy kinds took');
+    const onError = (error: unknown): void =>
+      log.warn({ problem: messageOf(error) }, 'could not look for policy kinds');
+    const durations = this.#runtime.metrics.histogram(
+      'rescan_duration_seconds',
+      'How long a scan for policy kinds took',
+    );
     const scanWhenDue = async (): Promise<void> => {
       await this.#wakeup.until(() => this.#isDue, signal);
       this.#isDue = false;
@@ -111,7 +123,8 @@ export class ConstraintDiscovery {
   }
 
   #reread(adapter?: string, name?: string): void {
-    for (const { feed } of this.kinds.values()) if (!adapter || feed.reading.adapter.name === adapter) feed.reread(name);
+    for (const { feed } of this.kinds.values())
+      if (!adapter || feed.reading.adapter.name === adapter) feed.reread(name);
   }
 
   async #scan(): Promise<void> {
@@ -148,7 +161,9 @@ export class ConstraintDiscovery {
     return async () => {
       if (![...this.kinds.values()].some(isForbidden)) return;
       const review = { apiVersion: 'authorization.k8s.io/v1', kind: 'SelfSubjectRulesReview', metadata: {} };
-      const { status } = await kube.within(this.#runtime.lifetime).create({ ...review, spec: { namespace: names.namespace } });
+      const { status } = await kube
+        .within(this.#runtime.lifetime)
+        .create({ ...review, spec: { namespace: names.namespace } });
       const rules = [memberAt(status, 'resourceRules') ?? []].flat().map(canonicalJson).sort().join();
       if (rules !== last) this.#rescan();
       last = rules;

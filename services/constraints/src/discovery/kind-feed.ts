@@ -74,7 +74,8 @@ export class KindFeed implements WatchSink {
   /** For when the surroundings have changed. With a name, they changed because somebody meant to change that object's effect. */
   reread(name?: string): void {
     for (const [key, { source, object }] of this.#entries) {
-      if (object && (name === undefined || name === source.name)) this.#read(key, object, name === undefined || !this.synced);
+      if (object && (name === undefined || name === source.name))
+        this.#read(key, object, name === undefined || !this.synced);
     }
   }
 
@@ -87,7 +88,11 @@ export class KindFeed implements WatchSink {
     const source = refOf(object);
     const { resourceVersion } = object.metadata;
     const isKnownBad = this.unreadable.delete(key) && this.#entries.get(key)?.resourceVersion === resourceVersion;
-    const kept = this.reading.adapter.isContextual && { ...object, metadata: { ...object.metadata, managedFields: undefined }, status: undefined };
+    const kept = this.reading.adapter.isContextual && {
+      ...object,
+      metadata: { ...object.metadata, managedFields: undefined },
+      status: undefined,
+    };
     this.#entries.set(key, { source, resourceVersion, object: kept });
     let records: ReturnType<typeof recordsOf> = [];
     try {

@@ -59,7 +59,8 @@ export class Origins {
     this.#bindings = new Mirror({
       project: ({ apiVersion, kind, metadata: { name }, spec }) => ({ apiVersion, kind, metadata: { name }, spec }),
       onChange: (_, current, previous) => {
-        for (const name of new Set([current, previous].map(policyNameOf))) if (typeof name === 'string') this.rebound.tell(name);
+        for (const name of new Set([current, previous].map(policyNameOf)))
+          if (typeof name === 'string') this.rebound.tell(name);
       },
       onListed,
     });
@@ -82,11 +83,18 @@ export class Origins {
       else if (previous) sink.remove(previous);
     };
     if (adapter.name === 'podsecurity') {
-      replay([...this.#namespaces.entries.values()].filter((each) => each !== null), sink);
+      replay(
+        [...this.#namespaces.entries.values()].filter((each) => each !== null),
+        sink,
+      );
       this.#namespaceListeners.add(forward, until.signal);
     } else if (adapter.name === 'kyverno') {
-      const ifOfKind = (policy?: StoredPolicy): KubeObject | undefined => (policy?.ref.kind === kind ? standInFor(policy) : undefined);
-      replay(this.#policies.all().flatMap((policy) => ifOfKind(policy) ?? []), sink);
+      const ifOfKind = (policy?: StoredPolicy): KubeObject | undefined =>
+        policy?.ref.kind === kind ? standInFor(policy) : undefined;
+      replay(
+        this.#policies.all().flatMap((policy) => ifOfKind(policy) ?? []),
+        sink,
+      );
       this.#policies.subscribe((current, previous) => forward(ifOfKind(current), ifOfKind(previous)), until.signal);
     } else this.#watch({ apiVersion, kind }, sink, until);
   }

@@ -44,7 +44,9 @@ export class WatchedKinds {
 
   /** Whether every kind has been listed, or cannot be. */
   get settled(): boolean {
-    return [...this.kinds.values()].every((each) => each.feed.synced || isForbidden(each) || each.failures >= ATTEMPTS_BEFORE_READY);
+    return [...this.kinds.values()].every(
+      (each) => each.feed.synced || isForbidden(each) || each.failures >= ATTEMPTS_BEFORE_READY,
+    );
   }
 
   /** Starts and stops watches to match, and tries again those that were forbidden. */

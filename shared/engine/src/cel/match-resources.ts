@@ -128,6 +128,7 @@ export function compileMatchResources(resources: MatchResources | undefined, opt
     readsUser: false,
     fingerprint: createHash('sha256').update(canonicalJson({ resources, conditions })).digest('hex').slice(0, 32),
     matches,
-    knowing: (known) => (known === 'metadata' ? matches : compileMatchResources(byPlaceAlone(resources), options).matches),
+    knowing: (known) =>
+      known === 'metadata' ? matches : compileMatchResources(byPlaceAlone(resources), options).matches,
   };
 }

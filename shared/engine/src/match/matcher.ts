@@ -117,7 +117,10 @@ const ABOUT_PLACE = new Set(['kinds', 'namespaces', 'namespaceSelector', 'operat
 function byPlaceAlone(rule: Selecting): Selecting {
   const { match, exclude } = rule;
   const loosened = ({ resources = {} }: ResourceFilter): ResourceFilter => ({
-    resources: { kinds: ['*'], ...Object.fromEntries(Object.entries(resources).filter(([key]) => ABOUT_PLACE.has(key))) },
+    resources: {
+      kinds: ['*'],
+      ...Object.fromEntries(Object.entries(resources).filter(([key]) => ABOUT_PLACE.has(key))),
+    },
   });
   const isCertain = (filter: ResourceFilter): boolean =>
     userFieldsOf(filter).length === 0 && Object.keys(filter.resources ?? {}).every((key) => ABOUT_PLACE.has(key));

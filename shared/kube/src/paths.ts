@@ -28,12 +28,14 @@ export interface Selection {
   selector?: LabelSelector;
   /** Only the object of this name. RBAC then accepts a rule that is confined to it. */
   name?: string;
+  /** A field selector, for a query that has no `name`. */
+  fields?: string;
 }
 
-export function queryOf({ selector, name }: Selection, more: Record<string, string | undefined>): string {
+export function queryOf({ selector, name, fields }: Selection, more: Record<string, string | undefined>): string {
   const parameters = {
     labelSelector: selector && formatSelector(selector),
-    fieldSelector: name && `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`,
+    fieldSelector: name ? `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}` : fields,
     ...more,
   };
   const present = Object.entries(parameters).filter((entry): entry is [string, string] => Boolean(entry[1]));

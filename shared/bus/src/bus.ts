@@ -1,5 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { keepTrying, messageOf, Wakeup, type Logger } from '@reeve/runtime';
-import type { ConnectionOptions, JetStreamClient, JetStreamManager, NatsConnection } from 'nats';
+import type { ConnectionOptions, JetStreamClient, JetStreamManager, Msg, NatsConnection } from 'nats';
 import { dial } from './dial.ts';
 
 export interface BusOptions {
@@ -81,13 +82,42 @@ export class Bus {
   }
 
   /** Hands over announcements until the signal aborts, across reconnections. */
-  async listen(subject: string, receive: (text: string) => void, signal: AbortSignal): Promise<void> {
+  listen(subject: string, receive: (text: string) => void, signal: AbortSignal): Promise<void> {
+    return this.#subscribe(subject, undefined, (message) => receive(message.string()), signal);
+  }
+
+  /** Asks whoever `serve`s the subject. The answer comes on a subject below it, which permissions can name. */
+  async ask(subject: string, text: string, timeoutMs: number): Promise<string> {
+    const { connection } = this.session();
+    const reply = `${subject}.${randomUUID()}`;
+    // The client's own `request` never settles if the connection closes meanwhile.
+    const answers = connection.subscribe(reply, { max: 1, timeout: timeoutMs });
+    try {
+      connection.publish(subject, text, { reply });
+      for await (const answer of answers) if (!answer.headers?.hasError) return answer.string();
+      throw new BusUnavailableError(`nobody answers on ${subject}`);
+    } finally {
+      answers.unsubscribe();
+    }
+  }
+
+  /** Answers questions until the signal aborts. Each goes to one of those who serve the subject. */
+  serve(subject: string, answer: (text: string) => Promise<string>, signal: AbortSignal): Promise<void> {
+    const receive = (message: Msg): void =>
+      void answer(message.string())
+        .then((text) => message.respond(text))
+        .catch((error: unknown) => this.log.warn({ subject, problem: messageOf(error) }, 'could not answer a question'));
+    return this.#subscribe(subject, 'servers', receive, signal);
+  }
+
+  async #subscribe(subject: string, queue: string | undefined, receive: (message: Msg) => void, signal: AbortSignal): Promise<void> {
     for (let ended: Session | undefined; !signal.aborted;) {
       await this.#changed.until(() => this.connected && this.#session !== ended, signal).catch(() => undefined);
       const session = (ended = this.#session);
       if (!session || session.connection.isClosed()) continue;
       const subscription = session.connection.subscribe(subject, {
-        callback: (error, message) => (error ? undefined : receive(message.string())),
+        queue,
+        callback: (error, message) => (error ? undefined : receive(message)),
       });
       await this.#changed.until(() => this.#session !== session, signal).catch(() => subscription.unsubscribe());
     }

@@ -22,19 +22,19 @@ const MAX_NOTE_BYTES = 1024;
 const MAX_INSTANCE_LENGTH = 128;
 const MAX_NAME_STEM = 200;
 
-function fitNote(note: string): string {
+export function fitNote(note: string): string {
   if (Buffer.byteLength(note) <= MAX_NOTE_BYTES) return note;
   const { read } = new TextEncoder().encodeInto(note, new Uint8Array(MAX_NOTE_BYTES - '...'.length));
   return `${note.slice(0, read)}...`;
 }
 
 /** Some kinds take names, such as `system:node`, that an Event cannot have. */
-function eventName({ kind, name }: EventSubject): string {
+export function eventNameStem({ kind, name }: EventSubject): string {
   const words = name
     .slice(0, MAX_NAME_STEM)
     .toLowerCase()
     .match(/[a-z0-9]+/g) ?? [kind.toLowerCase()];
-  return `${words.join('-')}.${randomBytes(8).toString('hex')}`;
+  return words.join('-');
 }
 
 function reference({ apiVersion, kind, namespace, name, uid }: EventSubject): EventSubject {
@@ -47,7 +47,7 @@ export function toKubeEvent(event: PolicyEvent, reporter: { install: string; hos
   return {
     apiVersion: 'events.k8s.io/v1',
     kind: 'Event',
-    metadata: { namespace: regarding.namespace || 'default', name: eventName(regarding) },
+    metadata: { namespace: regarding.namespace || 'default', name: `${eventNameStem(regarding)}.${randomBytes(8).toString('hex')}` },
     // The API server takes microseconds and nothing else.
     eventTime: at.toISOString().replace('Z', '000Z'),
     type: reason === 'PolicyApplied' || reason === 'PolicySkipped' ? 'Normal' : 'Warning',

@@ -38,3 +38,9 @@ export class KindNotServedError extends Error {
     super(`the API server does not serve ${kindKey(kind)} in ${kind.apiVersion}: check the name, or install its CRD`);
   }
 }
+
+/** Whether a write was refused because its namespace is being deleted, or is gone. */
+export function isNamespaceGoing(error: unknown): boolean {
+  if (hasStatus(error, 403)) return error.message.includes('because it is being terminated');
+  return hasStatus(error, 404) && error.message.startsWith('namespaces ');
+}

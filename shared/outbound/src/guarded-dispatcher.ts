@@ -6,6 +6,13 @@ import type { OutboundSettings } from './settings.ts';
 
 const MAX_REDIRECTS = 10;
 
+/** Which servers' certificates are accepted. */
+export interface Trust {
+  /** Empty for the system's. */
+  caBundle: string;
+  insecureSkipVerify: boolean;
+}
+
 /** The socket dials what this gives it, so a name cannot resolve one way when checked and another when used. */
 function guardedLookup(blocklist: Blocklist): LookupFunction {
   return (hostname, options, answer) => {
@@ -18,7 +25,7 @@ function guardedLookup(blocklist: Blocklist): LookupFunction {
 }
 
 /** Keeps connections alive and follows redirects. Each hop's URL and each dialled address has to pass the lists. */
-export async function guardedDispatcher(settings: OutboundSettings, caBundle: string): Promise<Dispatcher> {
+export async function guardedDispatcher(settings: OutboundSettings, trust: Trust): Promise<Dispatcher> {
   // Loaded on demand, since most installs never call out. In the bundle it has a default export and no other.
   const { Agent, interceptors } = (await import('undici')).default;
   const guard: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
@@ -30,7 +37,7 @@ export async function guardedDispatcher(settings: OutboundSettings, caBundle: st
     maxResponseSize: settings.maxApiCallResponseLength,
     // With this set, a socket always asks its lookup for every address.
     autoSelectFamily: true,
-    connect: { lookup: guardedLookup(settings.httpBlocklist), ca: caBundle || undefined },
+    connect: { lookup: guardedLookup(settings.httpBlocklist), ca: trust.caBundle || undefined, rejectUnauthorized: !trust.insecureSkipVerify },
   });
   return agent.compose(guard, interceptors.redirect({ maxRedirections: MAX_REDIRECTS }));
 }

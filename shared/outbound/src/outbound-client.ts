@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import type { HttpAnswer, HttpCall } from '@reeve/engine';
 import { messageOf } from '@reeve/runtime';
 import type { Dispatcher } from 'undici';
-import { guardedDispatcher } from './guarded-dispatcher.ts';
+import { guardedDispatcher, type Trust } from './guarded-dispatcher.ts';
 import type { OutboundSettings } from './settings.ts';
 
 export interface OutboundRequest {
@@ -13,6 +13,10 @@ export interface OutboundRequest {
   body?: string;
   /** PEM certificates to trust instead of the system's. */
   caBundle?: string;
+  /** Accepts any certificate. */
+  insecureSkipVerify?: boolean;
+  /** In the place of `--api-call-timeout`. */
+  timeoutMs?: number;
   signal?: AbortSignal;
 }
 
@@ -29,7 +33,8 @@ export class OutboundError extends Error {
 
 const MAX_CA_BUNDLES = 32;
 
-function credentialsIn(url: string): Record<string, string> {
+/** The header for a URL's user and password, if it has any. */
+export function credentialsIn(url: string): Record<string, string> {
   const { username, password } = URL.canParse(url) ? new URL(url) : { username: '', password: '' };
   if (username + password === '') return {};
   return { authorization: `Basic ${Buffer.from(unescape(`${username}:${password}`)).toString('base64')}` };
@@ -64,22 +69,23 @@ export class OutboundClient {
 
   /** Resolves for any status, and rejects with an `OutboundError`. A redirect to another origin drops credentials. */
   async send(request: OutboundRequest): Promise<OutboundResponse> {
-    const { method, url, headers, body, caBundle = '' } = request;
+    const { method, url, headers, body, caBundle = '', insecureSkipVerify = false } = request;
+    const { timeoutMs = this.#settings.apiCallTimeout } = request;
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new OutboundError('invalid URL: not http or https');
     if (caBundle !== '' && !caBundle.includes('-----BEGIN CERTIFICATE-----')) {
       throw new OutboundError('failed to parse PEM CA bundle');
     }
     const { origin, pathname, search } = new URL(url);
-    const deadline = AbortSignal.timeout(this.#settings.apiCallTimeout);
+    const deadline = AbortSignal.timeout(timeoutMs);
     const signal = request.signal ? AbortSignal.any([deadline, request.signal]) : deadline;
     try {
-      const dispatcher = await this.#dispatcherFor(caBundle);
+      const dispatcher = await this.#dispatcherFor({ caBundle, insecureSkipVerify });
       const response = await dispatcher.request({ origin, path: pathname + search, method, headers, body, signal });
       const content = Buffer.from(await response.body.arrayBuffer());
       return { status: response.statusCode, headers: response.headers, body: content };
     } catch (cause) {
       const reason = deadline.aborted
-        ? `no answer from ${origin} within ${this.#settings.apiCallTimeout} ms`
+        ? `no answer from ${origin} within ${timeoutMs} ms`
         : this.#reasonOf(cause);
       throw new OutboundError(reason, { cause });
     }
@@ -99,13 +105,14 @@ export class OutboundClient {
     return { ...headers, authorization: `Bearer ${(await readFile(tokenFile, 'utf8')).trim()}` };
   }
 
-  #dispatcherFor(caBundle: string): Promise<Dispatcher> {
-    let dispatcher = this.#dispatchers.get(caBundle);
+  #dispatcherFor(trust: Trust): Promise<Dispatcher> {
+    const key = `${trust.insecureSkipVerify} ${trust.caBundle}`;
+    let dispatcher = this.#dispatchers.get(key);
     if (!dispatcher) {
       // A dropped dispatcher finishes its calls, and its idle connections time out.
       if (this.#dispatchers.size === MAX_CA_BUNDLES) this.#dispatchers.clear();
-      dispatcher = guardedDispatcher(this.#settings, caBundle);
-      this.#dispatchers.set(caBundle, dispatcher);
+      dispatcher = guardedDispatcher(this.#settings, trust);
+      this.#dispatchers.set(key, dispatcher);
     }
     return dispatcher;
   }

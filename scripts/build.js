@@ -3,13 +3,17 @@ import { readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { build } from 'esbuild';
 import { buildPage, PAGE_DIR } from './build-page.js';
-import { options, root } from './bundle-options.js';
+import { advisoryOptions, options, root } from './bundle-options.js';
 
-const { metafile } = await build({ ...options, outdir: 'dist', splitting: true, metafile: true });
+const bundles = await Promise.all([
+  build({ ...options, outdir: 'dist', splitting: true, metafile: true }),
+  build({ ...advisoryOptions, outdir: 'dist', metafile: true }),
+]);
+const outputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.outputs));
 await buildPage();
 
 // Old chunks go only now, so that a stack that is running from dist/ never finds it empty.
 for (const file of await readdir(path.join(root, 'dist'))) {
-  if (!(`dist/${file}` in metafile.outputs) && file !== path.basename(PAGE_DIR))
+  if (!outputs.includes(`dist/${file}`) && file !== path.basename(PAGE_DIR))
     await rm(path.join(root, 'dist', file), { recursive: true });
 }

@@ -34,3 +34,18 @@ export const options = {
   },
   logLevel: 'warning',
 };
+
+/** A library's entry point names all of its modules. None does anything by being loaded, so an unused one can be left out. */
+const onlyUsedModules = {
+  name: 'only-used-modules',
+  setup({ onResolve }) {
+    onResolve({ filter: /^\..*\.ts$/ }, ({ resolveDir, path: file }) => ({ path: path.join(resolveDir, file), sideEffects: false }));
+  },
+};
+
+/** The advisory webhook, as one file that holds nothing else. */
+export const advisoryOptions = {
+  ...options,
+  entryPoints: { advisory: 'services/advisory/src/main.ts' },
+  plugins: [...options.plugins, onlyUsedModules],
+};

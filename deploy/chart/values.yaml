@@ -132,6 +132,18 @@ constraints:
     requests: { cpu: 100m, memory: 256Mi }
     limits: { cpu: 500m, memory: 512Mi }
 
+# A webhook that only ever warns. It has a Deployment of its own, even with all.enabled.
+advisory:
+  enabled: false
+  replicas: 2
+  httpPort: 8080
+  advisoryPort: 8443
+  # Besides kube-system, kube-public, kube-node-lease and Reeve's own.
+  excludeNamespaces: []
+  resources:
+    requests: { cpu: 50m, memory: 128Mi }
+    limits: { cpu: 200m, memory: 256Mi }
+
 console:
   enabled: true
   replicas: 1

@@ -1,5 +1,7 @@
 import { defaultResourceFilters } from '@reeve/configuration';
 import {
+  advisoryRbac,
+  advisoryRegistration,
   installJobs,
   installNames,
   NATS_USERS,
@@ -55,6 +57,12 @@ export function installData(): JsonObject {
     serviceAccounts: { ...names.serviceAccounts, console: names.console.serviceAccount },
     webhookService: names.service,
     webhookOwner: webhookOwner(names),
+    advisory: {
+      service: names.advisory.service,
+      serviceAccount: names.advisory.serviceAccount,
+      rbac: advisoryRbac(names),
+      registration: advisoryRegistration(names),
+    },
     configMap: { name: names.configMap, resourceFilters: defaultResourceFilters(names) },
     endpoints: names.endpoints,
     nats: natsData(names),

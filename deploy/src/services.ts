@@ -1,4 +1,5 @@
 import { service as admission } from '@reeve/admission';
+import { service as advisory } from '@reeve/advisory';
 import { service as cleanup } from '@reeve/cleanup';
 import { service as console } from '@reeve/console';
 import { service as constraints } from '@reeve/constraints-service';
@@ -16,4 +17,5 @@ export const SERVICES = {
   cleanup: { controller: 'cleanup', settings: cleanup.settings },
   constraints: { controller: 'constraints', settings: constraints.settings },
   console: { controller: 'console', settings: console.settings },
+  advisory: { controller: 'advisory', settings: advisory.settings },
 } satisfies Record<string, { controller: string; settings: SettingSpecs }>;

@@ -21,7 +21,7 @@ const optionalName = z.string().regex(/^([a-z]([-a-z0-9]{0,61}[a-z0-9])?)?$/);
 /** The chart sets these itself, from values that also reach Services, probes, RBAC or NATS. */
 const WIRED = new Set([
   ...Object.keys({ ...installSettings, ...busSettings }),
-  ...['kubeconfig', 'listenHost', 'httpPort', 'webhookPort', 'consolePort', 'apiPort', 'consoleServiceAccount'],
+  ...['kubeconfig', 'listenHost', 'httpPort', 'webhookPort', 'consolePort', 'apiPort', 'advisoryPort', 'consoleServiceAccount'],
 ]);
 
 /** The program checks each setting's value, and refuses to start with a bad one. */
@@ -122,6 +122,7 @@ const values = section({
   cleanup: service('cleanup'),
   constraints: service('constraints').extend({ apiPort: port }),
   console: service('console').extend({ consolePort: port }),
+  advisory: service('advisory').extend({ advisoryPort: port, excludeNamespaces: names }),
   all: workload,
   admissionController: controller,
   backgroundController: controller,

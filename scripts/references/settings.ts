@@ -28,7 +28,7 @@ REEVE_LIVE_CONCURRENCY=32 reeve run worker
 \`\`\`
 
 A flag wins over its variable, and that over the default. An empty value is a value. Durations are written as in Go, such
-as \`90s\` or \`1h30m\`. INSTALL stands for the value of \`--install-name\`. \`reeve run all\` takes every setting.
+as \`90s\` or \`1h30m\`. INSTALL stands for the value of \`--install-name\`. \`reeve run all\` takes every setting but those of \`advisory\`, which it does not run.
 
 ${tables.join('\n\n')}
 `;

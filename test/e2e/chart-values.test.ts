@@ -53,6 +53,7 @@ function another({ keys, node }, present) {
 /** What must be switched on for a value to have any effect. */
 function baseFor([section, key]) {
   if (section === 'all' && key !== 'enabled') return { all: on };
+  if (section === 'advisory') return { advisory: on };
   if (key === 'autoscaling') return { worker: { autoscaling: on } };
   return key === 'external' ? { nats: { external: { url: 'tls://nats:4222' } } } : EVERYTHING;
 }
@@ -79,10 +80,27 @@ test('it renders the same each time, with no Secret and no CRD', async () => {
 test('it deploys every service that the program has', async () => {
   const { stdout } = await run(process.execPath, [REEVE, 'run', '--help']);
   const services = [...stdout.matchAll(/"(\w+)"/g)].map(([, name]) => name).filter((name) => name !== 'all');
-  const deployed = (await render())
+  const deployed = (await render({ advisory: on }))
     .filter(({ kind }) => kind === 'Deployment')
-    .map((each) => containerOf(each).args[1]);
+    .map((each) => containerOf(each).args?.[1] ?? path.basename(containerOf(each).command[1], '.js'));
   expect(deployed.sort()).toEqual(services.sort());
+});
+
+test.each([false, true])('the advisory webhook is off, or else apart and harmless (in one Pod: %s)', async (enabled) => {
+  const ofAdvisory = (objects) => objects.filter(({ metadata }) => metadata.name.includes('advisory'));
+  expect(ofAdvisory(await render({ all: { enabled } }))).toEqual([]);
+
+  const objects = await render({ all: { enabled }, advisory: { ...on, excludeNamespaces: ['vendor'] } });
+  const deployment = named(objects, 'Deployment', 'reeve-advisory');
+  expect(deployment.spec).toMatchObject({ replicas: 2, template: { spec: { serviceAccountName: 'reeve-advisory' } } });
+  expect(containerOf(deployment).resources).toEqual({
+    requests: { cpu: '50m', memory: '128Mi' },
+    limits: { cpu: '200m', memory: '256Mi' },
+  });
+  expect(named(objects, 'PodDisruptionBudget', 'reeve-advisory').spec.maxUnavailable).toBe(1);
+  const [webhook] = named(objects, 'ValidatingWebhookConfiguration', 'reeve-advisory-validating-webhook-cfg').webhooks;
+  expect(webhook.failurePolicy).toBe('Ignore');
+  expect(webhook.namespaceSelector.matchExpressions[0].values).toEqual(expect.arrayContaining(['kube-system', 'vendor']));
 });
 
 test("the alerts, the dashboard and the autoscaler use the installation's metric prefix", async () => {

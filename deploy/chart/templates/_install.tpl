@@ -22,7 +22,7 @@ The Deployments to run, as YAML: for each, its values, the services in it, its c
 {{- $merged := deepCopy .Values.settings -}}
 {{- range $name, $service := $services -}}
   {{- $values := get $.Values $name -}}
-  {{- if $.Values.all.enabled -}}
+  {{- if and $.Values.all.enabled (ne $name "advisory") -}}
     {{- if not $values.enabled -}}{{- fail (printf "all.enabled runs every service, so %s.enabled cannot be false" $name) -}}{{- end -}}
     {{- range concat (keys $.Values.pods) (list "hostNetwork") -}}
       {{- if get $values . -}}{{- fail (printf "all.enabled runs one Pod, so set all.%s instead of %s.%s" . $name .) -}}{{- end -}}
@@ -39,7 +39,7 @@ The Deployments to run, as YAML: for each, its values, the services in it, its c
   {{- /* Admission knows the workers' writes by this ServiceAccount, so the shared process must run as it. */ -}}
   {{- $_ := set $merged "cleanupServiceAccount" (include "reeve.install" . | fromYaml).serviceAccounts.background -}}
   {{- $_ := set $merged "consoleServiceAccount" (include "reeve.install" . | fromYaml).serviceAccounts.background -}}
-  {{- $_ := set $workloads "all" (dict "values" .Values.all "services" (keys $services | sortAlpha) "controller" "background" "settings" $merged) -}}
+  {{- $_ := set $workloads "all" (dict "values" .Values.all "services" (without (keys $services) "advisory" | sortAlpha) "controller" "background" "settings" $merged) -}}
 {{- end -}}
 {{- toYaml $workloads -}}
 {{- end -}}

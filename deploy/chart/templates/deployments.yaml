@@ -6,6 +6,8 @@
 {{- $ports := dict "http" $pod.httpPort }}
 {{- if $admits }}{{ $_ := set $ports "webhook" $.Values.admission.webhookPort }}{{ end }}
 {{- if has "constraints" $workload.services }}{{ $_ := set $ports "api" $.Values.constraints.apiPort }}{{ end }}
+{{- $advises := eq $name "advisory" }}
+{{- if $advises }}{{ $_ := set $ports "advisory" $pod.advisoryPort }}{{ end }}
 {{- if has "console" $workload.services }}{{ $_ := set $ports "console" $.Values.console.consolePort }}{{ end }}
 
 {{- $settings := $workload.settings }}
@@ -48,7 +50,7 @@ spec:
     metadata:
       {{- include "reeve.podMetadata" (list $ $pod $name) | nindent 6 }}
     spec:
-      serviceAccountName: {{ get $install.serviceAccounts $workload.controller | quote }}
+      serviceAccountName: {{ ternary $install.advisory.serviceAccount (get $install.serviceAccounts $workload.controller) $advises | quote }}
       {{- /* A service gives up its clean stop after 25 s. */}}
       terminationGracePeriodSeconds: {{ add 30 (ternary $.Values.admission.preStopSeconds 0 $admits) }}
       {{- if $pod.hostNetwork }}
@@ -59,7 +61,11 @@ spec:
       containers:
         - name: reeve
           {{- include "reeve.container" (list $ $pod $.Values.image) | nindent 10 }}
+          {{- if $advises }}
+          command: [node, /app/dist/advisory.js]
+          {{- else }}
           args: [run, {{ $name }}]
+          {{- end }}
           env:
             {{- include "reeve.env" (list $ $pod $settings) | nindent 12 }}
           ports:

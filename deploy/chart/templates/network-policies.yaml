@@ -6,6 +6,7 @@
 {{- $onHostNetwork = or $onHostNetwork $workload.values.hostNetwork }}
 {{- $open := dict "http" $peers.metricsFrom }}
 {{- if has "admission" $workload.services }}{{ $_ := set $open "webhook" $peers.webhookFrom }}{{ end }}
+{{- if has "advisory" $workload.services }}{{ $_ := set $open "advisory" $peers.webhookFrom }}{{ end }}
 {{- if has "constraints" $workload.services }}
 {{- $own := dict "podSelector" (dict "matchLabels" (omit (include "reeve.selector" (list $ $name) | fromYaml) "app.kubernetes.io/component")) }}
 {{- $_ := set $open "api" (and $peers.constraintsFrom (append $peers.constraintsFrom $own)) }}
@@ -23,7 +24,7 @@ spec:
   policyTypes: [Ingress]
   ingress:
     {{- /* By number, since some network plugins do not resolve a port's name. */}}
-    {{- $numbers := dict "http" $workload.values.httpPort "webhook" $.Values.admission.webhookPort "console" $.Values.console.consolePort "api" $.Values.constraints.apiPort }}
+    {{- $numbers := dict "http" $workload.values.httpPort "webhook" $.Values.admission.webhookPort "console" $.Values.console.consolePort "api" $.Values.constraints.apiPort "advisory" $.Values.advisory.advisoryPort }}
     {{- range $port, $from := $open }}
     - ports: [{ port: {{ get $numbers $port }}, protocol: TCP }]
       {{- with $from }}

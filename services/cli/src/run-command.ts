@@ -12,10 +12,11 @@ export const SERVICES: Record<string, () => Promise<{ service: Service }>> = {
   cleanup: () => import('@reeve/cleanup'),
   constraints: () => import('@reeve/constraints-service'),
   console: () => import('@reeve/console'),
+  advisory: () => import('@reeve/advisory'),
 };
 
 async function run(name: string, args: string[]): Promise<void> {
-  const loading = Object.entries(SERVICES).filter(([each]) => name === 'all' || name === each);
+  const loading = Object.entries(SERVICES).filter(([each]) => name === each || (name === 'all' && each !== 'advisory'));
   const services = await Promise.all(loading.map(async ([, load]) => (await load()).service));
   const specs: SettingSpecs = Object.fromEntries(services.flatMap(({ settings }) => Object.entries(settings)));
   const command = addSettingOptions(new Command(`reeve run ${name}`).exitOverride(), specs).parse(args, {
@@ -28,7 +29,7 @@ async function run(name: string, args: string[]): Promise<void> {
 export function addRunCommand(program: Command): void {
   program
     .command('run')
-    .description('Run one service, or all of them in one process')
+    .description('Run one service, or all but the advisory webhook in one process')
     .addArgument(new Argument('<service>').choices([...Object.keys(SERVICES), 'all']))
     .argument('[settings...]', 'see: reeve run <service> --help')
     .passThroughOptions()

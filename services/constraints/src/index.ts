@@ -3,6 +3,7 @@ import { listen, type Service } from '@reeve/runtime';
 import { createApp } from './api/app.ts';
 import { addIndexRoutes } from './api/index-routes.ts';
 import { observeIndex } from './index-metrics.ts';
+import { startDuties } from './duties.ts';
 import { loadReplica } from './load-replica.ts';
 import { settings as specs } from './settings.ts';
 
@@ -13,6 +14,7 @@ export const service: Service<typeof specs> = {
     const replica = await loadReplica(settings, runtime);
     const { names, kube, privacy } = replica;
     observeIndex(runtime.metrics, replica);
+    startDuties(replica, runtime);
 
     const consoleUser = `system:serviceaccount:${names.namespace}:${settings.consoleServiceAccount ?? names.console.serviceAccount}`;
     const app = createApp(new Authenticator(callerReviews(kube.withOwnBudget()), consoleUser), privacy, runtime);

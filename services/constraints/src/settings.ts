@@ -1,7 +1,10 @@
 import { busSettings } from '@reeve/bus';
 import { clusterSettings } from '@reeve/machines';
+import { outboundSettings } from '@reeve/outbound';
 import { exceptionSettings } from '@reeve/policies';
 import { duration, integer, text, toggle, type Setting, type SettingsOf } from '@reeve/runtime';
+import { notifierSettings } from './notifier/settings.ts';
+import { reportSettings } from './reports/report-queue.ts';
 
 const words = (description: string): Setting<string[]> & { default: string } => ({
   description,
@@ -14,6 +17,9 @@ export const settings = {
   ...clusterSettings,
   ...busSettings,
   ...exceptionSettings,
+  ...outboundSettings,
+  ...notifierSettings,
+  ...reportSettings,
   apiPort: integer(8090, [0, 65_535], 'Port of the constraints API and of MCP'),
   consoleServiceAccount: text(
     'name',

@@ -65,6 +65,32 @@ const scopeSchema = z
   .partial();
 export type NotificationScope = z.infer<typeof scopeSchema>;
 
+const enabled = z.boolean().describe('Left out, the channel is off.').optional();
+const leastSeverity = z.enum(CONSTRAINT_SEVERITIES).describe('The least that is sent.');
+
+const channelsSchema = z.object({
+  slack: z
+    .object({
+      enabled,
+      webhookUrl: z.string().describe('Of an incoming webhook.').optional(),
+      minSeverity: leastSeverity.default('Critical'),
+    })
+    .optional(),
+  webhook: z
+    .object({
+      enabled,
+      url: z.string().describe('Takes a POST for each notification, over http or https.').optional(),
+      timeoutSeconds: z.int().min(1).max(60).optional(),
+      insecureSkipVerify: z.boolean().describe('Accept any certificate.').optional(),
+      minSeverity: leastSeverity.default('Warning'),
+      authSecretRef: z
+        .object({ name: z.string(), key: z.string() })
+        .describe("A bearer token, in a Secret of Reeve's namespace.")
+        .optional(),
+    })
+    .optional(),
+});
+
 export const notificationPolicySpecSchema = z.object({
   developerScope: scopeSchema.describe('What developers, Events, reports and channels are told.'),
   platformAdminScope: scopeSchema.describe('What platform administrators are told.'),
@@ -72,5 +98,6 @@ export const notificationPolicySpecSchema = z.object({
     .array(z.string())
     .describe('Whoever has a ClusterRoleBinding to one of these ClusterRoles is a platform administrator.')
     .optional(),
+  channels: channelsSchema.describe("Where notifications go, besides Events. Every policy's are active together.").optional(),
 });
 export type NotificationPolicySpec = z.infer<typeof notificationPolicySpecSchema>;

@@ -17,6 +17,7 @@ import {
   notificationPolicySpecSchema,
   REEVE_GROUP,
 } from './constraint-schemas.ts';
+import { CONSTRAINT_REPORT, constraintReportStatusSchema } from './constraint-report-schema.ts';
 import { exceptionSpecSchema } from './exception-schema.ts';
 import { globalContextSpecSchema, globalContextStatusSchema } from './global-context-schema.ts';
 import { KINDS, type KnownKind } from './kinds.ts';
@@ -169,6 +170,20 @@ const EPHEMERAL_KINDS = [
 
 const ownNaming = { group: REEVE_GROUP, versions: ['v1alpha1'], namespaced: false };
 const OWN_KINDS: [Naming, Definition][] = [
+  [
+    { ...ownNaming, ...CONSTRAINT_REPORT, shortName: 'cr', namespaced: true },
+    {
+      description: 'What constrains the workloads of a namespace.',
+      // Not a subresource, so that one write makes a whole report.
+      fields: { status: constraintReportStatusSchema.optional() },
+      columns: [
+        column('Constraints', 'integer', '.status.constraintCount'),
+        column('Critical', 'integer', '.status.criticalCount'),
+        column('Warning', 'integer', '.status.warningCount'),
+        column('Age', 'date', '.metadata.creationTimestamp'),
+      ],
+    },
+  ],
   [
     { ...ownNaming, ...CONSTRAINT_PROFILE, shortName: 'cp' },
     {

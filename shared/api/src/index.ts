@@ -102,7 +102,7 @@ export {
   RESULT_STATUSES,
   SEVERITIES,
 } from './policy-report-schema.ts';
-export { controllerOf, type OwnerReference } from './owner-reference.ts';
+export { controllerOf, type OwnerRef } from './owner-reference.ts';
 export {
   CONSTRAINT_PROFILE,
   CONSTRAINT_SEVERITIES,
@@ -115,3 +115,4 @@ export {
   type NotificationPolicySpec,
   type NotificationScope,
 } from './constraint-schemas.ts';
+export { CONSTRAINT_REPORT, CONSTRAINT_REPORT_NAME, type ConstraintReportStatus } from './constraint-report-schema.ts';

@@ -1,12 +1,12 @@
-import { isJsonObject, type JsonObject } from '@reeve/json';
+import { isJsonObject } from '@reeve/json';
+import type { ObjectMeta, ObjectRef } from './kube-object.ts';
 
-export type OwnerReference = { apiVersion: string; kind: string; name: string; uid: string };
+export type OwnerRef = ObjectRef & { uid?: string };
 
-/** The owner that manages the object, such as a Pod's ReplicaSet. */
-export function controllerOf({ metadata }: JsonObject): OwnerReference | undefined {
-  const owners = isJsonObject(metadata) && Array.isArray(metadata.ownerReferences) ? metadata.ownerReferences : [];
-  const { apiVersion, kind, name, uid } = owners.filter(isJsonObject).find((each) => each.controller === true) ?? {};
-  const isWhole =
-    typeof apiVersion === 'string' && typeof kind === 'string' && typeof name === 'string' && typeof uid === 'string';
-  return isWhole ? { apiVersion, kind, name, uid } : undefined;
+/** Takes any metadata, even that of an object that the API server has not checked. */
+export function controllerOf({ namespace, ownerReferences }: ObjectMeta): OwnerRef | undefined {
+  const owners = Array.isArray(ownerReferences) ? ownerReferences.filter(isJsonObject) : [];
+  const { apiVersion, kind, name, uid } = owners.find(({ controller }) => controller === true) ?? {};
+  if (typeof apiVersion !== 'string' || typeof kind !== 'string' || typeof name !== 'string') return undefined;
+  return { apiVersion, kind, namespace, name, uid: typeof uid === 'string' ? uid : undefined };
 }

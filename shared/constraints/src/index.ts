@@ -1,4 +1,6 @@
-export { CONSTRAINT_SEVERITIES, DETAIL_LEVELS } from '@reeve/api';
+export { CONSTRAINT_SEVERITIES, controllerOf, DETAIL_LEVELS, type OwnerRef } from '@reeve/api';
+export { attribute, attributeDenial, attributeRefusal, type Cause } from './attribution/causes.ts';
+export { readRefusal, type Refusal } from './attribution/refusal.ts';
 export {
   CONSTRAINT_TYPES,
   EFFECTS,
@@ -19,7 +21,7 @@ export { ConstraintIndex, type ConstraintChange, type ConstraintFilter } from '.
 export { NotificationPolicies, type NotificationPolicy } from './notification-policies.ts';
 export { Grants } from './privacy/grants.ts';
 export { Privacy } from './privacy/privacy.ts';
-export { controllerOf, topOwnerOf, type OwnerRef } from './owners.ts';
+export { topOwnerOf } from './owners.ts';
 export {
   REDACTED,
   type AffectedWorkload,

@@ -1,9 +1,8 @@
-import { kindKey, type KubeObject, type ObjectRef } from '@reeve/api';
+import { controllerOf, kindKey, type KubeObject, type ObjectRef } from '@reeve/api';
 import { isJsonObject, jsonEquals, type Json } from '@reeve/json';
 import { Mirror, type Query, type WatchSink } from '@reeve/kube';
 import { Listeners } from '@reeve/runtime';
 import type { Constraint } from './constraint.ts';
-import { controllerOf } from './owners.ts';
 import type { Labels, Place, Subject } from './reach.ts';
 
 export interface Workload extends Subject, ObjectRef {

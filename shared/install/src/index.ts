@@ -20,3 +20,4 @@ export {
   type ConfigurationRole,
 } from './webhook-configurations.ts';
 export { KYVERNO_LEASES, type KyvernoController } from './kyverno-leases.ts';
+export { ADVISED_RESOURCES, advisoryRbac, advisoryRegistration, advisoryRegistrationRef } from './advisory.ts';

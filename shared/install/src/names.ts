@@ -48,6 +48,15 @@ export interface InstallNames {
   configMap: string;
   serviceAccounts: { admission: string; background: string; reports: string; cleanup: string; constraints: string };
   console: { serviceAccount: string; viewerRole: string; operatorRole: string };
+  /** The optional webhook that only warns. */
+  advisory: {
+    serviceAccount: string;
+    service: string;
+    serviceHost: string;
+    secrets: { authority: string; certificate: string };
+    webhookConfigurations: { advisory: string };
+    lease: string;
+  };
   /** As it appears in an AdmissionReview. */
   backgroundUser: string;
   webhookConfigurations: Record<
@@ -116,6 +125,14 @@ export function installNames(
       serviceAccount: `${install}-console`,
       viewerRole: `${install}:console-viewer`,
       operatorRole: `${install}:console-operator`,
+    },
+    advisory: {
+      serviceAccount: `${install}-advisory`,
+      service: `${install}-advisory`,
+      serviceHost: `${install}-advisory.${namespace}.svc`,
+      secrets: { authority: `${install}-advisory-tls-ca`, certificate: `${install}-advisory-tls-pair` },
+      webhookConfigurations: { advisory: `${webhookPrefix}-advisory-validating-webhook-cfg` },
+      lease: `${install}-advisory-leader`,
     },
     backgroundUser: `system:serviceaccount:${namespace}:${background}`,
     webhookConfigurations: {

@@ -4,6 +4,7 @@ export const NATS_USERS = [
   'reconciler',
   'reports',
   'constraints',
+  'advisory',
   'console',
   'operator',
   'reader',
@@ -28,6 +29,9 @@ const POLICIES = 'reeve-policies';
 const ANSWERS = '_INBOX.>';
 const TRANSITIONS = 'reeve.transitions.>';
 const TICKS = 'reeve.tick';
+const ADVICE = 'reeve.advice';
+const ADVICE_ANSWERS = 'reeve.advice.*';
+const VIOLATIONS = 'reeve.violations';
 const SCAN_REQUESTS = 'reeve.scan.request';
 const SCAN_PROGRESS = 'reeve.scan.progress.*';
 
@@ -104,14 +108,14 @@ const services = {
     ...create(DENIALS),
     ...follow(DENIALS),
     ...openBucket(NOTIFICATIONS),
-    writeBucket(NOTIFICATIONS),
-  ]),
+    writeBucket(NOTIFICATIONS), ADVICE_ANSWERS, VIOLATIONS], ADVICE, VIOLATIONS),
   console: allow([...inspect, ...retry], TRANSITIONS, TICKS),
 };
 
 /** What each NATS user may do. This is the one source for `reeve dev` and the chart. */
 export const natsPermissions: Record<NatsUser, SubjectPermissions> = {
   ...services,
+  advisory: { publish: [ADVICE], subscribe: [ADVICE_ANSWERS] },
   /** `reeve requests retry` and `drop`, `reeve reshard` and `reeve scan`. */
   operator: allow([...inspect, ...retry, ...reshard, writeBucket(FAILURES), SCAN_REQUESTS], SCAN_PROGRESS),
   /** The NATS CLI, and the commands that only look. */

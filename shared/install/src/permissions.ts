@@ -1,4 +1,4 @@
-import { CONSTRAINT_PROFILE, NOTIFICATION_POLICY, REEVE_GROUP, REPORT_GROUP } from '@reeve/api';
+import { CONSTRAINT_PROFILE, CONSTRAINT_REPORT, NOTIFICATION_POLICY, REEVE_GROUP, REPORT_GROUP } from '@reeve/api';
 import { KYVERNO_LEASES, type KyvernoController } from './kyverno-leases.ts';
 import type { InstallNames } from './names.ts';
 
@@ -134,12 +134,15 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         definitions,
         { apiGroups: POLICY_GROUPS, resources: ['*'], verbs: READ },
         allow(READ, REEVE_GROUP, [CONSTRAINT_PROFILE.plural, NOTIFICATION_POLICY.plural]),
+        allow([...READ, 'create', 'update'], REEVE_GROUP, [CONSTRAINT_REPORT.plural]),
+        allow(['create'], 'events.k8s.io', ['events']),
         allow(READ, 'rbac.authorization.k8s.io', ['rolebindings', 'clusterrolebindings']),
         allow(READ, 'scheduling.k8s.io', ['priorityclasses']),
         allow(['create'], 'authentication.k8s.io', ['tokenreviews']),
         allow(['create'], 'authorization.k8s.io', ['subjectaccessreviews']),
       ],
-      own: [leases],
+      // A NotificationPolicy may name any Secret here for its webhook's token.
+      own: [allow(['get'], '', ['secrets']), leases],
     },
     background: {
       cluster: [

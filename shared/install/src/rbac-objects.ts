@@ -1,4 +1,4 @@
-import { REPORT_GROUP, type KubeObject } from '@reeve/api';
+import { CONSTRAINT_REPORT, REEVE_GROUP, REPORT_GROUP, type KubeObject } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import { consoleRbac } from './console-rbac.ts';
 import type { InstallNames } from './names.ts';
@@ -52,7 +52,8 @@ function objectsOf(controller: Controller, permissions: Permissions, names: Inst
 /** As with Kyverno, whoever has Kubernetes' `view` role in a namespace may read its reports. */
 function reportViewerRole({ install }: InstallNames): KubeObject {
   const labels = { 'app.kubernetes.io/instance': install, [`${RBAC}/aggregate-to-view`]: 'true' };
-  const rules = [allow(['get', 'list', 'watch'], REPORT_GROUP, REPORT_RESOURCES)];
+  const read = ['get', 'list', 'watch'];
+  const rules = [allow(read, REPORT_GROUP, REPORT_RESOURCES), allow(read, REEVE_GROUP, [CONSTRAINT_REPORT.plural])];
   return {
     apiVersion: `${RBAC}/v1`,
     kind: 'ClusterRole',

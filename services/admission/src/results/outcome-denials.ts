@@ -24,7 +24,7 @@ export function denialOf({ input, results }: Outcome): Denial {
       name,
       generateName: request?.operation === 'CREATE' ? textAt(object.metadata, 'generateName') : undefined,
     },
-    owner: controllerOf(object),
+    owner: isJsonObject(object.metadata) ? controllerOf(object.metadata) : undefined,
     user: textAt(request?.userInfo, 'username') ?? '',
     causes: results.slice(0, MAX_CAUSES).map(({ policy: { ref, uid }, rule, status, message }) => ({
       policy: { kind: ref.kind, namespace: ref.namespace, name: ref.name, uid },

@@ -11,7 +11,7 @@ const devSettings = {
   installName: installSettings.installName,
 };
 
-export type DevOptions = SettingsOf<typeof devSettings> & SettingsOf<typeof installSettings> & { empty: boolean };
+export type DevOptions = SettingsOf<typeof devSettings> & SettingsOf<typeof installSettings> & { empty: boolean; advisory: boolean };
 
 export function addDevCommand(program: Command): void {
   const command = program
@@ -19,8 +19,9 @@ export function addDevCommand(program: Command): void {
     .description('Run a real control plane, NATS and every service on this machine');
   addSettingOptions(command, devSettings)
     .option('--empty', 'Skip the examples')
-    .action(async ({ empty = false, ...flags }: { empty?: boolean }) => {
+    .option('--advisory', 'Also run the advisory webhook')
+    .action(async ({ empty = false, advisory = false, ...flags }: { empty?: boolean; advisory?: boolean }) => {
       const settings = readSettings({ ...installSettings, ...devSettings }, flags, process.env);
-      await (await import('./run-dev.ts')).runDev({ ...settings, empty });
+      await (await import('./run-dev.ts')).runDev({ ...settings, empty, advisory });
     });
 }

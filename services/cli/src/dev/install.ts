@@ -37,13 +37,17 @@ export async function isAllowed(
 }
 
 /** With no kube-proxy, the API server reaches the webhooks through the stack's proxy, which knows them by this name. */
-export const webhookHost = ({ service }: InstallNames): string => `${service}.localhost`;
+export const webhookHost = ({ service }: { service: string }): string => `${service}.localhost`;
+
+export function webhookService(namespace: string, site: { service: string }): KubeObject {
+  const spec = { type: 'ExternalName', externalName: webhookHost(site), ports: [{ name: 'https', port: 443 }] };
+  return { apiVersion: 'v1', kind: 'Service', metadata: { namespace, name: site.service }, spec };
+}
 
 /** Installs what a chart would: the namespace, the ConfigMap, the CRDs, RBAC and the webhooks' Service. Resolves once they are in effect. */
 export async function install(kube: KubeClient, names: InstallNames, signal: AbortSignal): Promise<void> {
   const { namespace } = names;
-  const spec = { type: 'ExternalName', externalName: webhookHost(names), ports: [{ name: 'https', port: 443 }] };
-  const service: KubeObject = { apiVersion: 'v1', kind: 'Service', metadata: { namespace, name: names.service }, spec };
+  const service = webhookService(namespace, names);
   await kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, FIELD_MANAGER);
   // What the user has made of it outlasts a restart.
   const configMap = defaultConfigMap(names);

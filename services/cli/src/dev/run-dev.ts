@@ -6,6 +6,7 @@ import { holderOf, LEASE, openCluster, type KubeClient } from '@reeve/kube';
 import { ensurePrograms, startLocalStack, type StackEvent } from '@reeve/local-stack';
 import { storeSettings } from '@reeve/requests';
 import { Lifetime, readSettings } from '@reeve/runtime';
+import { awaitAdvisory, switchAdvisory } from './advisory.ts';
 import type { DevOptions } from './command.ts';
 import { demonstrate } from './demonstration.ts';
 import { applyExamples } from './examples.ts';
@@ -72,10 +73,12 @@ async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSig
     `Starting admission, the reconciler, reports, cleanup, constraints, the console and ${options.workers} worker${options.workers === 1 ? '' : 's'}`,
   );
   await install(kube, names, signal);
+  await switchAdvisory(kube, names, options.advisory);
   await admitToConsole(kube, names, stack.guest.user);
   const urls = await startServices(stack, kube, names, options);
   await publishAccess(kube, names, stack, urls);
   await awaitRoles(kube, names, options, signal);
+  if (options.advisory) await awaitAdvisory(kube, names, signal);
 
   const url = stack.natsUrl('admin');
   let hint = 'get clusterpolicies';

@@ -15,7 +15,7 @@ interface Launch {
   account: string;
 }
 
-function launchesFor({ workers, replicas }: DevOptions, names: InstallNames): Launch[] {
+function launchesFor({ workers, replicas, advisory }: DevOptions, names: InstallNames): Launch[] {
   const { admission, background } = names.serviceAccounts;
   const several = (service: string, account: string, count: number): Launch[] =>
     Array.from({ length: count }, (_, index) => ({
@@ -29,6 +29,7 @@ function launchesFor({ workers, replicas }: DevOptions, names: InstallNames): La
     ...several('reports', names.serviceAccounts.reports, replicas),
     ...several('cleanup', names.serviceAccounts.cleanup, replicas),
     ...several('constraints', names.serviceAccounts.constraints, replicas),
+    ...several('advisory', names.advisory.serviceAccount, advisory ? replicas : 0),
     ...several('console', names.console.serviceAccount, 1),
     ...several('worker', background, workers),
   ];
@@ -43,11 +44,15 @@ export async function startServices(
 ): Promise<ServiceUrls> {
   const consolePort = await stack.freePort();
   const firstApiPort = await stack.freePort();
-  const webhookReplicas: WebhookReplica[] = [];
+  const webhooks = new Map([
+    ['admission', { host: webhookHost(names), replicas: [] as WebhookReplica[] }],
+    ['advisory', { host: webhookHost(names.advisory), replicas: [] }],
+  ]);
   async function launch({ name, service, account }: Launch): Promise<void> {
     const token = await tokenFor(kube, names.namespace, account);
     const httpPort = await stack.freePort();
-    const webhookPort = service === 'admission' ? await stack.freePort() : undefined;
+    const webhook = webhooks.get(service);
+    const webhookPort = webhook ? await stack.freePort() : undefined;
     const apiPort = name === 'constraints' || service !== 'constraints' ? firstApiPort : await stack.freePort();
     const http = `http://127.0.0.1:${httpPort}`;
     const env = {
@@ -62,15 +67,16 @@ export async function startServices(
       REEVE_CONSOLE_PORT: String(consolePort),
       REEVE_API_PORT: String(apiPort),
       REEVE_WEBHOOK_PORT: webhookPort?.toString(),
+      REEVE_ADVISORY_PORT: webhookPort?.toString(),
     };
     const addresses = {
       http,
       ...(webhookPort && { webhook: `https://127.0.0.1:${webhookPort}` }),
       ...(service === 'constraints' && { api: `http://127.0.0.1:${apiPort}` }),
     };
-    if (webhookPort) {
-      webhookReplicas.push({ port: webhookPort, readyUrl: `${http}/readyz` });
-      stack.routeWebhook(webhookHost(names), webhookReplicas);
+    if (webhook && webhookPort) {
+      webhook.replicas.push({ port: webhookPort, readyUrl: `${http}/readyz` });
+      stack.routeWebhook(webhook.host, webhook.replicas);
     }
     stack.supervise({ name, command: process.execPath, args: [ENTRY, 'run', service], env, addresses });
     await stack.waitUntilReady(name, `${http}/readyz`);

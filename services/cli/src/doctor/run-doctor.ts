@@ -3,6 +3,7 @@ import type { Installation } from '@reeve/access';
 import { RequestInspector } from '@reeve/requests';
 import { printData, printLines } from '../output.ts';
 import { runCheck, type Check, type CheckResult, type Patient } from './check.ts';
+import { advisory } from './checks/advisory.ts';
 import { certificates } from './checks/certificates.ts';
 import { cleanup } from './checks/cleanup.ts';
 import { configuration } from './checks/configuration.ts';
@@ -22,6 +23,7 @@ import { webhooks } from './checks/webhooks.ts';
 const CHECKS: Check[] = [
   certificates,
   webhooks,
+  advisory,
   configuration,
   nats,
   shards,

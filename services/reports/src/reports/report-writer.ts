@@ -1,6 +1,6 @@
 import type { KindRef, KubeObject, ObjectRef } from '@reeve/api';
 import type { Lookups } from '@reeve/engine';
-import { hasStatus, type KubeClient } from '@reeve/kube';
+import { hasStatus, isNamespaceGoing, type KubeClient } from '@reeve/kube';
 import {
   buildReport,
   contentsOf,
@@ -37,11 +37,6 @@ export interface WriterOptions {
 
 const MAX_CONFLICTS = 4;
 const NO_CONTENTS: Contents = new Map();
-
-function isNamespaceGoing(error: unknown): boolean {
-  if (hasStatus(error, 403)) return error.message.includes('because it is being terminated');
-  return hasStatus(error, 404) && error.message.startsWith('namespaces ');
-}
 
 /** Makes the changes to each report in turn, and writes only when its results come out different. */
 export class ReportWriter {

@@ -1,0 +1,76 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { RateLimiter } from '@reeve/kube';
+import { duration, integer, pause, Wakeup, type SettingSpecs, type SettingsOf } from '@reeve/runtime';
+
+export const reportSettings = {
+  reportDebounce: duration('10s', "Least time between two writes of one namespace's ConstraintReport"),
+  reportWorkers: integer(3, [1, 64], 'ConstraintReports that are written at a time'),
+  constraintReportsPerSecond: integer(10, [1, 10_000], 'ConstraintReports that are written in a second, at most'),
+} satisfies SettingSpecs;
+
+export interface ReportQueueOptions {
+  settings: SettingsOf<typeof reportSettings>;
+  /** Resolves with whether it wrote. */
+  refresh(namespace: string): Promise<boolean>;
+  onError(error: unknown, namespace: string): void;
+}
+
+/** The namespaces whose reports may be stale. None is ever dropped: one that is marked too soon after a write waits. */
+export class ReportQueue {
+  readonly #options: ReportQueueOptions;
+  readonly #limiter: RateLimiter;
+  readonly #due = new Set<string>();
+  /** Those that are being written or were just now, each with whether it has been marked since. */
+  readonly #resting = new Map<string, boolean>();
+  readonly #changed = new Wakeup();
+
+  constructor(options: ReportQueueOptions) {
+    this.#options = options;
+    const qps = options.settings.constraintReportsPerSecond;
+    this.#limiter = new RateLimiter({ qps, burst: qps });
+  }
+
+  mark(namespace: string): void {
+    if (this.#resting.has(namespace)) return void this.#resting.set(namespace, true);
+    this.#due.add(namespace);
+    this.#changed.notify();
+  }
+
+  /** Works until the signal aborts. Never rejects. */
+  async run(signal: AbortSignal): Promise<void> {
+    await Promise.allSettled(Array.from({ length: this.#options.settings.reportWorkers }, () => this.#work(signal)));
+  }
+
+  async #work(signal: AbortSignal): Promise<never> {
+    for (;;) {
+      await this.#changed.until(() => this.#due.size > 0, signal);
+      // Comparing thousands of reports makes no call, and must not keep queries waiting.
+      await nextTurn(undefined, { signal });
+      const [namespace] = this.#due;
+      if (namespace === undefined) continue;
+      this.#due.delete(namespace);
+      this.#resting.set(namespace, false);
+      if (await this.#refresh(namespace, signal)) {
+        void pause(this.#options.settings.reportDebounce, signal).then(() => this.#wake(namespace));
+        await pause(this.#limiter.reserve(performance.now()), signal);
+      } else this.#wake(namespace);
+    }
+  }
+
+  /** A failure counts as a write, so that it is tried again at the same pace. */
+  async #refresh(namespace: string, signal: AbortSignal): Promise<boolean> {
+    try {
+      return await this.#options.refresh(namespace);
+    } catch (error) {
+      if (!signal.aborted) this.#options.onError(error, namespace);
+      this.mark(namespace);
+      return true;
+    }
+  }
+
+  #wake(namespace: string): void {
+    const isMarked = this.#resting.get(namespace);
+    this.#resting.delete(namespace);
+    if (isMarked) this.mark(namespace);
+  }
+}

@@ -1,0 +1,1 @@
+export { askAdvice, serveAdvice } from './advice.ts';

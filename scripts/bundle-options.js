@@ -39,7 +39,10 @@ export const options = {
 const onlyUsedModules = {
   name: 'only-used-modules',
   setup({ onResolve }) {
-    onResolve({ filter: /^\..*\.ts$/ }, ({ resolveDir, path: file }) => ({ path: path.join(resolveDir, file), sideEffects: false }));
+    onResolve({ filter: /^\..*\.ts$/ }, ({ resolveDir, path: file }) => ({
+      path: path.join(resolveDir, file),
+      sideEffects: false,
+    }));
   },
 };
 

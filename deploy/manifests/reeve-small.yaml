@@ -41,6 +41,7 @@ rules:
       - clusterpolicyreports.wgpolicyk8s.io
       - ephemeralreports.reports.kyverno.io
       - clusterephemeralreports.reports.kyverno.io
+      - constraintreports.reeve.dev
       - constraintprofiles.reeve.dev
       - notificationpolicies.reeve.dev
     resources:
@@ -83,6 +84,7 @@ rules:
       - reeve-nats-reconciler
       - reeve-nats-reports
       - reeve-nats-constraints
+      - reeve-nats-advisory
       - reeve-nats-console
       - reeve-nats-operator
       - reeve-nats-reader
@@ -409,9 +411,14 @@ data:
           permissions: {"publish":["$JS.API.INFO","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","reeve.denials","reeve.reports.>","reeve.ur.*.live.>"],"subscribe":["_INBOX.>"]}
         }
         {
+          user: "advisory"
+          password: $PASSWORD_ADVISORY
+          permissions: {"publish":["reeve.advice"],"subscribe":["reeve.advice.*"]}
+        }
+        {
           user: "all"
           password: $PASSWORD_ALL
-          permissions: {"publish":["$JS.ACK.*.*.REEVE_REPORTS.>","$JS.ACK.*.*.REEVE_UR.>","$JS.ACK.REEVE_REPORTS.>","$JS.ACK.REEVE_UR.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-notifications","$JS.API.CONSUMER.CREATE.KV_reeve-notifications.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_DENIALS","$JS.API.CONSUMER.CREATE.REEVE_DENIALS.>","$JS.API.CONSUMER.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-notifications.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_DENIALS.>","$JS.API.CONSUMER.INFO.REEVE_REPORTS.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-notifications","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-notifications","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_REPORTS","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-notifications","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_DENIALS","$JS.API.STREAM.MSG.GET.REEVE_REPORTS","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-notifications.>","$KV.reeve-policies.>","$KV.reeve-results.>","reeve.denials","reeve.reports.>","reeve.scan.progress.*","reeve.tick","reeve.transitions.>","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>","reeve.scan.request","reeve.transitions.>","reeve.tick"]}
+          permissions: {"publish":["$JS.ACK.*.*.REEVE_REPORTS.>","$JS.ACK.*.*.REEVE_UR.>","$JS.ACK.REEVE_REPORTS.>","$JS.ACK.REEVE_UR.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-notifications","$JS.API.CONSUMER.CREATE.KV_reeve-notifications.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_DENIALS","$JS.API.CONSUMER.CREATE.REEVE_DENIALS.>","$JS.API.CONSUMER.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-notifications.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_DENIALS.>","$JS.API.CONSUMER.INFO.REEVE_REPORTS.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-notifications","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-notifications","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_REPORTS","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-notifications","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_DENIALS","$JS.API.STREAM.MSG.GET.REEVE_REPORTS","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-notifications.>","$KV.reeve-policies.>","$KV.reeve-results.>","reeve.advice.*","reeve.denials","reeve.reports.>","reeve.scan.progress.*","reeve.tick","reeve.transitions.>","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>","reeve.ur.>","reeve.violations"],"subscribe":["_INBOX.>","reeve.scan.request","reeve.advice","reeve.violations","reeve.transitions.>","reeve.tick"]}
         }
         {
           user: "console"
@@ -421,7 +428,7 @@ data:
         {
           user: "constraints"
           password: $PASSWORD_CONSTRAINTS
-          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-notifications","$JS.API.CONSUMER.CREATE.KV_reeve-notifications.>","$JS.API.CONSUMER.CREATE.REEVE_DENIALS","$JS.API.CONSUMER.CREATE.REEVE_DENIALS.>","$JS.API.CONSUMER.INFO.KV_reeve-notifications.>","$JS.API.CONSUMER.INFO.REEVE_DENIALS.>","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-notifications","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.INFO.KV_reeve-notifications","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.MSG.GET.KV_reeve-notifications","$JS.API.STREAM.MSG.GET.REEVE_DENIALS","$JS.FC.>","$KV.reeve-notifications.>"],"subscribe":["_INBOX.>"]}
+          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-notifications","$JS.API.CONSUMER.CREATE.KV_reeve-notifications.>","$JS.API.CONSUMER.CREATE.REEVE_DENIALS","$JS.API.CONSUMER.CREATE.REEVE_DENIALS.>","$JS.API.CONSUMER.INFO.KV_reeve-notifications.>","$JS.API.CONSUMER.INFO.REEVE_DENIALS.>","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-notifications","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.INFO.KV_reeve-notifications","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.MSG.GET.KV_reeve-notifications","$JS.API.STREAM.MSG.GET.REEVE_DENIALS","$JS.FC.>","$KV.reeve-notifications.>","reeve.advice.*","reeve.violations"],"subscribe":["_INBOX.>","reeve.advice","reeve.violations"]}
         }
         {
           user: "operator"
@@ -881,6 +888,22 @@ rules:
       - list
       - watch
   - apiGroups:
+      - reeve.dev
+    resources:
+      - constraintreports
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+  - apiGroups:
+      - events.k8s.io
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
       - rbac.authorization.k8s.io
     resources:
       - rolebindings
@@ -1190,6 +1213,14 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - reeve.dev
+    resources:
+      - constraintreports
+    verbs:
+      - get
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -1476,6 +1507,12 @@ metadata:
   name: reeve:constraints-controller
   namespace: reeve
 rules:
+  - apiGroups:
+      - ''
+    resources:
+      - secrets
+    verbs:
+      - get
   - apiGroups:
       - coordination.k8s.io
     resources:
@@ -2027,7 +2064,7 @@ spec:
         app.kubernetes.io/instance: reeve
         app.kubernetes.io/name: reeve
       annotations:
-        reeve.io/config-checksum: 93e9cf486368aebc51ee9ccfe5e8375f47b54559e6001fdfd3adb2d36cc67422
+        reeve.io/config-checksum: a1034f5dfd716642919e67762228f7ba5189b2678bf266a8b4a56792cac2de76
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -2085,6 +2122,11 @@ spec:
               valueFrom:
                 secretKeyRef:
                   name: reeve-nats-admission
+                  key: password
+            - name: PASSWORD_ADVISORY
+              valueFrom:
+                secretKeyRef:
+                  name: reeve-nats-advisory
                   key: password
             - name: PASSWORD_ALL
               valueFrom:

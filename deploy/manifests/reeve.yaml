@@ -41,6 +41,7 @@ rules:
       - clusterpolicyreports.wgpolicyk8s.io
       - ephemeralreports.reports.kyverno.io
       - clusterephemeralreports.reports.kyverno.io
+      - constraintreports.reeve.dev
       - constraintprofiles.reeve.dev
       - notificationpolicies.reeve.dev
     resources:
@@ -83,6 +84,7 @@ rules:
       - reeve-nats-reconciler
       - reeve-nats-reports
       - reeve-nats-constraints
+      - reeve-nats-advisory
       - reeve-nats-console
       - reeve-nats-operator
       - reeve-nats-reader
@@ -665,9 +667,14 @@ data:
           permissions: {"publish":["$JS.API.INFO","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","reeve.denials","reeve.reports.>","reeve.ur.*.live.>"],"subscribe":["_INBOX.>"]}
         }
         {
+          user: "advisory"
+          password: $PASSWORD_ADVISORY
+          permissions: {"publish":["reeve.advice"],"subscribe":["reeve.advice.*"]}
+        }
+        {
           user: "all"
           password: $PASSWORD_ALL
-          permissions: {"publish":["$JS.ACK.*.*.REEVE_REPORTS.>","$JS.ACK.*.*.REEVE_UR.>","$JS.ACK.REEVE_REPORTS.>","$JS.ACK.REEVE_UR.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-notifications","$JS.API.CONSUMER.CREATE.KV_reeve-notifications.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_DENIALS","$JS.API.CONSUMER.CREATE.REEVE_DENIALS.>","$JS.API.CONSUMER.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-notifications.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_DENIALS.>","$JS.API.CONSUMER.INFO.REEVE_REPORTS.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-notifications","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-notifications","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_REPORTS","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-notifications","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_DENIALS","$JS.API.STREAM.MSG.GET.REEVE_REPORTS","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-notifications.>","$KV.reeve-policies.>","$KV.reeve-results.>","reeve.denials","reeve.reports.>","reeve.scan.progress.*","reeve.tick","reeve.transitions.>","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>","reeve.ur.>"],"subscribe":["_INBOX.>","reeve.scan.request","reeve.transitions.>","reeve.tick"]}
+          permissions: {"publish":["$JS.ACK.*.*.REEVE_REPORTS.>","$JS.ACK.*.*.REEVE_UR.>","$JS.ACK.REEVE_REPORTS.>","$JS.ACK.REEVE_UR.>","$JS.API.CONSUMER.CREATE.KV_reeve-failures","$JS.API.CONSUMER.CREATE.KV_reeve-failures.>","$JS.API.CONSUMER.CREATE.KV_reeve-notifications","$JS.API.CONSUMER.CREATE.KV_reeve-notifications.>","$JS.API.CONSUMER.CREATE.KV_reeve-policies","$JS.API.CONSUMER.CREATE.KV_reeve-policies.>","$JS.API.CONSUMER.CREATE.KV_reeve-results","$JS.API.CONSUMER.CREATE.KV_reeve-results.>","$JS.API.CONSUMER.CREATE.REEVE_DENIALS","$JS.API.CONSUMER.CREATE.REEVE_DENIALS.>","$JS.API.CONSUMER.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.CREATE.REEVE_UR.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_REPORTS.>","$JS.API.CONSUMER.DURABLE.CREATE.REEVE_UR.>","$JS.API.CONSUMER.INFO.KV_reeve-failures.>","$JS.API.CONSUMER.INFO.KV_reeve-notifications.>","$JS.API.CONSUMER.INFO.KV_reeve-policies.>","$JS.API.CONSUMER.INFO.KV_reeve-results.>","$JS.API.CONSUMER.INFO.REEVE_DENIALS.>","$JS.API.CONSUMER.INFO.REEVE_REPORTS.>","$JS.API.CONSUMER.INFO.REEVE_UR.>","$JS.API.CONSUMER.LIST.REEVE_UR","$JS.API.CONSUMER.MSG.NEXT.REEVE_REPORTS.>","$JS.API.CONSUMER.MSG.NEXT.REEVE_UR.>","$JS.API.CONSUMER.NAMES.REEVE_UR","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-failures","$JS.API.STREAM.CREATE.KV_reeve-notifications","$JS.API.STREAM.CREATE.KV_reeve-policies","$JS.API.STREAM.CREATE.KV_reeve-results","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.CREATE.REEVE_REPORTS","$JS.API.STREAM.CREATE.REEVE_UR","$JS.API.STREAM.INFO.KV_reeve-failures","$JS.API.STREAM.INFO.KV_reeve-notifications","$JS.API.STREAM.INFO.KV_reeve-policies","$JS.API.STREAM.INFO.KV_reeve-results","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.INFO.REEVE_REPORTS","$JS.API.STREAM.INFO.REEVE_UR","$JS.API.STREAM.MSG.DELETE.REEVE_REPORTS","$JS.API.STREAM.MSG.DELETE.REEVE_UR","$JS.API.STREAM.MSG.GET.KV_reeve-failures","$JS.API.STREAM.MSG.GET.KV_reeve-notifications","$JS.API.STREAM.MSG.GET.KV_reeve-policies","$JS.API.STREAM.MSG.GET.KV_reeve-results","$JS.API.STREAM.MSG.GET.REEVE_DENIALS","$JS.API.STREAM.MSG.GET.REEVE_REPORTS","$JS.API.STREAM.MSG.GET.REEVE_UR","$JS.API.STREAM.PURGE.KV_reeve-failures","$JS.API.STREAM.PURGE.KV_reeve-policies","$JS.API.STREAM.PURGE.KV_reeve-results","$JS.FC.>","$KV.reeve-failures.>","$KV.reeve-notifications.>","$KV.reeve-policies.>","$KV.reeve-results.>","reeve.advice.*","reeve.denials","reeve.reports.>","reeve.scan.progress.*","reeve.tick","reeve.transitions.>","reeve.ur.*.bulk.>","reeve.ur.*.live.>","reeve.ur.*.retry.>","reeve.ur.>","reeve.violations"],"subscribe":["_INBOX.>","reeve.scan.request","reeve.advice","reeve.violations","reeve.transitions.>","reeve.tick"]}
         }
         {
           user: "console"
@@ -677,7 +684,7 @@ data:
         {
           user: "constraints"
           password: $PASSWORD_CONSTRAINTS
-          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-notifications","$JS.API.CONSUMER.CREATE.KV_reeve-notifications.>","$JS.API.CONSUMER.CREATE.REEVE_DENIALS","$JS.API.CONSUMER.CREATE.REEVE_DENIALS.>","$JS.API.CONSUMER.INFO.KV_reeve-notifications.>","$JS.API.CONSUMER.INFO.REEVE_DENIALS.>","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-notifications","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.INFO.KV_reeve-notifications","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.MSG.GET.KV_reeve-notifications","$JS.API.STREAM.MSG.GET.REEVE_DENIALS","$JS.FC.>","$KV.reeve-notifications.>"],"subscribe":["_INBOX.>"]}
+          permissions: {"publish":["$JS.API.CONSUMER.CREATE.KV_reeve-notifications","$JS.API.CONSUMER.CREATE.KV_reeve-notifications.>","$JS.API.CONSUMER.CREATE.REEVE_DENIALS","$JS.API.CONSUMER.CREATE.REEVE_DENIALS.>","$JS.API.CONSUMER.INFO.KV_reeve-notifications.>","$JS.API.CONSUMER.INFO.REEVE_DENIALS.>","$JS.API.INFO","$JS.API.STREAM.CREATE.KV_reeve-notifications","$JS.API.STREAM.CREATE.REEVE_DENIALS","$JS.API.STREAM.INFO.KV_reeve-notifications","$JS.API.STREAM.INFO.REEVE_DENIALS","$JS.API.STREAM.MSG.GET.KV_reeve-notifications","$JS.API.STREAM.MSG.GET.REEVE_DENIALS","$JS.FC.>","$KV.reeve-notifications.>","reeve.advice.*","reeve.violations"],"subscribe":["_INBOX.>","reeve.advice","reeve.violations"]}
         }
         {
           user: "operator"
@@ -1137,6 +1144,22 @@ rules:
       - list
       - watch
   - apiGroups:
+      - reeve.dev
+    resources:
+      - constraintreports
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+  - apiGroups:
+      - events.k8s.io
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
       - rbac.authorization.k8s.io
     resources:
       - rolebindings
@@ -1446,6 +1469,14 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - reeve.dev
+    resources:
+      - constraintreports
+    verbs:
+      - get
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -1726,6 +1757,12 @@ metadata:
   name: reeve:constraints-controller
   namespace: reeve
 rules:
+  - apiGroups:
+      - ''
+    resources:
+      - secrets
+    verbs:
+      - get
   - apiGroups:
       - coordination.k8s.io
     resources:
@@ -3184,7 +3221,7 @@ spec:
         app.kubernetes.io/instance: reeve
         app.kubernetes.io/name: reeve
       annotations:
-        reeve.io/config-checksum: 9b8b44efba3d124aa81c0d904185a00f349615c4e40a8080c420ee0d925636ea
+        reeve.io/config-checksum: 2bc658f47e19e3f056915b821cd80b9d631b20abcbac1b822cb6aee242982013
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -3242,6 +3279,11 @@ spec:
               valueFrom:
                 secretKeyRef:
                   name: reeve-nats-admission
+                  key: password
+            - name: PASSWORD_ADVISORY
+              valueFrom:
+                secretKeyRef:
+                  name: reeve-nats-advisory
                   key: password
             - name: PASSWORD_ALL
               valueFrom:

@@ -21,7 +21,16 @@ const optionalName = z.string().regex(/^([a-z]([-a-z0-9]{0,61}[a-z0-9])?)?$/);
 /** The chart sets these itself, from values that also reach Services, probes, RBAC or NATS. */
 const WIRED = new Set([
   ...Object.keys({ ...installSettings, ...busSettings }),
-  ...['kubeconfig', 'listenHost', 'httpPort', 'webhookPort', 'consolePort', 'apiPort', 'advisoryPort', 'consoleServiceAccount'],
+  ...[
+    'kubeconfig',
+    'listenHost',
+    'httpPort',
+    'webhookPort',
+    'consolePort',
+    'apiPort',
+    'advisoryPort',
+    'consoleServiceAccount',
+  ],
 ]);
 
 /** The program checks each setting's value, and refuses to start with a bad one. */

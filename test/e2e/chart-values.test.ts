@@ -86,22 +86,34 @@ test('it deploys every service that the program has', async () => {
   expect(deployed.sort()).toEqual(services.sort());
 });
 
-test.each([false, true])('the advisory webhook is off, or else apart and harmless (in one Pod: %s)', async (enabled) => {
-  const ofAdvisory = (objects) => objects.filter(({ metadata }) => metadata.name.includes('advisory'));
-  expect(ofAdvisory(await render({ all: { enabled } }))).toEqual([]);
+test.each([false, true])(
+  'the advisory webhook is off, or else apart and harmless (in one Pod: %s)',
+  async (enabled) => {
+    const ofAdvisory = (objects) => objects.filter(({ metadata }) => metadata.name.includes('advisory'));
+    expect(ofAdvisory(await render({ all: { enabled } }))).toEqual([]);
 
-  const objects = await render({ all: { enabled }, advisory: { ...on, excludeNamespaces: ['vendor'] } });
-  const deployment = named(objects, 'Deployment', 'reeve-advisory');
-  expect(deployment.spec).toMatchObject({ replicas: 2, template: { spec: { serviceAccountName: 'reeve-advisory' } } });
-  expect(containerOf(deployment).resources).toEqual({
-    requests: { cpu: '50m', memory: '128Mi' },
-    limits: { cpu: '200m', memory: '256Mi' },
-  });
-  expect(named(objects, 'PodDisruptionBudget', 'reeve-advisory').spec.maxUnavailable).toBe(1);
-  const [webhook] = named(objects, 'ValidatingWebhookConfiguration', 'reeve-advisory-validating-webhook-cfg').webhooks;
-  expect(webhook.failurePolicy).toBe('Ignore');
-  expect(webhook.namespaceSelector.matchExpressions[0].values).toEqual(expect.arrayContaining(['kube-system', 'vendor']));
-});
+    const objects = await render({ all: { enabled }, advisory: { ...on, excludeNamespaces: ['vendor'] } });
+    const deployment = named(objects, 'Deployment', 'reeve-advisory');
+    expect(deployment.spec).toMatchObject({
+      replicas: 2,
+      template: { spec: { serviceAccountName: 'reeve-advisory' } },
+    });
+    expect(containerOf(deployment).resources).toEqual({
+      requests: { cpu: '50m', memory: '128Mi' },
+      limits: { cpu: '200m', memory: '256Mi' },
+    });
+    expect(named(objects, 'PodDisruptionBudget', 'reeve-advisory').spec.maxUnavailable).toBe(1);
+    const [webhook] = named(
+      objects,
+      'ValidatingWebhookConfiguration',
+      'reeve-advisory-validating-webhook-cfg',
+    ).webhooks;
+    expect(webhook.failurePolicy).toBe('Ignore');
+    expect(webhook.namespaceSelector.matchExpressions[0].values).toEqual(
+      expect.arrayContaining(['kube-system', 'vendor']),
+    );
+  },
+);
 
 test("the alerts, the dashboard and the autoscaler use the installation's metric prefix", async () => {
   const objects = await render({ ...EVERYTHING, installName: 'my-guard', worker: { autoscaling: on } });

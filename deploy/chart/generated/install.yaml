@@ -247,6 +247,22 @@ services:
       - natsReplicas
       - enablePolicyException
       - exceptionNamespace
+      - httpBlocklist
+      - httpAllowlist
+      - allowHttpInNamespacedPolicies
+      - apiCallTimeout
+      - maxApiCallResponseLength
+      - apiCallTokenFile
+      - webhookUrl
+      - webhookMinSeverity
+      - webhookAuthToken
+      - webhookInsecureSkipVerify
+      - slackWebhookUrl
+      - slackMinSeverity
+      - notificationTimeout
+      - reportDebounce
+      - reportWorkers
+      - constraintReportsPerSecond
       - apiPort
       - consoleServiceAccount
       - rescanInterval
@@ -281,6 +297,35 @@ services:
       - natsCaFile
       - natsReplicas
       - consolePort
+  advisory:
+    controller: advisory
+    settings:
+      - listenHost
+      - httpPort
+      - logLevel
+      - shutdownTimeout
+      - installName
+      - namespace
+      - serviceName
+      - configMapName
+      - backgroundServiceAccount
+      - cleanupServiceAccount
+      - webhookPrefix
+      - metricPrefix
+      - kubeconfig
+      - kubeQps
+      - kubeBurst
+      - watchSilence
+      - leaseDuration
+      - natsUrl
+      - natsUser
+      - natsPassword
+      - natsCaFile
+      - natsReplicas
+      - certificates
+      - caLifetime
+      - certificateLifetime
+      - advisoryPort
 serviceAccounts:
   admission: __INSTALL__-admission-controller
   background: __BACKGROUND_SERVICE_ACCOUNT__
@@ -294,6 +339,185 @@ webhookOwner:
   kind: ClusterRole
   metadata:
     name: __INSTALL__:webhooks
+advisory:
+  service: __INSTALL__-advisory
+  serviceAccount: __INSTALL__-advisory
+  rbac:
+    - apiVersion: v1
+      kind: ServiceAccount
+      metadata:
+        name: __INSTALL__-advisory
+        namespace: __NAMESPACE__
+        labels:
+          app.kubernetes.io/component: advisory
+          app.kubernetes.io/instance: __INSTALL__
+          app.kubernetes.io/part-of: __INSTALL__
+    - apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRole
+      metadata:
+        name: __INSTALL__:advisory
+        labels:
+          app.kubernetes.io/component: advisory
+          app.kubernetes.io/instance: __INSTALL__
+          app.kubernetes.io/part-of: __INSTALL__
+      rules:
+        - apiGroups:
+            - admissionregistration.k8s.io
+          resources:
+            - validatingwebhookconfigurations
+            - mutatingwebhookconfigurations
+          verbs:
+            - list
+            - watch
+        - apiGroups:
+            - admissionregistration.k8s.io
+          resources:
+            - validatingwebhookconfigurations
+          verbs:
+            - get
+            - update
+          resourceNames:
+            - __WEBHOOK_PREFIX__-advisory-validating-webhook-cfg
+    - apiVersion: rbac.authorization.k8s.io/v1
+      kind: ClusterRoleBinding
+      metadata:
+        name: __INSTALL__:advisory
+        labels:
+          app.kubernetes.io/component: advisory
+          app.kubernetes.io/instance: __INSTALL__
+          app.kubernetes.io/part-of: __INSTALL__
+      roleRef:
+        apiGroup: rbac.authorization.k8s.io
+        kind: ClusterRole
+        name: __INSTALL__:advisory
+      subjects:
+        - kind: ServiceAccount
+          name: __INSTALL__-advisory
+          namespace: __NAMESPACE__
+    - apiVersion: rbac.authorization.k8s.io/v1
+      kind: Role
+      metadata:
+        name: __INSTALL__:advisory
+        labels:
+          app.kubernetes.io/component: advisory
+          app.kubernetes.io/instance: __INSTALL__
+          app.kubernetes.io/part-of: __INSTALL__
+        namespace: __NAMESPACE__
+      rules:
+        - apiGroups:
+            - coordination.k8s.io
+          resources:
+            - leases
+          verbs:
+            - create
+        - apiGroups:
+            - coordination.k8s.io
+          resources:
+            - leases
+          verbs:
+            - get
+            - update
+            - delete
+          resourceNames:
+            - __INSTALL__-advisory-leader
+        - apiGroups:
+            - ''
+          resources:
+            - secrets
+          verbs:
+            - create
+        - apiGroups:
+            - ''
+          resources:
+            - secrets
+          verbs:
+            - get
+            - list
+            - watch
+            - update
+          resourceNames:
+            - __INSTALL__-advisory-tls-ca
+            - __INSTALL__-advisory-tls-pair
+    - apiVersion: rbac.authorization.k8s.io/v1
+      kind: RoleBinding
+      metadata:
+        name: __INSTALL__:advisory
+        labels:
+          app.kubernetes.io/component: advisory
+          app.kubernetes.io/instance: __INSTALL__
+          app.kubernetes.io/part-of: __INSTALL__
+        namespace: __NAMESPACE__
+      roleRef:
+        apiGroup: rbac.authorization.k8s.io
+        kind: Role
+        name: __INSTALL__:advisory
+      subjects:
+        - kind: ServiceAccount
+          name: __INSTALL__-advisory
+          namespace: __NAMESPACE__
+  registration:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingWebhookConfiguration
+    metadata:
+      name: __WEBHOOK_PREFIX__-advisory-validating-webhook-cfg
+      annotations:
+        admissions.enforcer/disabled: 'true'
+    webhooks:
+      - name: advisory.__INSTALL__.svc
+        admissionReviewVersions:
+          - v1
+        clientConfig:
+          service:
+            namespace: __NAMESPACE__
+            name: __INSTALL__-advisory
+            path: /validate
+            port: 443
+        failurePolicy: Ignore
+        sideEffects: NoneOnDryRun
+        timeoutSeconds: 5
+        namespaceSelector:
+          matchExpressions:
+            - key: kubernetes.io/metadata.name
+              operator: NotIn
+              values:
+                - kube-system
+                - kube-public
+                - kube-node-lease
+                - __NAMESPACE__
+        rules:
+          - apiGroups:
+              - ''
+            apiVersions:
+              - v1
+            operations:
+              - CREATE
+              - UPDATE
+            resources:
+              - pods
+              - services
+              - configmaps
+          - apiGroups:
+              - apps
+            apiVersions:
+              - v1
+            operations:
+              - CREATE
+              - UPDATE
+            resources:
+              - deployments
+              - statefulsets
+              - daemonsets
+              - replicasets
+          - apiGroups:
+              - batch
+            apiVersions:
+              - v1
+            operations:
+              - CREATE
+              - UPDATE
+            resources:
+              - jobs
+              - cronjobs
 configMap:
   name: __CONFIG_MAP_NAME__
   resourceFilters:
@@ -328,6 +552,7 @@ nats:
     reconciler: __INSTALL__-nats-reconciler
     reports: __INSTALL__-nats-reports
     constraints: __INSTALL__-nats-constraints
+    advisory: __INSTALL__-nats-advisory
     console: __INSTALL__-nats-console
     operator: __INSTALL__-nats-operator
     reader: __INSTALL__-nats-reader
@@ -457,8 +682,17 @@ nats:
         - $JS.API.STREAM.MSG.GET.REEVE_DENIALS
         - $JS.FC.>
         - $KV.reeve-notifications.>
+        - reeve.advice.*
+        - reeve.violations
       subscribe:
         - _INBOX.>
+        - reeve.advice
+        - reeve.violations
+    advisory:
+      publish:
+        - reeve.advice
+      subscribe:
+        - reeve.advice.*
     console:
       publish:
         - $JS.API.CONSUMER.CREATE.KV_reeve-failures
@@ -619,6 +853,7 @@ nats:
         - $KV.reeve-notifications.>
         - $KV.reeve-policies.>
         - $KV.reeve-results.>
+        - reeve.advice.*
         - reeve.denials
         - reeve.reports.>
         - reeve.scan.progress.*
@@ -628,9 +863,12 @@ nats:
         - reeve.ur.*.live.>
         - reeve.ur.*.retry.>
         - reeve.ur.>
+        - reeve.violations
       subscribe:
         - _INBOX.>
         - reeve.scan.request
+        - reeve.advice
+        - reeve.violations
         - reeve.transitions.>
         - reeve.tick
 rbac:
@@ -1315,6 +1553,22 @@ rbac:
           - list
           - watch
       - apiGroups:
+          - reeve.dev
+        resources:
+          - constraintreports
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+      - apiGroups:
+          - events.k8s.io
+        resources:
+          - events
+        verbs:
+          - create
+      - apiGroups:
           - rbac.authorization.k8s.io
         resources:
           - rolebindings
@@ -1385,6 +1639,12 @@ rbac:
       name: __INSTALL__:constraints-controller
       namespace: __NAMESPACE__
     rules:
+      - apiGroups:
+          - ''
+        resources:
+          - secrets
+        verbs:
+          - get
       - apiGroups:
           - coordination.k8s.io
         resources:
@@ -1900,6 +2160,14 @@ rbac:
           - get
           - list
           - watch
+      - apiGroups:
+          - reeve.dev
+        resources:
+          - constraintreports
+        verbs:
+          - get
+          - list
+          - watch
 jobs:
   setup:
     name: __INSTALL__-setup
@@ -1950,6 +2218,7 @@ jobs:
               - clusterpolicyreports.wgpolicyk8s.io
               - ephemeralreports.reports.kyverno.io
               - clusterephemeralreports.reports.kyverno.io
+              - constraintreports.reeve.dev
               - constraintprofiles.reeve.dev
               - notificationpolicies.reeve.dev
       - apiVersion: rbac.authorization.k8s.io/v1
@@ -1990,6 +2259,7 @@ jobs:
               - __INSTALL__-nats-reconciler
               - __INSTALL__-nats-reports
               - __INSTALL__-nats-constraints
+              - __INSTALL__-nats-advisory
               - __INSTALL__-nats-console
               - __INSTALL__-nats-operator
               - __INSTALL__-nats-reader

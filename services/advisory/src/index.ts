@@ -28,7 +28,11 @@ export const service: Service<typeof specs> = {
     const site = { install: names.install, namespace: names.namespace, ...names.advisory };
     const certificates = await WebhookCertificates.start({ kube, watch, names: site, settings }, runtime);
 
-    const server = createAdvisoryServer(certificates.serving, (request) => askAdvice(bus, request, ADVICE_TIMEOUT_MS), runtime);
+    const server = createAdvisoryServer(
+      certificates.serving,
+      (request) => askAdvice(bus, request, ADVICE_TIMEOUT_MS),
+      runtime,
+    );
     certificates.subscribe(() => {
       server.setSecureContext({ cert: certificates.serving.certificate, key: certificates.serving.key });
     }, lifetime.signal);

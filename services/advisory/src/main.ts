@@ -4,7 +4,8 @@ import { messageOf, readSettings, runServices, SettingError } from '@reeve/runti
 import { service } from './index.ts';
 
 try {
-  if (process.argv.length > 2) throw new SettingError('this bundle takes its settings from REEVE_ variables, and no arguments');
+  if (process.argv.length > 2)
+    throw new SettingError('this bundle takes its settings from REEVE_ variables, and no arguments');
   const settings = readSettings(service.settings, {}, process.env);
   process.exitCode = await runServices([service], { ...settings, metricPrefix: installNames(settings).metricPrefix });
 } catch (error) {

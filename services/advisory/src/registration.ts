@@ -27,7 +27,11 @@ export function keepRegistration(options: RegistrationOptions, signal: AbortSign
     due = true;
     wakeup.notify();
   };
-  watch({ ...ref, metadataOnly: true }, new Mirror({ project: ({ metadata }) => metadata.resourceVersion, onChange: wake }), { signal });
+  watch(
+    { ...ref, metadataOnly: true },
+    new Mirror({ project: ({ metadata }) => metadata.resourceVersion, onChange: wake }),
+    { signal },
+  );
   certificates.subscribe(wake, signal);
 
   const round = async (): Promise<void> => {

@@ -35,11 +35,17 @@ function decode(text: string): AdmissionRequest | undefined {
 
 /** Whatever the registration has been made to say, nothing else is passed on. */
 function isAdvised({ resource: { group, resource }, subResource }: AdmissionRequest): boolean {
-  return !subResource && Object.hasOwn(ADVISED_RESOURCES, group) && ADVISED_RESOURCES[group]?.includes(resource) === true;
+  return (
+    !subResource && Object.hasOwn(ADVISED_RESOURCES, group) && ADVISED_RESOURCES[group]?.includes(resource) === true
+  );
 }
 
 /** Allows every request. Whatever goes wrong, the only effect is that there are no warnings. */
-export function createAdvisoryServer(serving: KeyPair, advise: Adviser, { log, metrics }: Pick<Runtime, 'log' | 'metrics'>): Server {
+export function createAdvisoryServer(
+  serving: KeyPair,
+  advise: Adviser,
+  { log, metrics }: Pick<Runtime, 'log' | 'metrics'>,
+): Server {
   const reviews = metrics.counter(
     'advisory_reviews_total',
     'Requests that were `warned` of, were `clean`, were `unreadable`, or were left `unadvised` for want of an answer',
@@ -74,12 +80,14 @@ export function createAdvisoryServer(serving: KeyPair, advise: Adviser, { log, m
   }
 
   function serve(request: IncomingMessage, response: ServerResponse): void {
-    const say = (status: number, text: string): void => void response.writeHead(status, { 'content-type': 'text/plain' }).end(`${text}\n`);
+    const say = (status: number, text: string): void =>
+      void response.writeHead(status, { 'content-type': 'text/plain' }).end(`${text}\n`);
     const path = request.url?.split('?')[0];
     if (path === '/healthz' || path === '/readyz') say(200, 'ok');
     else if (path !== '/validate') say(404, 'no such webhook: try /validate');
     else if (request.method !== 'POST') say(405, 'a webhook takes an AdmissionReview by POST');
-    else if (!/^application\/json\b/i.test(request.headers['content-type'] ?? '')) say(415, 'an AdmissionReview must be application/json');
+    else if (!/^application\/json\b/i.test(request.headers['content-type'] ?? ''))
+      say(415, 'an AdmissionReview must be application/json');
     else review(request, response).catch(() => response.destroy());
   }
 

@@ -36,11 +36,22 @@ function openOffice(replica: Replica, { log, metrics, lifetime }: Runtime): Offi
   // The allowlist confines policies. A channel is named by an administrator, and only the blocklist holds for it.
   const outbound = new OutboundClient({ ...settings, httpAllowlist: outboundSettings.httpAllowlist.parse('') });
   const events = eventChannel(kube, names.install);
-  const routes = new Routes({ settings, notificationPolicies, events, outbound, readToken: tokenReader(kube, names, log), log });
+  const routes = new Routes({
+    settings,
+    notificationPolicies,
+    events,
+    outbound,
+    readToken: tokenReader(kube, names, log),
+    log,
+  });
   return { routes, meters, changes };
 }
 
-function watchForObjections({ index, denials, bus, watch }: Replica, correlator: Correlator, signal: AbortSignal): void {
+function watchForObjections(
+  { index, denials, bus, watch }: Replica,
+  correlator: Correlator,
+  signal: AbortSignal,
+): void {
   const add = (sightings: Sighting[]): void => sightings.forEach((sighting) => correlator.add(sighting));
   const ignore = (): void => undefined;
   const sink = { remove: ignore, beginList: ignore, endList: ignore, reached: ignore };

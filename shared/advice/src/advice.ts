@@ -9,7 +9,11 @@ const questionSchema = z.object({ format: z.literal(FORMAT), request: z.unknown(
 const answerSchema = z.object({ warnings: z.array(z.string()) });
 
 /** The warnings for a request, from any replica of the constraints service. */
-export async function askAdvice(bus: Pick<Bus, 'ask'>, request: AdmissionRequest, timeoutMs: number): Promise<string[]> {
+export async function askAdvice(
+  bus: Pick<Bus, 'ask'>,
+  request: AdmissionRequest,
+  timeoutMs: number,
+): Promise<string[]> {
   const answer = await bus.ask(SUBJECT, JSON.stringify({ format: FORMAT, request }), timeoutMs);
   return answerSchema.parse(JSON.parse(answer)).warnings;
 }

@@ -98,6 +98,8 @@ export const notificationPolicySpecSchema = z.object({
     .array(z.string())
     .describe('Whoever has a ClusterRoleBinding to one of these ClusterRoles is a platform administrator.')
     .optional(),
-  channels: channelsSchema.describe("Where notifications go, besides Events. Every policy's are active together.").optional(),
+  channels: channelsSchema
+    .describe("Where notifications go, besides Events. Every policy's are active together.")
+    .optional(),
 });
 export type NotificationPolicySpec = z.infer<typeof notificationPolicySpecSchema>;

@@ -106,11 +106,18 @@ export class Bus {
     const receive = (message: Msg): void =>
       void answer(message.string())
         .then((text) => message.respond(text))
-        .catch((error: unknown) => this.log.warn({ subject, problem: messageOf(error) }, 'could not answer a question'));
+        .catch((error: unknown) =>
+          this.log.warn({ subject, problem: messageOf(error) }, 'could not answer a question'),
+        );
     return this.#subscribe(subject, 'servers', receive, signal);
   }
 
-  async #subscribe(subject: string, queue: string | undefined, receive: (message: Msg) => void, signal: AbortSignal): Promise<void> {
+  async #subscribe(
+    subject: string,
+    queue: string | undefined,
+    receive: (message: Msg) => void,
+    signal: AbortSignal,
+  ): Promise<void> {
     for (let ended: Session | undefined; !signal.aborted;) {
       await this.#changed.until(() => this.connected && this.#session !== ended, signal).catch(() => undefined);
       const session = (ended = this.#session);

@@ -26,7 +26,9 @@ export const denialSchema = z.object({
     generateName: z.string().optional(),
   }),
   /** The object's controller, such as a Pod's ReplicaSet. */
-  owner: z.object({ apiVersion: z.string(), kind: z.string(), name: z.string(), uid: z.string().optional() }).optional(),
+  owner: z
+    .object({ apiVersion: z.string(), kind: z.string(), name: z.string(), uid: z.string().optional() })
+    .optional(),
   /** Who asked. */
   user: z.string(),
   causes: z.array(causeSchema),

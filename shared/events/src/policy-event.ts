@@ -47,7 +47,10 @@ export function toKubeEvent(event: PolicyEvent, reporter: { install: string; hos
   return {
     apiVersion: 'events.k8s.io/v1',
     kind: 'Event',
-    metadata: { namespace: regarding.namespace || 'default', name: `${eventNameStem(regarding)}.${randomBytes(8).toString('hex')}` },
+    metadata: {
+      namespace: regarding.namespace || 'default',
+      name: `${eventNameStem(regarding)}.${randomBytes(8).toString('hex')}`,
+    },
     // The API server takes microseconds and nothing else.
     eventTime: at.toISOString().replace('Z', '000Z'),
     type: reason === 'PolicyApplied' || reason === 'PolicySkipped' ? 'Normal' : 'Warning',

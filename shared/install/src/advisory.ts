@@ -30,7 +30,9 @@ export function advisoryRegistration(names: InstallNames): KubeObject {
     failurePolicy: 'Ignore',
     sideEffects: 'NoneOnDryRun',
     timeoutSeconds: 5,
-    namespaceSelector: { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: exempt }] },
+    namespaceSelector: {
+      matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: exempt }],
+    },
     rules: Object.entries(ADVISED_RESOURCES).map(([group, resources]) => ({
       apiGroups: [group],
       apiVersions: ['v1'],
@@ -47,7 +49,12 @@ function advisoryPermissions({ advisory }: InstallNames): Permissions {
   return {
     cluster: [
       allow(['list', 'watch'], REGISTRATION, WEBHOOK_RESOURCES),
-      allow(['get', 'update'], REGISTRATION, ['validatingwebhookconfigurations'], Object.values(advisory.webhookConfigurations)),
+      allow(
+        ['get', 'update'],
+        REGISTRATION,
+        ['validatingwebhookconfigurations'],
+        Object.values(advisory.webhookConfigurations),
+      ),
     ],
     own: [
       // RBAC cannot confine `create` to a name.

@@ -104,11 +104,18 @@ const services = {
     [...sendResults, ...consume(REPORTS), ...read(REPORTS), ...api(REPORTS, 'STREAM.MSG.DELETE'), SCAN_PROGRESS],
     SCAN_REQUESTS,
   ),
-  constraints: allow([
-    ...create(DENIALS),
-    ...follow(DENIALS),
-    ...openBucket(NOTIFICATIONS),
-    writeBucket(NOTIFICATIONS), ADVICE_ANSWERS, VIOLATIONS], ADVICE, VIOLATIONS),
+  constraints: allow(
+    [
+      ...create(DENIALS),
+      ...follow(DENIALS),
+      ...openBucket(NOTIFICATIONS),
+      writeBucket(NOTIFICATIONS),
+      ADVICE_ANSWERS,
+      VIOLATIONS,
+    ],
+    ADVICE,
+    VIOLATIONS,
+  ),
   console: allow([...inspect, ...retry], TRANSITIONS, TICKS),
 };
 

@@ -37,7 +37,11 @@ export async function guardedDispatcher(settings: OutboundSettings, trust: Trust
     maxResponseSize: settings.maxApiCallResponseLength,
     // With this set, a socket always asks its lookup for every address.
     autoSelectFamily: true,
-    connect: { lookup: guardedLookup(settings.httpBlocklist), ca: trust.caBundle || undefined, rejectUnauthorized: !trust.insecureSkipVerify },
+    connect: {
+      lookup: guardedLookup(settings.httpBlocklist),
+      ca: trust.caBundle || undefined,
+      rejectUnauthorized: !trust.insecureSkipVerify,
+    },
   });
   return agent.compose(guard, interceptors.redirect({ maxRedirections: MAX_REDIRECTS }));
 }

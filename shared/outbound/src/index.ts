@@ -1,2 +1,8 @@
-export { credentialsIn, OutboundClient, OutboundError, type OutboundRequest, type OutboundResponse } from './outbound-client.ts';
+export {
+  credentialsIn,
+  OutboundClient,
+  OutboundError,
+  type OutboundRequest,
+  type OutboundResponse,
+} from './outbound-client.ts';
 export { outboundSettings, type OutboundSettings } from './settings.ts';

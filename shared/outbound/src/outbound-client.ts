@@ -84,9 +84,7 @@ export class OutboundClient {
       const content = Buffer.from(await response.body.arrayBuffer());
       return { status: response.statusCode, headers: response.headers, body: content };
     } catch (cause) {
-      const reason = deadline.aborted
-        ? `no answer from ${origin} within ${timeoutMs} ms`
-        : this.#reasonOf(cause);
+      const reason = deadline.aborted ? `no answer from ${origin} within ${timeoutMs} ms` : this.#reasonOf(cause);
       throw new OutboundError(reason, { cause });
     }
   }

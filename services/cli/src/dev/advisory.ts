@@ -7,7 +7,11 @@ import { FIELD_MANAGER, waitUntil, webhookService } from './install.ts';
 /** Installs what the chart would for the advisory webhook, or takes away a registration that an earlier run left. */
 export async function switchAdvisory(kube: KubeClient, names: InstallNames, isOn: boolean): Promise<void> {
   if (isOn) {
-    const objects: KubeObject[] = [...advisoryRbac(names), webhookService(names.namespace, names.advisory), advisoryRegistration(names)];
+    const objects: KubeObject[] = [
+      ...advisoryRbac(names),
+      webhookService(names.namespace, names.advisory),
+      advisoryRegistration(names),
+    ];
     await Promise.all(objects.map((object) => kube.apply(object, FIELD_MANAGER)));
     return;
   }

@@ -11,7 +11,8 @@ const devSettings = {
   installName: installSettings.installName,
 };
 
-export type DevOptions = SettingsOf<typeof devSettings> & SettingsOf<typeof installSettings> & { empty: boolean; advisory: boolean };
+export type DevOptions = SettingsOf<typeof devSettings> &
+  SettingsOf<typeof installSettings> & { empty: boolean; advisory: boolean };
 
 export function addDevCommand(program: Command): void {
   const command = program

@@ -14,7 +14,9 @@ function confined(live: Lookups, namespace: string, refuse: () => never): Lookup
   return {
     ...live,
     get: (ref, subresource) =>
-      ref.apiVersion === 'v1' && ref.kind === 'Namespace' && ref.name === namespace && !subresource ? live.get(ref) : refuse(),
+      ref.apiVersion === 'v1' && ref.kind === 'Namespace' && ref.name === namespace && !subresource
+        ? live.get(ref)
+        : refuse(),
     list: refuse,
     call: refuse,
     http: refuse,
@@ -23,7 +25,12 @@ function confined(live: Lookups, namespace: string, refuse: () => never): Lookup
   };
 }
 
-async function auditsOf(candidate: Candidate, input: RuleInput, live: Lookups, sources: AuditSources): Promise<DenialCause[]> {
+async function auditsOf(
+  candidate: Candidate,
+  input: RuleInput,
+  live: Lookups,
+  sources: AuditSources,
+): Promise<DenialCause[]> {
   const seen = { refusal: false };
   const lookups = confined(live, input.namespace, () => {
     seen.refusal = true;
@@ -35,7 +42,13 @@ async function auditsOf(candidate: Candidate, input: RuleInput, live: Lookups, s
     if (seen.refusal) return [];
     return results
       .filter(({ status, enforcement }) => status === 'fail' && !enforcement?.deny)
-      .map(({ policy: { ref, uid }, rule, message }) => ({ policy: { ...ref, uid }, rule: rule.name, madeFrom: rule.madeFrom, status: 'fail', message }));
+      .map(({ policy: { ref, uid }, rule, message }) => ({
+        policy: { ...ref, uid },
+        rule: rule.name,
+        madeFrom: rule.madeFrom,
+        status: 'fail',
+        message,
+      }));
   } catch {
     return [];
   }
@@ -50,7 +63,9 @@ export async function auditedViolations(request: AdmissionRequest, sources: Audi
   const input = admittedInput(request, { group, version, kind, plural: request.resource.resource, subresource: '' });
   const { policies, configuration } = sources;
   if (configuration.current.isFiltered(input) || configuration.current.isExcluded(request.userInfo)) return [];
-  const candidates = policies.candidates('validate', input).filter(({ rules }) => !rules.some(({ matcher }) => matcher.readsRoles));
+  const candidates = policies
+    .candidates('validate', input)
+    .filter(({ rules }) => !rules.some(({ matcher }) => matcher.readsRoles));
   const live = liveLookups(sources.lookups, { withinMs: WITHIN_MS });
   return (await Promise.all(candidates.map((candidate) => auditsOf(candidate, input, live, sources)))).flat();
 }

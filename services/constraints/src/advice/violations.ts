@@ -33,7 +33,15 @@ export function followViolations(
     if (!data || !constraint) return;
     const { at, namespace, reason, object, isStored } = data;
     const here = index.asIn(namespace, constraint);
-    receive({ occasion: 'Violated', at, namespace, reason, isStored, constraint: here, object: { ...object, namespace } });
+    receive({
+      occasion: 'Violated',
+      at,
+      namespace,
+      reason,
+      isStored,
+      constraint: here,
+      object: { ...object, namespace },
+    });
   };
   return bus.listen(SUBJECT, read, signal);
 }

@@ -54,7 +54,8 @@ export class Correlator {
         const sighting = this.#next();
         if (sighting) await this.#correlate(sighting);
       } catch (error) {
-        if (!signal.aborted) this.#options.log.warn({ problem: messageOf(error) }, 'could not trace a refusal to its workload');
+        if (!signal.aborted)
+          this.#options.log.warn({ problem: messageOf(error) }, 'could not trace a refusal to its workload');
       }
     }
   }

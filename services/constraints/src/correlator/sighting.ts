@@ -54,7 +54,9 @@ export function sightingsInEvent(event: KubeObject, index: Index): Sighting[] {
   if (!data || data.involvedObject.namespace !== namespace) return [];
   const refusals = readRefusal(data.message);
   if (refusals.length === 0) return [];
-  const stated = Date.parse(data.series?.lastObservedTime ?? data.lastTimestamp ?? data.eventTime ?? creationTimestamp ?? '');
+  const stated = Date.parse(
+    data.series?.lastObservedTime ?? data.lastTimestamp ?? data.eventTime ?? creationTimestamp ?? '',
+  );
   const at = stated < Date.now() ? stated : Date.now();
   const common = { occasion: 'Blocked', at, namespace, object: data.involvedObject, isStored: true } as const;
   return attribute(refusals, index.inNamespace(namespace)).map((cause) => ({ ...cause, ...common }));
@@ -68,6 +70,12 @@ export function sightingsInDenial(denial: Denial, index: Index): Sighting[] {
   const name = generateName?.replace(/-$/, '') || subject.name;
   const object = { ...(owner ?? { apiVersion, kind, name }), namespace };
   if (!objectName.safeParse(object.name).success) return [];
-  const common = { occasion: 'Blocked', at, namespace, object, isStored: owner !== undefined || operation !== 'CREATE' } as const;
+  const common = {
+    occasion: 'Blocked',
+    at,
+    namespace,
+    object,
+    isStored: owner !== undefined || operation !== 'CREATE',
+  } as const;
   return attributeDenial(denial, index.inNamespace(namespace)).map((cause) => ({ ...cause, ...common }));
 }

@@ -1,5 +1,11 @@
 import { objectKey } from '@reeve/api';
-import { worstFirst, type Constraint, type ConstraintChange, type ConstraintIndex, type Workloads } from '@reeve/constraints';
+import {
+  worstFirst,
+  type Constraint,
+  type ConstraintChange,
+  type ConstraintIndex,
+  type Workloads,
+} from '@reeve/constraints';
 import { pause, Wakeup } from '@reeve/runtime';
 import type { Change } from './notification.ts';
 
@@ -46,7 +52,12 @@ export class Changes {
     const key = objectKey(constraint.source);
     if (!this.#isTelling) this.#makeRoom();
     if (!this.#waiting.has(key) && this.#waiting.size >= MAX_WAITING) return this.#sources.onDropped();
-    const edit = this.#waiting.get(key) ?? { at: Date.now(), sample: constraint, before: new Map<string, Constraint>(), added: new Set<string>() };
+    const edit = this.#waiting.get(key) ?? {
+      at: Date.now(),
+      sample: constraint,
+      before: new Map<string, Constraint>(),
+      added: new Set<string>(),
+    };
     const earlier = type === 'delete' ? constraint : previous;
     if (!edit.added.has(constraint.uid) && !edit.before.has(constraint.uid)) {
       if (earlier) edit.before.set(constraint.uid, earlier);
@@ -86,7 +97,9 @@ export class Changes {
   #changesOf({ at, before, added, sample }: Edit): Change[] {
     const { index, workloads } = this.#sources;
     const present = index.ofSource(sample.source);
-    const touched = present.filter(({ uid, revision }) => added.has(uid) || (before.get(uid)?.revision ?? revision) !== revision);
+    const touched = present.filter(
+      ({ uid, revision }) => added.has(uid) || (before.get(uid)?.revision ?? revision) !== revision,
+    );
     const gone = [...before.values()].filter(({ uid }) => !present.some((each) => each.uid === uid));
     const isNew = before.size === 0 && touched.length === present.length;
     const occasion = touched.length === 0 ? 'Removed' : isNew ? 'Added' : 'Changed';

@@ -11,12 +11,18 @@ export const CHANGE_REASON = 'ConstraintChanged';
 const MAX_INSTANCE_LENGTH = 128;
 
 function prefixed(values: Record<string, string | undefined>): Record<string, string> {
-  return Object.fromEntries(Object.entries(values).flatMap(([key, value]) => (value ? [[`${REEVE_GROUP}/${key}`, value]] : [])));
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([key, value]) => (value ? [[`${REEVE_GROUP}/${key}`, value]] : [])),
+  );
 }
 
 /** A change is nobody's fault, so its Event is on the namespace's report and not on a workload. */
 function subjectOf({ workload, namespace }: Message): EventSubject {
-  const { apiVersion, kind, name, uid } = workload ?? { ...CONSTRAINT_REPORT, name: CONSTRAINT_REPORT_NAME, uid: undefined };
+  const { apiVersion, kind, name, uid } = workload ?? {
+    ...CONSTRAINT_REPORT,
+    name: CONSTRAINT_REPORT_NAME,
+    uid: undefined,
+  };
   return { apiVersion, kind, namespace, name, uid };
 }
 

@@ -22,8 +22,13 @@ export interface Message {
 }
 
 /** What programs get, from a webhook and in an Event's annotation. */
-export type Payload = Pick<ShownConstraint, 'constraintType' | 'effect' | 'summary' | 'remediation' | 'metrics' | 'tags' | 'detailLevel'> &
-  Partial<Record<`${'source' | 'workload'}${'Kind' | 'Name' | 'Namespace'}` | 'constraintNamespace' | 'reason', string>> &
+export type Payload = Pick<
+  ShownConstraint,
+  'constraintType' | 'effect' | 'summary' | 'remediation' | 'metrics' | 'tags' | 'detailLevel'
+> &
+  Partial<
+    Record<`${'source' | 'workload'}${'Kind' | 'Name' | 'Namespace'}` | 'constraintNamespace' | 'reason', string>
+  > &
   Record<'schemaVersion' | 'occasion' | 'constraintUid' | 'constraintName' | 'sourceGvr' | 'observedAt', string> & {
     severity: Severity;
     affectedWorkloads?: AffectedWorkload[];
@@ -66,7 +71,9 @@ export function headlineOf({ occasion, constraint, workload }: Message): string 
 /** What to do, and whom to ask. There is nothing to do about a constraint that is gone. */
 export function adviceOf({ occasion, constraint: { remediation, contact } }: Message): string {
   if (occasion === 'Removed') return '';
-  return contact && !remediation.summary.includes(contact) ? `${remediation.summary} Contact: ${contact}` : remediation.summary;
+  return contact && !remediation.summary.includes(contact)
+    ? `${remediation.summary} Contact: ${contact}`
+    : remediation.summary;
 }
 
 export function payloadOf({ occasion, at, namespace, constraint, severity, workload, reason }: Message): Payload {

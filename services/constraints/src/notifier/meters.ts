@@ -11,7 +11,11 @@ export interface NotifierMeters {
 }
 
 export function notifierMeters(metrics: Metrics): NotifierMeters {
-  const sent = metrics.counter('notifications_sent', 'Notifications that an `event`, `slack` or `webhook` channel took', ['channel']);
+  const sent = metrics.counter(
+    'notifications_sent',
+    'Notifications that an `event`, `slack` or `webhook` channel took',
+    ['channel'],
+  );
   const lost = metrics.counter(
     'notifications_dropped_total',
     'Notifications that were `rate_limited`, met a `queue_full`, or `failed` on a channel. A later occurrence is tried again',

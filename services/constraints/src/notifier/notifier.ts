@@ -45,7 +45,10 @@ export class Notifier {
       if (!reported) log.warn({ problem: messageOf(error) }, 'notifications wait until NATS can say which were sent');
       reported = true;
     };
-    const verdicts = await keepTrying(() => Promise.all(candidates.map(({ errand }) => ledger.isOwed(errand))), { signal, onError });
+    const verdicts = await keepTrying(() => Promise.all(candidates.map(({ errand }) => ledger.isOwed(errand))), {
+      signal,
+      onError,
+    });
     const owed = candidates.filter((_, place) => verdicts[place]);
     if (owed.length === 0) return false;
     if (!this.#admits(notification)) {

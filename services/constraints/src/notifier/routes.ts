@@ -36,11 +36,19 @@ function ofFlags(settings: NotifierSettings): Described[] {
   ];
 }
 
-function ofPolicy({ slack, webhook }: NonNullable<NotificationPolicySpec['channels']>, sources: RouteSources): Described[] {
+function ofPolicy(
+  { slack, webhook }: NonNullable<NotificationPolicySpec['channels']>,
+  sources: RouteSources,
+): Described[] {
   const timeoutMs = sources.settings.notificationTimeout;
   const described: Described[] = [];
   if (slack?.enabled)
-    described.push({ type: 'slack', url: httpUrlOf(slack.webhookUrl ?? ''), minSeverity: slack.minSeverity, timeoutMs });
+    described.push({
+      type: 'slack',
+      url: httpUrlOf(slack.webhookUrl ?? ''),
+      minSeverity: slack.minSeverity,
+      timeoutMs,
+    });
   if (webhook?.enabled) {
     const { url = '', minSeverity, timeoutSeconds, insecureSkipVerify, authSecretRef } = webhook;
     described.push({
@@ -68,7 +76,9 @@ export class Routes {
   channelsFor(notification: Notification): Channel[] {
     const { namespace, constraint } = notification;
     const isEcho = !isObjection(notification) && namespace !== '' && constraint.reach.home === undefined;
-    const fitting = (isEcho ? [] : this.#outside()).filter(({ minSeverity }) => isAtLeast(severityOf(notification), minSeverity));
+    const fitting = (isEcho ? [] : this.#outside()).filter(({ minSeverity }) =>
+      isAtLeast(severityOf(notification), minSeverity),
+    );
     const distinct = fitting.filter(({ id }, place) => fitting.findIndex((other) => other.id === id) === place);
     return namespace === '' ? distinct : [this.#sources.events, ...distinct];
   }
@@ -80,7 +90,8 @@ export class Routes {
     const ofPolicies = from.flatMap(({ name, spec }) => {
       const described = ofPolicy(spec?.channels ?? {}, this.#sources);
       for (const { type, url } of described)
-        if (!url) log.warn({ notificationPolicy: name, channel: type }, 'ignoring a channel that has no http or https URL');
+        if (!url)
+          log.warn({ notificationPolicy: name, channel: type }, 'ignoring a channel that has no http or https URL');
       return described;
     });
     const channels = [...ofPolicies, ...ofFlags(settings)].filter(hasUrl).map((each) => httpChannel(each, outbound));

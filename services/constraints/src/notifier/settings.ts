@@ -24,7 +24,10 @@ export const notifierSettings = {
   webhookInsecureSkipVerify: toggle(false, 'Accept any certificate from --webhook-url'),
   slackWebhookUrl: url('A Slack incoming webhook for notifications. Prefer the variable to the flag'),
   slackMinSeverity: oneOf(CONSTRAINT_SEVERITIES, 'Critical', 'Least severity that goes to --slack-webhook-url'),
-  notificationTimeout: duration('10s', 'How long Slack or a webhook may take, unless its NotificationPolicy says', ['1s', '60s']),
+  notificationTimeout: duration('10s', 'How long Slack or a webhook may take, unless its NotificationPolicy says', [
+    '1s',
+    '60s',
+  ]),
 } satisfies SettingSpecs;
 
 export type NotifierSettings = SettingsOf<typeof notifierSettings>;

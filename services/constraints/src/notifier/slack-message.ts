@@ -5,7 +5,11 @@ import { adviceOf, headlineOf, type Message } from './message.ts';
 const MAX_TEXT_LENGTH = 2_000;
 
 /** In plain text, what a user wrote can neither mention a channel nor pose as a link. */
-const plain = (text: string): JsonObject => ({ type: 'plain_text', text: text.slice(0, MAX_TEXT_LENGTH), emoji: false });
+const plain = (text: string): JsonObject => ({
+  type: 'plain_text',
+  text: text.slice(0, MAX_TEXT_LENGTH),
+  emoji: false,
+});
 
 const escaped = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 

@@ -8,7 +8,11 @@ import { RefusedMessageError } from './channel.ts';
 export type TokenReader = (ref: { name: string; key: string }) => Promise<string | undefined>;
 
 /** Reads from Reeve's namespace at each use, so that a new token applies at once. */
-export function tokenReader(kube: Pick<KubeClient, 'get'>, names: InstallNames, log: Pick<Logger, 'warn'>): TokenReader {
+export function tokenReader(
+  kube: Pick<KubeClient, 'get'>,
+  names: InstallNames,
+  log: Pick<Logger, 'warn'>,
+): TokenReader {
   const own = [
     ...Object.values(names.secrets),
     ...Object.values(names.advisory.secrets),
@@ -16,7 +20,8 @@ export function tokenReader(kube: Pick<KubeClient, 'get'>, names: InstallNames, 
     names.nats.tlsSecret,
   ];
   return async ({ name, key }) => {
-    if (own.includes(name)) throw new RefusedMessageError(`the Secret ${name} is Reeve's own, and is never sent anywhere`);
+    if (own.includes(name))
+      throw new RefusedMessageError(`the Secret ${name} is Reeve's own, and is never sent anywhere`);
     const secret = await kube.get({ apiVersion: 'v1', kind: 'Secret', namespace: names.namespace, name });
     const encoded = isJsonObject(secret?.data) ? secret.data[key] : undefined;
     if (typeof encoded === 'string') return Buffer.from(encoded, 'base64').toString().trim();

@@ -14,7 +14,11 @@ const COMPLAINT_GAP_MS = 10_000;
 export function keepReports(replica: Replica, { log, metrics }: Runtime, term: Lifetime): void {
   const { settings, names, index, workloads, privacy, notificationPolicies } = replica;
   const { signal } = term;
-  const writes = metrics.counter('constraint_report_writes_total', 'ConstraintReports that were `written`, or `failed` and will be tried again', ['outcome']);
+  const writes = metrics.counter(
+    'constraint_report_writes_total',
+    'ConstraintReports that were `written`, or `failed` and will be tried again',
+    ['outcome'],
+  );
   const mark = (namespace: string): void => queue.mark(namespace);
   const markAll = (): void => index.namespaces().forEach(mark);
   const sources = {
@@ -40,7 +44,8 @@ export function keepReports(replica: Replica, { log, metrics }: Runtime, term: L
       log.warn({ namespace, problem: messageOf(error) }, 'could not write a ConstraintReport, and will try again');
     },
   });
-  const markReach = (constraint: Constraint | undefined): void => constraint && index.namespacesOf(constraint).forEach(mark);
+  const markReach = (constraint: Constraint | undefined): void =>
+    constraint && index.namespacesOf(constraint).forEach(mark);
   index.subscribe(({ constraint, previous }) => [constraint, previous].forEach(markReach), signal);
   index.subscribeToNamespaces(mark, signal);
   workloads.subscribe(mark, signal);

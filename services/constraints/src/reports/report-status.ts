@@ -41,7 +41,11 @@ function entriesOf(shown: ShownConstraint, time: string): [Entry, MachineEntry] 
 }
 
 /** Counts every constraint, and lists the worst as far as they fit. `time` is the only part that depends on the clock. */
-export function reportStatus(shown: readonly ShownConstraint[], detailLevel: DetailLevel, time: string): ConstraintReportStatus {
+export function reportStatus(
+  shown: readonly ShownConstraint[],
+  detailLevel: DetailLevel,
+  time: string,
+): ConstraintReportStatus {
   const count = (severity: Severity): number => shown.filter((each) => each.severity === severity).length;
   const listed: [Entry, MachineEntry][] = [];
   let bytes = 0;

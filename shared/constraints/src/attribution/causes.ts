@@ -28,21 +28,29 @@ function isNamedBy(refusal: Refusal, constraint: Constraint): boolean {
     case 'podSecurity':
       return adapter === 'podsecurity' && part === 'enforce';
     case 'admissionPolicy':
-      return adapter === 'validatingadmissionpolicy' && source.name === refusal.name && part === (refusal.binding ?? part);
+      return (
+        adapter === 'validatingadmissionpolicy' && source.name === refusal.name && part === (refusal.binding ?? part)
+      );
     case 'webhook':
       return adapter === 'webhookconfig' && part === refusal.name;
     case 'gatekeeper':
       return adapter === 'gatekeeper' && source.name === refusal.name;
     case 'policy': {
       const { kinds, name, rule } = refusal;
-      return adapter === 'kyverno' && kinds.includes(source.kind) && source.name === name && (!rule || isRule(constraint, rule));
+      return (
+        adapter === 'kyverno' &&
+        kinds.includes(source.kind) &&
+        source.name === name &&
+        (!rule || isRule(constraint, rule))
+      );
     }
   }
 }
 
 function oneEach(causes: readonly Cause[]): Cause[] {
   const reasons = new Map<Constraint, Set<string>>();
-  for (const { constraint, reason } of causes) reasons.set(constraint, (reasons.get(constraint) ?? new Set<string>()).add(reason));
+  for (const { constraint, reason } of causes)
+    reasons.set(constraint, (reasons.get(constraint) ?? new Set<string>()).add(reason));
   return [...reasons].map(([constraint, said]) => ({ constraint, reason: [...said].join('; ') }));
 }
 

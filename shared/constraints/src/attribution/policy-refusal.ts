@@ -37,7 +37,8 @@ function listed(listing: string): PolicyRefusal[] {
     else entries.at(-1)?.lines.push(line.trim());
   }
   return entries.map(({ name, lines }) => {
-    const [, rule = '', message = ''] = /^('[^']*'|"[^"]*"|.*?):(?: [|>][-+]?)?(?: |$)(.*)/s.exec(lines.join(' ')) ?? [];
+    const [, rule = '', message = ''] =
+      /^('[^']*'|"[^"]*"|.*?):(?: [|>][-+]?)?(?: |$)(.*)/s.exec(lines.join(' ')) ?? [];
     return { by: 'policy', kinds: CLASSIC, name, rule: unquoted(rule), reason: unquoted(message) };
   });
 }

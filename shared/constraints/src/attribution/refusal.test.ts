@@ -85,7 +85,10 @@ test.each([
     ['MutatingPolicy-sidecar'],
   ],
   [
-    denied('mutate.reeve.svc-fail', 'mutation policy labels error: failed to apply policy labels rules [team: bad patch]'),
+    denied(
+      'mutate.reeve.svc-fail',
+      'mutation policy labels error: failed to apply policy labels rules [team: bad patch]',
+    ),
     ['ClusterPolicy-labels/team'],
   ],
 ])('%s', (text, uids) => {
@@ -104,7 +107,7 @@ test.each([
   expect(causesOf(text)).toEqual({});
 });
 
-test("gives each rule of a classic denial its own words, and takes no message for a refusal of its own", () => {
+test('gives each rule of a classic denial its own words, and takes no message for a refusal of its own', () => {
   const expected = {
     'ClusterPolicy-labels/cost: centre': "validation error: it's missing",
     'ClusterPolicy-labels/team': 'validation error: exceeded quota: compute, they said',

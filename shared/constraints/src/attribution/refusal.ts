@@ -55,7 +55,9 @@ const READERS: [RegExp, Reader][] = [
   [/violates PodSecurity "/, (_, reason) => [{ by: 'podSecurity', reason }]],
   [
     /ValidatingAdmissionPolicy '([^'\s]+)'(?: with binding '([^'\s]+)')? denied request: /,
-    ([opening, name = '', binding], text) => [{ by: 'admissionPolicy', name, binding, reason: text.slice(opening.length) }],
+    ([opening, name = '', binding], text) => [
+      { by: 'admissionPolicy', name, binding, reason: text.slice(opening.length) },
+    ],
   ],
   [/admission webhook "([^"\s]+)" denied the request/, readWebhook],
   [/failed calling webhook "([^"\s]+)"/, ([, name = ''], reason) => [{ by: 'webhook', name, reason }]],

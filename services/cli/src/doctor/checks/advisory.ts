@@ -17,12 +17,20 @@ export const advisory: Check = {
     const registration = await kube.get(advisoryRegistrationRef(names));
     if (!registration) return 'the advisory webhook is off';
     const seeThatItRuns = `see that it runs (kubectl -n ${names.namespace} get pods), and what its log says`;
-    const [leases, serving] = await Promise.all([readLeases(patient), readCertificate(patient, names.advisory.secrets.certificate)]);
-    if (!leases.get(names.advisory.lease)?.alive) yield warning('the advisory webhook is registered, and no replica of it runs', seeThatItRuns);
-    if (!serving || Date.parse(serving.validTo) < Date.now()) yield warning('its certificate is missing or has expired', seeThatItRuns);
+    const [leases, serving] = await Promise.all([
+      readLeases(patient),
+      readCertificate(patient, names.advisory.secrets.certificate),
+    ]);
+    if (!leases.get(names.advisory.lease)?.alive)
+      yield warning('the advisory webhook is registered, and no replica of it runs', seeThatItRuns);
+    if (!serving || Date.parse(serving.validTo) < Date.now())
+      yield warning('its certificate is missing or has expired', seeThatItRuns);
     for (const { failurePolicy, clientConfig } of webhooksSchema.parse(registration.webhooks)) {
       if (failurePolicy !== 'Ignore')
-        yield fault(`its failurePolicy is ${failurePolicy}, so it can hold requests up`, `${seeThatItRuns}: it puts Ignore back`);
+        yield fault(
+          `its failurePolicy is ${failurePolicy}, so it can hold requests up`,
+          `${seeThatItRuns}: it puts Ignore back`,
+        );
       if (serving && !isSignedBy(serving.toString(), Buffer.from(clientConfig.caBundle, 'base64').toString()))
         yield warning('its registration does not trust its certificate, so it gives no warnings', seeThatItRuns);
     }

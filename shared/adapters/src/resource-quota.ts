@@ -5,7 +5,13 @@ import { counted, type Adapter } from './adapter.ts';
 
 export const quantitiesSchema = z.record(z.string(), z.union([z.string(), z.number()]).transform(String));
 const quotaSchema = z.object({
-  spec: z.object({ hard: quantitiesSchema.default({}), scopes: z.array(z.string()).optional() }).optional(),
+  spec: z
+    .object({
+      hard: quantitiesSchema.default({}),
+      scopes: z.array(z.string()).optional(),
+      scopeSelector: z.json().optional(),
+    })
+    .optional(),
   status: z.object({ used: quantitiesSchema.optional() }).optional(),
 });
 
@@ -59,7 +65,7 @@ export const resourceQuota: Adapter = {
         summary: `It caps ${counted(figures.length, 'resource')}; the fullest is ${resource}, at ${used} of ${hard} (${percentUsed}%).`,
         remediationHint: 'Request less, remove what is no longer needed, or have the quota raised.',
         metrics: Object.fromEntries(figures),
-        details: { resources: Object.fromEntries(resources), scopes: spec?.scopes },
+        details: { resources: Object.fromEntries(resources), scopes: spec?.scopes, scopeSelector: spec?.scopeSelector },
       },
     ];
   },

@@ -22,7 +22,7 @@ const WITHOUT_PODS = ['services', 'configmaps'];
 const USED_BY_PODS =
   /^(count\/)?pods$|^(requests\.|limits\.)?(cpu|memory|ephemeral-storage|hugepages-.*)$|^requests\..*\//;
 
-/** Whether what the request makes counts against a part of the quota that is nearly used up. */
+/** Whether what the request makes counts against a part of the quota that is nearly used up. A quota with scopes may not count it. */
 function isNearlyFullFor(
   { metrics = {}, details }: Constraint,
   { resource: { group, resource }, operation }: AdmissionRequest,
@@ -30,7 +30,7 @@ function isNearlyFullFor(
   const makesPods = !WITHOUT_PODS.includes(resource) && (resource !== 'pods' || operation === 'CREATE');
   const own = operation === 'CREATE' ? [resource, `count/${resource}${group && `.${group}`}`] : [];
   const counts = (name: string): boolean => own.includes(name) || (makesPods && USED_BY_PODS.test(name));
-  const isScoped = Array.isArray(details.scopes) && details.scopes.length > 0;
+  const isScoped = (details.scopes ?? details.scopeSelector) !== undefined;
   return (
     !isScoped &&
     Object.entries(metrics).some(([name, { percentUsed }]) => percentUsed >= NEARLY_FULL_PERCENT && counts(name))

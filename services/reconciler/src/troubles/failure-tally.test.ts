@@ -11,9 +11,9 @@ function tallyOf(...entries) {
 }
 
 test.each([
-  ['has just begun', 100, 2_999, 0],
-  ['has lasted', 100, 3_000, 1],
-  ['is bound to last', 3_000, 1, 1],
+  ['has just begun', 100, 9_999, 0],
+  ['has lasted', 100, 10_000, 1],
+  ['is bound to last', 10_000, 1, 1],
 ])('a failure that %s', (_, nextAttempt, now, policies) => {
   expect(tallyOf(['p.a', 0, nextAttempt]).byPolicy(now).size).toBe(policies);
 });

@@ -1,8 +1,8 @@
 import type { BucketFollower } from '@reeve/bus';
 import { splitSubject, type FailureEntry } from '@reeve/requests';
 
-/** A failure that a retry or two mend is not worth a write to the policy. */
-const LASTING_MS = 3_000;
+/** A failure that the quick retries mend, as while a namespace is being set up, is not worth a write to the policy. */
+const LASTING_MS = 10_000;
 
 /** What is kept of a failing request. Its cause stays in the bucket, under `key`. */
 export interface Failing {

@@ -229,6 +229,8 @@ export interface Rule<TAction = Action> {
   conditions(input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]): Eventually<Outcome<true>>;
   action: TAction;
   reads: RuleReads;
+  /** Set on a classic rule whose conditions and action are the same for every object that it matches. */
+  ignoresTrigger?: boolean;
   /** Set on a CEL rule that uses the `http` library. */
   callsOut?: boolean;
   skipBackgroundRequests: boolean;

@@ -55,6 +55,20 @@ export interface Search {
 }
 
 /**
+ * A test, by name, of whether one more run of a rule in this pass could do anything new. A patch that ignores its trigger
+ * needs one run: with Namespaces as both triggers and targets, one for each would be quadratic, and they would all conflict.
+ */
+export function distinctRuns(rules: readonly Rule[]): (name: string) => boolean {
+  const alike = rules.filter(({ action, ignoresTrigger }) => action.type === 'mutateExisting' && ignoresTrigger);
+  const ran = new Set<string>();
+  return (name) => {
+    if (ran.has(name)) return false;
+    if (alike.some((rule) => rule.name === name)) ran.add(name);
+    return true;
+  };
+}
+
+/**
  * Lists the existing objects to which a policy's rules apply, a page at a time. A kind that cannot be listed holds up
  * no other: its error is added to `errors`.
  */
@@ -70,10 +84,11 @@ export async function* findTriggers(
   const metadataOnly = ticked.every(
     (rule) => rule.reads.object.every(([field]) => field === 'metadata') && !screening.hasExceptions(policy, rule),
   );
+  const isFirstOrDistinct = distinctRuns(ticked.filter((rule) => !screening.hasExceptions(policy, rule)));
   const select = async (objects: KubeObject[], at: number, pass: Pass): Promise<Wanted[]> => {
     const wanted: Wanted[] = [];
     for (const object of objects) {
-      const rules = await rulesForExisting(policy, object, pass);
+      const rules = (await rulesForExisting(policy, object, pass)).filter(isFirstOrDistinct);
       if (rules.length === 0) continue;
       const trigger = snapshotOf(policy, rules, object);
       wanted.push({

@@ -5,7 +5,7 @@ import type { Site } from '../evaluation/site.ts';
 import { compileMatcher, runsInBackground } from '../match/matcher.ts';
 import type { Action, FieldPath, Rule } from '../rule.ts';
 import { compileValidate } from '../validate/compile-validate.ts';
-import { inputReads } from '../variables/reads.ts';
+import { ignoresTrigger, inputReads } from '../variables/reads.ts';
 import { resolveReferences } from '../variables/references.ts';
 import { compileGenerate, destinationOf, fixedKinds, orphans, patternsOf } from './generate.ts';
 import { compileMutateExisting } from './mutate-existing.ts';
@@ -59,6 +59,7 @@ export function compileRule(written: RuleSpec, policy: PolicySpec, home: string 
     conditions: guarded<true>(setting, () => true),
     action,
     reads: inputReads(reads, matcher),
+    ignoresTrigger: ignoresTrigger(reads),
     skipBackgroundRequests: rule.skipBackgroundRequests,
   };
 }

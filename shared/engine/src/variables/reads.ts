@@ -39,6 +39,13 @@ function variableReads([name, ...rest]: FieldPath, trigger: Trigger): Partial<Ru
   }
 }
 
+const TRIGGER_VARIABLES = [undefined, 'request', 'images', 'serviceAccountName', 'serviceAccountNamespace'];
+
+/** Whether none of these reads tells one trigger from another, even by its name. */
+export function ignoresTrigger(paths: Iterable<FieldPath>): boolean {
+  return [...paths].every(([name]) => !TRIGGER_VARIABLES.includes(name));
+}
+
 /** Drops each path that lies within another. */
 function outermost(paths: FieldPath[]): FieldPath[] {
   const kept: FieldPath[] = [];

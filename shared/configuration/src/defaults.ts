@@ -1,13 +1,13 @@
-import type { KubeObject } from '@reeve/api';
+import { CONSTRAINT_REPORT, type KubeObject } from '@reeve/api';
 import type { InstallNames } from '@reeve/install';
 
 const WITH_SUBRESOURCES = ['Node', 'APIService', 'ReplicaSet'];
 const ALONE = ['Event', 'TokenReview', 'SubjectAccessReview', 'SelfSubjectAccessReview', 'Binding', 'Pod/binding'];
 const SYSTEM_NAMESPACES = ['kube-system', 'kube-public', 'kube-node-lease'];
 
-/** What Kyverno's chart keeps from policies: busy or vital kinds, the system's namespaces, and the install itself. */
+/** What Kyverno's chart keeps from policies: busy or vital kinds, the system's namespaces, and the install itself. Reeve adds its ConstraintReports. */
 export function defaultResourceFilters({ install, namespace }: InstallNames): string[] {
-  const kinds = [...ALONE, ...WITH_SUBRESOURCES.flatMap((kind) => [kind, `${kind}/?*`])];
+  const kinds = [...ALONE, CONSTRAINT_REPORT.kind, ...WITH_SUBRESOURCES.flatMap((kind) => [kind, `${kind}/?*`])];
   return [
     ...kinds.map((kind) => `[${kind},*,*]`),
     ...[...SYSTEM_NAMESPACES, namespace].map((name) => `[*/*,${name},*]`),

@@ -102,13 +102,14 @@ test("rejects when the caller's signal ends the wait", async () => {
   await expect(clientWith().http({ method: 'GET', url }, caller.signal)).rejects.toThrow('review over');
 });
 
-test('trusts a private authority only through caBundle', async () => {
+test('trusts a private authority only through caBundle, or for a request that skips the check', async () => {
   const authority = await createAuthority({ commonName: 'ca', lifetimeMs: 60_000 });
   const leaf = await issueCertificate(authority, { commonName: 'svc', lifetimeMs: 60_000, ipAddresses: ['127.0.0.1'] });
   const { port } = await serve(echo, createTlsServer({ cert: leaf.certificate, key: leaf.key }));
   const call = { method: 'GET', url: `https://127.0.0.1:${port}` } as const;
   const client = clientWith();
   expect(await client.http({ ...call, caBundle: authority.certificate })).toMatchObject({ status: 200 });
+  expect(await client.send({ ...call, insecureSkipVerify: true })).toMatchObject({ status: 200 });
   expect(await client.http(call)).toEqual(problem(/certificate/));
   expect(await client.http({ ...call, caBundle: 'junk' })).toEqual(problem(/PEM CA bundle/));
 });

@@ -151,8 +151,13 @@ export class ChartCluster {
   }
 
   #routeWebhooks(): void {
-    if (!this.pods.containers().some(({ pod }) => ['admission', 'all'].includes(componentOf(pod)))) return;
-    const backends = this.pods.mapping.backends(this.names.service, 443);
+    const running = this.pods.containers().map(({ pod }) => componentOf(pod));
+    if (running.includes('admission') || running.includes('all')) this.#route(this.names.service);
+    if (running.includes('advisory')) this.#route(this.names.advisory.service);
+  }
+
+  #route(service: string): void {
+    const backends = this.pods.mapping.backends(service, 443);
     const replicas = backends.map(({ pod, port }) => ({ port, readyUrl: `${this.pods.url(pod, 'http')}/readyz` }));
     this.stack.routeWebhook(backends[0].clusterIP, replicas);
   }

@@ -1,4 +1,4 @@
-import type { KubeObject } from '@reeve/api';
+import { CONSTRAINT_REPORT, type KubeObject } from '@reeve/api';
 import {
   attribute,
   attributeDenial,
@@ -65,7 +65,8 @@ export function sightingsInEvent(event: KubeObject, index: Index): Sighting[] {
 export function sightingsInDenial(denial: Denial, index: Index): Sighting[] {
   const { at, operation, subject, owner } = denial;
   const { apiVersion, kind, namespace, generateName } = subject;
-  if (!namespace) return [];
+  // A notification about one of the service's own writes could cause another.
+  if (!namespace || kind === 'Event' || kind === CONSTRAINT_REPORT.kind) return [];
   // Each attempt gets another name.
   const name = generateName?.replace(/-$/, '') || subject.name;
   const object = { ...(owner ?? { apiVersion, kind, name }), namespace };

@@ -351,7 +351,7 @@ metadata:
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/component: config
 data:
-  resourceFilters: '[Event,*,*] [TokenReview,*,*] [SubjectAccessReview,*,*] [SelfSubjectAccessReview,*,*] [Binding,*,*] [Pod/binding,*,*] [Node,*,*] [Node/?*,*,*] [APIService,*,*] [APIService/?*,*,*] [ReplicaSet,*,*] [ReplicaSet/?*,*,*] [*/*,kube-system,*] [*/*,kube-public,*] [*/*,kube-node-lease,*] [*/*,reeve,*] [ClusterRole,*,reeve:*] [ClusterRoleBinding,*,reeve:*]'
+  resourceFilters: '[Event,*,*] [TokenReview,*,*] [SubjectAccessReview,*,*] [SelfSubjectAccessReview,*,*] [Binding,*,*] [Pod/binding,*,*] [ConstraintReport,*,*] [Node,*,*] [Node/?*,*,*] [APIService,*,*] [APIService/?*,*,*] [ReplicaSet,*,*] [ReplicaSet/?*,*,*] [*/*,kube-system,*] [*/*,kube-public,*] [*/*,kube-node-lease,*] [*/*,reeve,*] [ClusterRole,*,reeve:*] [ClusterRoleBinding,*,reeve:*]'
   defaultRegistry: docker.io
   enableDefaultRegistryMutation: 'true'
   excludeClusterRoles: ''

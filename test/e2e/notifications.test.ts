@@ -54,22 +54,34 @@ const limitRange = (home, name, max) => ({
 
 function podPolicy(name, home, pattern, failureAction = 'Enforce') {
   const match = { any: [{ resources: { kinds: ['Pod'], namespaces: [home] } }] };
-  return clusterPolicy(name, [{ name: 'pods', match, validate: { failureAction, message: `breaks ${name}`, pattern } }]);
+  return clusterPolicy(name, [
+    { name: 'pods', match, validate: { failureAction, message: `breaks ${name}`, pattern } },
+  ]);
 }
 
 function withoutAutogen(policy) {
-  return { ...policy, metadata: { ...policy.metadata, annotations: { 'pod-policies.kyverno.io/autogen-controllers': 'none' } } };
+  return {
+    ...policy,
+    metadata: { ...policy.metadata, annotations: { 'pod-policies.kyverno.io/autogen-controllers': 'none' } },
+  };
 }
 
 const untilIndexed = (stack, home, count) =>
-  eventually(async () => expect((await stack.kube.get(reportRef(home)))?.status.constraintCount).toBeGreaterThanOrEqual(count));
+  eventually(async () =>
+    expect((await stack.kube.get(reportRef(home)))?.status.constraintCount).toBeGreaterThanOrEqual(count),
+  );
 
-const blamed = (payloads) => payloads.map((each) => `${each.workloadKind}/${each.workloadName}: ${each.sourceKind} ${each.sourceName}`).sort();
+const blamed = (payloads) =>
+  payloads.map((each) => `${each.workloadKind}/${each.workloadName}: ${each.sourceKind} ${each.sourceName}`).sort();
 const payloadsInEvents = async (stack, home, reason?) =>
-  (await eventsIn(stack, home, reason)).map(({ metadata }) => JSON.parse(metadata.annotations['reeve.dev/structured-data']));
+  (await eventsIn(stack, home, reason)).map(({ metadata }) =>
+    JSON.parse(metadata.annotations['reeve.dev/structured-data']),
+  );
 
 describe.concurrent('notifications', () => {
-  test('a Deployment that a quota refuses, and one that a policy denies, each get one, among ten unrelated constraints', async ({ stack }) => {
+  test('a Deployment that a quota refuses, and one that a policy denies, each get one, among ten unrelated constraints', async ({
+    stack,
+  }) => {
     const { kube } = stack;
     await kube.create(namespace('shop', { 'pod-security.kubernetes.io/enforce': 'baseline' }));
     await createAll(stack, [
@@ -85,14 +97,27 @@ describe.concurrent('notifications', () => {
       applyPolicy(stack, withoutAutogen(podPolicy('has-team', 'shop', { metadata: { labels: { team: '?*' } } }))),
     ]);
     await untilIndexed(stack, 'shop', 12);
-    await until('the quotas to count', async () => (await kube.list({ apiVersion: 'v1', kind: 'ResourceQuota', namespace: 'shop' })).every(({ status }) => status?.used));
+    await until('the quotas to count', async () =>
+      (await kube.list({ apiVersion: 'v1', kind: 'ResourceQuota', namespace: 'shop' })).every(
+        ({ status }) => status?.used,
+      ),
+    );
     const dryRun = (object) => createForWarnings(stack, object, '?dryRun=All');
-    const stray = { apiVersion: 'v1', kind: 'Pod', ...podTemplate('stray'), metadata: { namespace: 'shop', name: 'stray', labels: { app: 'stray' } } };
+    const stray = {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      ...podTemplate('stray'),
+      metadata: { namespace: 'shop', name: 'stray', labels: { app: 'stray' } },
+    };
     await eventually(() => expect(dryRun(stray)).rejects.toThrow('has-team'));
 
     const hungry = await kube.create(deployment('shop', 'hungry', requesting('2Gi'), { team: 'a' }));
     await kube.create(deployment('shop', 'nameless', requesting('1Mi')));
-    await until('many refusals of each', async () => (await refusalsOf(stack, 'shop', 'hungry')) >= 8 && (await refusalsOf(stack, 'shop', 'nameless')) >= 8);
+    await until(
+      'many refusals of each',
+      async () =>
+        (await refusalsOf(stack, 'shop', 'hungry')) >= 8 && (await refusalsOf(stack, 'shop', 'nameless')) >= 8,
+    );
     await until('the retry', () => receiver.payloads('shop').length >= 2);
     // A request that is denied outright has a record and no Event. It is told after all that came before it.
     const last = deployment('shop', 'last');
@@ -104,17 +129,24 @@ describe.concurrent('notifications', () => {
       'Deployment/last: ClusterPolicy has-app',
       'Deployment/nameless: ClusterPolicy has-team',
     ];
-    const inSlack = () => receiver.requests.filter(({ path, body }) => path === '/slack' && body.text.startsWith('shop: Deployment'));
+    const inSlack = () =>
+      receiver.requests.filter(({ path, body }) => path === '/slack' && body.text.startsWith('shop: Deployment'));
     await eventually(async () => {
       expect(blamed(receiver.payloads('shop'))).toEqual(expected);
       expect(blamed(await payloadsInEvents(stack, 'shop'))).toEqual(expected);
-      expect(inSlack().map(({ body }) => body.text).sort()).toEqual([
+      expect(
+        inSlack()
+          .map(({ body }) => body.text)
+          .sort(),
+      ).toEqual([
         'shop: Deployment hungry is blocked by ResourceQuota memory',
         'shop: Deployment last is blocked by ClusterPolicy has-app/pods',
         'shop: Deployment nameless is blocked by ClusterPolicy has-team/pods',
       ]);
     });
-    expect((await eventsIn(stack, 'shop')).find(({ involvedObject }) => involvedObject.name === 'hungry')).toMatchObject({
+    expect(
+      (await eventsIn(stack, 'shop')).find(({ involvedObject }) => involvedObject.name === 'hungry'),
+    ).toMatchObject({
       type: 'Warning',
       involvedObject: { kind: 'Deployment', uid: hungry.metadata.uid },
       message: expect.stringMatching(/exceeded quota: memory, requested: requests.memory=2Gi.*platform@example.com/),
@@ -122,7 +154,10 @@ describe.concurrent('notifications', () => {
     });
     const attempts = receiver.requests.filter(({ body }) => body.data?.workloadName === 'hungry');
     expect(attempts.map(({ status }) => status)).toEqual([503, 200]);
-    expect(attempts[1].headers).toMatchObject({ authorization: 'Bearer sesame', 'idempotency-key': attempts[0].headers['idempotency-key'] });
+    expect(attempts[1].headers).toMatchObject({
+      authorization: 'Bearer sesame',
+      'idempotency-key': attempts[0].headers['idempotency-key'],
+    });
     expect(await stack.metric('constraints', 'notifications_sent', { channel: 'slack' })).toBeGreaterThanOrEqual(3);
     expect(await stack.metric('constraints', 'webhook_send_total', { status: 'retry' })).toBe(1);
   });
@@ -146,7 +181,11 @@ describe.concurrent('notifications', () => {
           apiVersion: REGISTRATION,
           kind: 'ValidatingAdmissionPolicyBinding',
           metadata: { name: 'here' },
-          spec: { policyName: 'nothing', validationActions: ['Deny'], matchResources: { namespaceSelector: inNamespace(home) } },
+          spec: {
+            policyName: 'nothing',
+            validationActions: ['Deny'],
+            matchResources: { namespaceSelector: inNamespace(home) },
+          },
         },
       ],
     ],
@@ -188,30 +227,49 @@ describe.concurrent('notifications', () => {
     ],
   };
 
-  test.for(Object.keys(refusers))("the API server's own words lead from a Job to its CronJob and the cause: %s", async (home, { stack }) => {
-    const { kube } = stack;
-    const [cause, constraints] = refusers[home];
-    await kube.create(namespace(home, home === 'security' ? { 'pod-security.kubernetes.io/enforce': 'restricted' } : {}));
-    await createAll(stack, constraints(home));
-    await untilIndexed(stack, home, 1);
-    const template = podTemplate('nightly', { resources: { limits: { cpu: '1' } } });
-    template.spec.restartPolicy = 'Never';
-    const pod = { apiVersion: 'v1', kind: 'Pod', spec: template.spec, metadata: { namespace: home, name: 'probe' } };
-    await eventually(() => expect(createForWarnings(stack, pod, '?dryRun=All')).rejects.toThrow(/usage per|PodSecurity|denied|failed calling/));
-    const { apiVersion, kind, metadata } = await kube.create({
-      apiVersion: 'batch/v1',
-      kind: 'CronJob',
-      metadata: { namespace: home, name: 'nightly' },
-      spec: { schedule: '0 0 * * *', suspend: true, jobTemplate: { spec: { template } } },
-    });
-    const ownerReferences = [{ apiVersion, kind, name: 'nightly', uid: metadata.uid, controller: true }];
-    await kube.create({ apiVersion, kind: 'Job', metadata: { namespace: home, name: 'nightly-1', ownerReferences }, spec: { template } });
-    await eventually(() => expect(blamed(receiver.payloads(home))).toEqual([`CronJob/nightly: ${cause}`]));
-  });
+  test.for(Object.keys(refusers))(
+    "the API server's own words lead from a Job to its CronJob and the cause: %s",
+    async (home, { stack }) => {
+      const { kube } = stack;
+      const [cause, constraints] = refusers[home];
+      await kube.create(
+        namespace(home, home === 'security' ? { 'pod-security.kubernetes.io/enforce': 'restricted' } : {}),
+      );
+      await createAll(stack, constraints(home));
+      await untilIndexed(stack, home, 1);
+      const template = podTemplate('nightly', { resources: { limits: { cpu: '1' } } });
+      template.spec.restartPolicy = 'Never';
+      const pod = { apiVersion: 'v1', kind: 'Pod', spec: template.spec, metadata: { namespace: home, name: 'probe' } };
+      await eventually(() =>
+        expect(createForWarnings(stack, pod, '?dryRun=All')).rejects.toThrow(
+          /usage per|PodSecurity|denied|failed calling/,
+        ),
+      );
+      const { apiVersion, kind, metadata } = await kube.create({
+        apiVersion: 'batch/v1',
+        kind: 'CronJob',
+        metadata: { namespace: home, name: 'nightly' },
+        spec: { schedule: '0 0 * * *', suspend: true, jobTemplate: { spec: { template } } },
+      });
+      const ownerReferences = [{ apiVersion, kind, name: 'nightly', uid: metadata.uid, controller: true }];
+      await kube.create({
+        apiVersion,
+        kind: 'Job',
+        metadata: { namespace: home, name: 'nightly-1', ownerReferences },
+        spec: { template },
+      });
+      await eventually(() => expect(blamed(receiver.payloads(home))).toEqual([`CronJob/nightly: ${cause}`]));
+    },
+  );
 
-  test("a constraint's coming, edit and going are told, and reach the report; a quota's usage reaches only the report", async ({ stack }) => {
+  test("a constraint's coming, edit and going are told, and reach the report; a quota's usage reaches only the report", async ({
+    stack,
+  }) => {
     const { kube } = stack;
-    const told = async () => (await payloadsInEvents(stack, 'changing', 'ConstraintChanged')).map(({ occasion, sourceName }) => `${sourceName} ${occasion}`).sort();
+    const told = async () =>
+      (await payloadsInEvents(stack, 'changing', 'ConstraintChanged'))
+        .map(({ occasion, sourceName }) => `${sourceName} ${occasion}`)
+        .sort();
     const untilTold = (...expected) => eventually(async () => expect(await told()).toEqual(expected));
     const untilReported = (name, fields) =>
       eventually(async () => {
@@ -224,7 +282,10 @@ describe.concurrent('notifications', () => {
     await untilTold('secrets Added', 'wall Added');
     await untilReported('wall', { affectedWorkloads: [{ kind: 'Deployment', name: 'web' }] });
 
-    await createAll(stack, ['a', 'b', 'c'].map((name) => secret('changing', name, {})));
+    await createAll(
+      stack,
+      ['a', 'b', 'c'].map((name) => secret('changing', name, {})),
+    );
     await untilReported('secrets', { severity: 'Warning', metrics: { secrets: { used: '3', percentUsed: 75 } } });
     await patch(stack, policy, { spec: { podSelector: { matchLabels: { app: 'other' } } } });
     await untilTold('secrets Added', 'wall Added', 'wall Changed');
@@ -234,13 +295,24 @@ describe.concurrent('notifications', () => {
     await eventually(async () => expect((await kube.get(reportRef('changing'))).status.constraintCount).not.toBe(99));
     await remove(stack, policy);
     await untilTold('secrets Added', 'wall Added', 'wall Changed', 'wall Removed');
-    await eventually(() => expect(receiver.payloads('changing', CHANGE).map(({ occasion }) => occasion)).toEqual(['Added', 'Changed', 'Removed']));
+    await eventually(() =>
+      expect(receiver.payloads('changing', CHANGE).map(({ occasion }) => occasion)).toEqual([
+        'Added',
+        'Changed',
+        'Removed',
+      ]),
+    );
   });
 
-  test('the advisory webhook warns of what applies and of nothing else, refuses nothing, and tells the correlator', async ({ stack }) => {
+  test('the advisory webhook warns of what applies and of nothing else, refuses nothing, and tells the correlator', async ({
+    stack,
+  }) => {
     const { kube } = stack;
     await kube.create(namespace('advised'));
-    await createAll(stack, [networkPolicy('advised', 'db-only', 'db'), quota('advised', 'no-services', { services: '0' })]);
+    await createAll(stack, [
+      networkPolicy('advised', 'db-only', 'db'),
+      quota('advised', 'no-services', { services: '0' }),
+    ]);
     await applyPolicy(stack, podPolicy('owned', 'advised', { metadata: { labels: { owner: '?*' } } }, 'Audit'));
     const warningsFor = (object) => createForWarnings(stack, object, '?dryRun=All');
     await eventually(async () =>
@@ -253,9 +325,17 @@ describe.concurrent('notifications', () => {
     expect(await warningsFor(configMap('advised', 'db', {}, { app: 'db' }))).toEqual([]);
 
     expect(await createForWarnings(stack, deployment('advised', 'orphan'))).toHaveLength(1);
-    await eventually(() => expect(receiver.payloads('advised')).toMatchObject([{ occasion: 'Violated', workloadName: 'orphan', sourceName: 'owned' }]));
+    await eventually(() =>
+      expect(receiver.payloads('advised')).toMatchObject([
+        { occasion: 'Violated', workloadName: 'orphan', sourceName: 'owned' },
+      ]),
+    );
 
-    const ref = { apiVersion: REGISTRATION, kind: 'ValidatingWebhookConfiguration', name: 'reeve-advisory-validating-webhook-cfg' };
+    const ref = {
+      apiVersion: REGISTRATION,
+      kind: 'ValidatingWebhookConfiguration',
+      name: 'reeve-advisory-validating-webhook-cfg',
+    };
     const stored = await kube.get(ref);
     await kube.update({ ...stored, webhooks: [{ ...stored.webhooks[0], failurePolicy: 'Fail' }] });
     await untilPresent(stack, ref, { webhooks: [{ failurePolicy: 'Ignore' }] });

@@ -8,7 +8,7 @@ import { namespace } from '../harness/objects.ts';
 const cluster = new ChartCluster();
 afterEach(() => cluster.lifetime.end());
 
-test("the chart runs the advisory webhook from its own bundle, and the doctor sees it stop", async () => {
+test('the chart runs the advisory webhook from its own bundle, and the doctor sees it stop', async () => {
   await cluster.start();
   const values = { all: { enabled: true }, nats: { replicas: 1 }, advisory: { enabled: true, replicas: 1 } };
   expect((await cluster.release('install', values)).warnings).toBe('');
@@ -27,7 +27,10 @@ test("the chart runs the advisory webhook from its own bundle, and the doctor se
   replica.kill('SIGTERM');
   expect(await exited).toEqual([0, null]);
   expect(await warnings()).toEqual([]);
-  expect(await diagnosis()).toMatchObject({ status: 'warning', findings: [{ problem: expect.stringContaining('no replica') }] });
+  expect(await diagnosis()).toMatchObject({
+    status: 'warning',
+    findings: [{ problem: expect.stringContaining('no replica') }],
+  });
 
   await cluster.release('upgrade', { ...values, advisory: { enabled: false } });
   expect(await diagnosis()).toMatchObject({ status: 'ok', summary: 'the advisory webhook is off' });

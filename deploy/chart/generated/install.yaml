@@ -527,6 +527,7 @@ configMap:
     - '[SelfSubjectAccessReview,*,*]'
     - '[Binding,*,*]'
     - '[Pod/binding,*,*]'
+    - '[ConstraintReport,*,*]'
     - '[Node,*,*]'
     - '[Node/?*,*,*]'
     - '[APIService,*,*]'

@@ -9,7 +9,10 @@ const lifetimeMs = 3_600_000;
 const authority = await createAuthority({ commonName: 'test CA', lifetimeMs });
 const serving = await issueCertificate(authority, { commonName: 'test', ipAddresses: ['127.0.0.1'], lifetimeMs });
 const advise = async ({ name }) => (name === 'unlucky' ? Promise.reject(new Error('no answer')) : ['mind this']);
-const server = createAdvisoryServer(serving, advise, { log: { warn() {} }, metrics: { counter: () => ({ inc() {} }) } });
+const server = createAdvisoryServer(serving, advise, {
+  log: { warn() {} },
+  metrics: { counter: () => ({ inc() {} }) },
+});
 await once(server.listen(0, '127.0.0.1'), 'listening');
 afterAll(() => server.close().closeAllConnections());
 

@@ -14,7 +14,10 @@ export function scene() {
     audienceOf: (namespace) => privacy.audienceOf(namespace),
     put: (constraint, listed = false) => index.replace(constraint.source, [constraint], listed),
     setPolicy: (name, spec) =>
-      notificationPolicies.sink.put({ metadata: { name }, spec: { developerScope: {}, platformAdminScope: {}, ...spec } }),
+      notificationPolicies.sink.put({
+        metadata: { name },
+        spec: { developerScope: {}, platformAdminScope: {}, ...spec },
+      }),
   };
 }
 

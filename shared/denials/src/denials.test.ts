@@ -45,7 +45,10 @@ test('the memory keeps the latest of each, for an hour and within its bounds, an
 test('a batch of a later format, or a broken one, is skipped with a word', async () => {
   const [recent, problems] = [new RecentDenials(), []];
   const texts = ['{"format":2}', '{', encodeDenials([denial('shop', 'web')])];
-  await recent.follow({ follow: async (receive) => texts.forEach(receive) }, { warn: ({ problem }) => problems.push(problem) });
+  await recent.follow(
+    { follow: async (receive) => texts.forEach(receive) },
+    { warn: ({ problem }) => problems.push(problem) },
+  );
   expect(problems).toEqual(['it has format 2, and this release reads format 1', expect.any(String)]);
   expect(namesOf(recent.all())).toEqual(['web']);
 });

@@ -41,7 +41,11 @@ const ownerSchema = z.object({ apiVersion: z.string(), kind: z.string(), name: z
 const ownersSchema = z.tuple([ownerSchema]);
 
 /** Events are too many and too brief, and a report about a report would have no end. */
-const UNREPORTED = new Set(['Event', 'Event.events.k8s.io', ...[POLICY_REPORT, CLUSTER_POLICY_REPORT, CONSTRAINT_REPORT].map(kindKey)]);
+const UNREPORTED = new Set([
+  'Event',
+  'Event.events.k8s.io',
+  ...[POLICY_REPORT, CLUSTER_POLICY_REPORT, CONSTRAINT_REPORT].map(kindKey),
+]);
 
 export const canBeReported = (kind: KindRef): boolean => !UNREPORTED.has(kindKey(kind));
 

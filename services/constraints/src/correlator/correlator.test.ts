@@ -21,7 +21,7 @@ test("an Event speaks only of its own namespace, and of that namespace's constra
   expect(sightingsInEvent(event('a', 'web', { message: 'Back-off pulling image' }), index)).toEqual([]);
 });
 
-test("a denied Pod stands for its controller, or else for all the Pods of its generateName", () => {
+test('a denied Pod stands for its controller, or else for all the Pods of its generateName', () => {
   const denial = {
     operation: 'CREATE',
     subject: { apiVersion: 'v1', kind: 'Pod', namespace: 'a', name: 'try-x2k', generateName: 'try-' },

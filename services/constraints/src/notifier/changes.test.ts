@@ -29,7 +29,9 @@ const QUOTA = constraint('a', 'compute');
 test('a listing and a new status are no news, and an edit is', async () => {
   const churn = ({ put }) => (put(QUOTA, true), put({ ...QUOTA, severity: 'Critical' }));
   expect(await toldAfter(churn)).toEqual([]);
-  expect(await toldAfter((place) => (churn(place), place.put({ ...QUOTA, revision: '2' })))).toEqual(['compute Changed in a']);
+  expect(await toldAfter((place) => (churn(place), place.put({ ...QUOTA, revision: '2' })))).toEqual([
+    'compute Changed in a',
+  ]);
 });
 
 test('quick edits are one change, and what came and went is none', async () => {
@@ -50,7 +52,11 @@ test('a cluster policy is told once for all its rules, and in the namespaces whe
     { ...policy, uid: 'p/strict', name: 'labels/strict', severity: 'Critical' },
   ];
   const told = await toldAfter(({ index, workloads }) => {
-    workloads.feeds[0].sink.put({ apiVersion: 'apps/v1', kind: 'Deployment', metadata: { namespace: 'b', name: 'web' } });
+    workloads.feeds[0].sink.put({
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { namespace: 'b', name: 'web' },
+    });
     index.replace(policy.source, rules);
   });
   expect(told).toEqual(['labels/strict Added in the cluster', 'labels/strict Added in b']);

@@ -121,7 +121,14 @@ test("a namespace's rate is spent neither by repeats, nor by changes, nor by ano
   const names = Array.from({ length: 10 }, (_, index) => `w${index}`);
   const now = vi.spyOn(performance, 'now').mockReturnValue(1);
   try {
-    await tell(...names.map((name) => ({ occasion: 'Added', at: Date.now(), namespace: 'a', constraint: constraint('a', name) })));
+    await tell(
+      ...names.map((name) => ({
+        occasion: 'Added',
+        at: Date.now(),
+        namespace: 'a',
+        constraint: constraint('a', name),
+      })),
+    );
     for (const name of names) await tell(blocked(name), blocked(name), blocked(name, { namespace: 'b' }));
     expect([events.size, losses]).toEqual([30, []]);
     await tell(blocked('one-more'));
@@ -158,7 +165,9 @@ test("every policy's channels are active, each from its least severity, and one 
 
 test("one of Reeve's own Secrets is never a token", async () => {
   const { leader, setPolicy, posts, warnings } = world({});
-  setPolicy('one', { channels: { webhook: { enabled: true, url: HOOK, authSecretRef: { name: 'reeve-nats-worker', key: 'token' } } } });
+  setPolicy('one', {
+    channels: { webhook: { enabled: true, url: HOOK, authSecretRef: { name: 'reeve-nats-worker', key: 'token' } } },
+  });
   await leader().tell(blocked('web'));
   expect(posts).toEqual([]);
   expect(warnings.join()).toContain("is Reeve's own");
@@ -181,5 +190,7 @@ test("a user's text stays text in Slack", async () => {
   await leader().tell(blocked('<!channel>', { reason: '<https://example.com|click>' }));
   const { text, blocks } = JSON.parse(posts[0].body);
   expect(text).toBe('a: Deployment &lt;!channel&gt; is blocked by ResourceQuota compute');
-  expect(new Set(blocks.flatMap((block) => [block.text, ...(block.fields ?? [])]).map(({ type }) => type))).toEqual(new Set(['plain_text']));
+  expect(new Set(blocks.flatMap((block) => [block.text, ...(block.fields ?? [])]).map(({ type }) => type))).toEqual(
+    new Set(['plain_text']),
+  );
 });

@@ -9,11 +9,15 @@ function cluster() {
   const writes = [];
   const write = async (report) => {
     const generation = (report.metadata.generation ?? 0) + 1;
-    writes.push({ ...report, metadata: { ...report.metadata, generation, resourceVersion: String(writes.length + 1) } });
+    writes.push({
+      ...report,
+      metadata: { ...report.metadata, generation, resourceVersion: String(writes.length + 1) },
+    });
     return writes.at(-1);
   };
   const kube = { create: write, update: write };
-  const writer = () => new ReportWriter({ ...place, kube, systemNamespaces: ['b'] }, { onListed() {}, onDisturbed() {} });
+  const writer = () =>
+    new ReportWriter({ ...place, kube, systemNamespaces: ['b'] }, { onListed() {}, onDisturbed() {} });
   return { ...place, writes, kube, writer };
 }
 

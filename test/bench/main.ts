@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { CORPUS } from '../harness/corpus.ts';
 import { benchReviews } from './admission/reviews.ts';
+import { benchConstraints } from './constraints.ts';
 import { benchEvaluation } from './evaluation.ts';
 import { benchFanOut } from './fan-out.ts';
 import { benchScan } from './scan.ts';
@@ -12,6 +13,7 @@ const WORKLOADS: Record<string, (options: BenchOptions) => Promise<void> | void>
   'generate-existing': benchFanOut,
   admission: benchReviews,
   scan: benchScan,
+  constraints: benchConstraints,
   test: benchTestCommand,
   evaluation: benchEvaluation,
 };

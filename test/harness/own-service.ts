@@ -26,6 +26,7 @@ export async function runOwnService(stack: Stack, service: string, env?: Record<
       REEVE_LISTEN_HOST: '127.0.0.1',
       REEVE_HTTP_PORT: String(httpPort),
       REEVE_WEBHOOK_PORT: String(webhookPort),
+      REEVE_API_PORT: '0',
       ...env,
     },
   });

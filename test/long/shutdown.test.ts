@@ -15,7 +15,7 @@ import { testOnStack } from '../harness/test-on-stack.ts';
 import { until } from '../harness/until.ts';
 import { callWebhook, creationReview } from '../harness/webhook-client.ts';
 
-const SERVICES = ['admission', 'worker', 'reconciler', 'reports', 'cleanup'];
+const SERVICES = ['admission', 'worker', 'reconciler', 'reports', 'cleanup', 'constraints'];
 const [HEALTHY, FAILING] = ['healthy', 'failing'];
 
 const leases = ({ kube }) => kube.list({ ...LEASE, namespace: 'reeve' });
@@ -31,7 +31,7 @@ const test = testOnStack({ args: ['--empty', '--workers', '0'] }, async (stack) 
     setUpPolicy(stack, FAILING, [copyValue({ ...output, namespace: 'missing' })]),
   ]);
   await createAll(stack, [trigger(HEALTHY, 'a'), trigger(FAILING, 'a')]);
-  for (const name of ['admission', 'reconciler', 'reports', 'cleanup']) stack.signal(name, 'SIGSTOP');
+  for (const name of ['admission', 'reconciler', 'reports', 'cleanup', 'constraints']) stack.signal(name, 'SIGSTOP');
   for (const lease of await leases(stack)) await remove(stack, lease);
 });
 

@@ -36,7 +36,9 @@ describe('the default chart, in a namespace that enforces the restricted profile
     const components = async () => (await cluster.list('Pod')).map(componentOf).sort().join(' ');
     await expect
       .poll(components, { timeout: 30_000 })
-      .toBe('admission admission cleanup console nats nats nats reconciler reports worker worker');
+      .toBe(
+        'admission admission cleanup console constraints constraints nats nats nats reconciler reports worker worker',
+      );
   });
 
   test('admission is ready and checks policies before NATS has started', async () => {

@@ -1,3 +1,3 @@
 export { recordsOf, type Adapter, type Reading, type Surroundings } from './adapter.ts';
-export { ADAPTERS, definitionName, planReadings, type Clues } from './plan.ts';
+export { ADAPTERS, definitionName, planReadings, POLICY_ANNOTATION, type Clues } from './plan.ts';
 export { hasPodSecurity } from './pod-security.ts';

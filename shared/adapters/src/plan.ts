@@ -27,6 +27,9 @@ export const ADAPTERS: readonly Adapter[] = [
   generic,
 ];
 
+/** Set to "true" on a CRD whose objects are constraints. */
+export const POLICY_ANNOTATION = `${REEVE_GROUP}/is-policy`;
+
 export interface Clues {
   /** In the order of their names. */
   profiles: readonly ConstraintProfileSpec[];

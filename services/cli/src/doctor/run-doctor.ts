@@ -7,6 +7,7 @@ import { advisory } from './checks/advisory.ts';
 import { certificates } from './checks/certificates.ts';
 import { cleanup } from './checks/cleanup.ts';
 import { configuration } from './checks/configuration.ts';
+import { constraints } from './checks/constraints.ts';
 import { failingWork } from './checks/failing-work.ts';
 import { globalContext } from './checks/global-context.ts';
 import { kyverno } from './checks/kyverno.ts';
@@ -35,6 +36,7 @@ const CHECKS: Check[] = [
   failingWork,
   reports,
   cleanup,
+  constraints,
   ownRbac,
   policyRbac,
 ];

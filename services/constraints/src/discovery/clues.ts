@@ -1,4 +1,4 @@
-import type { Clues } from '@reeve/adapters';
+import { POLICY_ANNOTATION, type Clues } from '@reeve/adapters';
 import { CONSTRAINT_PROFILE, constraintProfileSpecSchema, REEVE_GROUP, type ConstraintProfileSpec } from '@reeve/api';
 import { Mirror } from '@reeve/kube';
 import { feedWhileDefined, type Watcher } from '@reeve/machines';
@@ -7,7 +7,6 @@ import * as z from 'zod';
 import type { Settings } from '../settings.ts';
 
 const DEFINITIONS = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadataOnly: true };
-const IS_POLICY = `${REEVE_GROUP}/is-policy`;
 
 /** What the cluster and the settings say about which kinds hold constraints. */
 export class LiveClues {
@@ -20,7 +19,7 @@ export class LiveClues {
     this.#settings = settings;
     const onListed = (): void => onChange();
     this.#definitions = new Mirror({
-      project: ({ metadata }) => ({ isPolicy: metadata.annotations?.[IS_POLICY] === 'true' }),
+      project: ({ metadata }) => ({ isPolicy: metadata.annotations?.[POLICY_ANNOTATION] === 'true' }),
       onChange: (key) => onChange(key.slice(1)),
       onListed,
     });

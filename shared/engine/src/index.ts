@@ -9,6 +9,7 @@ export type * from './lookups.ts';
 export { parseKindSelector, selectsKind } from './match/kind-selector.ts';
 export { compileMatchResources } from './cel/match-resources.ts';
 export { diffObjects, type PatchOperation } from './patch/diff.ts';
+export { podSecurityFaults } from './pod-security/compile-pod-security.ts';
 export { familyOf, isClassic } from './policy-family.ts';
 export type * from './rule.ts';
 export { nestVariables, withPresets } from './variables/presets.ts';

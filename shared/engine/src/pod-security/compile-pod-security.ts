@@ -49,6 +49,18 @@ function controlsJson(findings: readonly Finding[], images: Json | undefined): s
   return JSON.stringify(controls);
 }
 
+/** An annotation's key, which may hold dots, is left out. */
+function pointerTo(field: string, templatePath: readonly string[]): string {
+  return ['', ...templatePath, ...field.replace(/\[\D.*/, '').split(/[.[\]]+/).filter(Boolean)].join('/');
+}
+
+/** Each field by which a Pod breaks a level, as a JSON Pointer. */
+export function podSecurityFaults(pod: Json, spec: PodSecuritySpec): { reason: string; path: string }[] {
+  return examine(readPod(pod), controlsOf(spec)).flatMap(({ reason, violations }) =>
+    violations.map(({ field }) => ({ reason, path: pointerTo(field, []) })),
+  );
+}
+
 /** Holds a Pod, or the template of a Pod controller, to a level of the Pod Security Standards. */
 export function compilePodSecurity(spec: PodSecuritySpec, ruleName: string): Check {
   const { level = '', version = '' } = spec;
@@ -69,6 +81,7 @@ export function compilePodSecurity(spec: PodSecuritySpec, ruleName: string): Che
     return {
       status: 'fail',
       message: heading + findings.map((finding) => describeFinding(finding, templatePath)).join(''),
+      path: pointerTo(findings[0]?.violations[0]?.field ?? 'spec', templatePath),
       properties: {
         standard: level,
         version,

@@ -23,6 +23,11 @@ function compileComplaint(standing: Standing): (frame: Frame, finding: string, c
   };
 }
 
+/** Inside `foreach` a path begins at the element, so it points nowhere in the object. */
+function failureAt(path: string | undefined, message: string, { depth }: Standing): Verdict {
+  return path && depth === 0 ? { status: 'fail', message, path: path.replace(/\/$/, '') } : { status: 'fail', message };
+}
+
 export function compileOnePattern(pattern: Json, standing: Standing): Assertion {
   const { ruleName, site } = standing;
   const comparisonIn = compileComparison(pattern, site.at('pattern'));
@@ -33,7 +38,7 @@ export function compileOnePattern(pattern: Json, standing: Standing): Assertion 
     const { path } = misfit;
     const finding = path === undefined ? `execution error: ${misfit.reason()}` : `failed at path ${path}`;
     const message = complain(frame, `rule ${ruleName} ${finding}`, () => misfit.reason());
-    return { status: path === undefined ? 'error' : 'fail', message };
+    return path === undefined ? { status: 'error', message } : failureAt(path, message, standing);
   };
   return (outer, described) =>
     outer.step('pattern', (frame) => {
@@ -74,7 +79,9 @@ export function compileAnyPattern(patterns: Json[], standing: Standing): Asserti
     const findings = misfits
       .flatMap((misfit, i) => (misfit.fit === status ? describeAlternative(`${ruleName}[${i}]`, misfit) : []))
       .join(' ');
-    return { status, message: status === 'skip' ? findings : complain(frame, findings, () => findings) };
+    if (status === 'skip') return { status, message: findings };
+    const [path] = misfits.flatMap((misfit) => (misfit.fit === 'fail' && misfit.path) || []);
+    return failureAt(path, complain(frame, findings, () => findings), standing);
   };
   return (outer, described) =>
     outer.step('anyPattern', (frame) => {

@@ -1,0 +1,2 @@
+export { HttpEndpoint } from './http.ts';
+export { serveStdio } from './stdio.ts';

@@ -42,6 +42,8 @@ export function checkResult(answer: CheckAnswer): Record<string, unknown> {
     verdict: answer.verdict,
     blocking_constraints: answer.blockingConstraints.map((each) => constraintResult(each)),
     warnings: answer.warnings,
+    // Clients of this result's shape expect the key. Missing resources are not looked for, as the docs say.
+    missing_prerequisites: [],
     objects: answer.objects.map(({ findings, podMutations, ...object }) => ({
       ...object,
       findings: findings.map(({ ofPods, ...finding }) => ({ ...finding, of_pods: ofPods })),

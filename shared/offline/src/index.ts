@@ -1,5 +1,6 @@
 export { stageApplication, type Application, type ApplyInputs, type Outside } from './applying/stage-application.ts';
 export { filesNamed } from './files/find.ts';
+export { readResources, resourcesIn } from './files/objects.ts';
 export { accessing, readDocument, readText, STANDARD_INPUT } from './files/read.ts';
 export { search } from './formats/mocks.ts';
 export { readTests, type Expectation, type Test } from './formats/test-file.ts';

@@ -1,19 +1,17 @@
 import type { KindRef, KubeObject } from '@reeve/api';
+import type { Viewer } from '@reeve/constraints';
 import type { ApiCall, Eventually, Lookups } from '@reeve/engine';
 import { memberAt } from '@reeve/json';
 import type { Access, Discovery } from '@reeve/kube';
 import { messageOf } from '@reeve/runtime';
 
 /** Who asks for a check. */
-export interface Asker {
-  user: { username: string; uid?: string; groups: string[]; extra?: Record<string, string[]> };
-  may(access: Access): Promise<boolean>;
-}
+export type Asker = Pick<Viewer, 'user' | 'may'>;
 
 export const WITHHELD = 'it reads something that you may not read';
 
 /** For what RBAC has no name for: a call to a service or a registry, a GlobalContextEntry's data, an unusual path. */
-const EVERYTHING: Access = { verb: '*', group: '*', resource: '*' };
+export const EVERYTHING: Access = { verb: '*', group: '*', resource: '*' };
 const SEGMENT = '[\\w:][-\\w.:]*';
 const RESOURCE_PATH = new RegExp(
   `^/(?:api|apis/(?<group>${SEGMENT}))/${SEGMENT}/(?:namespaces/(?<namespace>${SEGMENT})/)?(?<resource>${SEGMENT})(?:/(?<name>${SEGMENT}))?/?(?:\\?|$)`,

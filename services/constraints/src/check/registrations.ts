@@ -18,6 +18,7 @@ export type Webhook = Consulted & {
   /** Set for one of this install's. */
   ownPath?: string;
   reinvokes: boolean;
+  failsClosed: boolean;
 };
 
 /** Each in the order in which the API server takes them. */
@@ -82,6 +83,7 @@ export class Registrations {
         ...this.#consulted(configuration, `${versionOf(configuration)} ${index}`, () => compileSelection(webhook)),
         name: textAt(webhook, 'name'),
         ownPath: isOwn ? textAt(webhook, 'clientConfig', 'service', 'path') : undefined,
+        failsClosed: webhook.failurePolicy !== 'Ignore',
         reinvokes: webhook.reinvocationPolicy === 'IfNeeded',
       }));
   }

@@ -35,6 +35,8 @@ export interface Judgement {
   headroom: Headroom[];
   /** As validating webhooks would see it. */
   object: KubeObject;
+  /** Lets it count for the objects that are judged later, as if it had been applied. */
+  accept(): void;
 }
 
 const causeOf = ({ outcome, origin, rule }: Finding): string => `${outcome} ${origin && originKey(origin)} ${rule}`;
@@ -54,7 +56,7 @@ export class Trial {
   }
 
   /** The object must name its namespace, if its kind has one. Nothing is remembered of it: see `accept`. */
-  async judge(given: KubeObject): Promise<Judgement & { accept(): void }> {
+  async judge(given: KubeObject): Promise<Judgement> {
     const untried = { operation: 'CREATE' as const, patch: [], podPatch: [], headroom: [], object: given, accept() {} };
     const served = await this.#sources.kube.discovery.resolve(given).catch((error: unknown) => {
       if (error instanceof KindNotServedError) return error;

@@ -49,13 +49,15 @@ export function asResource(value: Json, origin: string): KubeObject {
   return asObject(value, origin);
 }
 
+export function resourcesIn(documents: readonly Json[], origin: string): KubeObject[] {
+  return documents.flatMap((document, i) =>
+    withoutLists(document).map((value) => asResource(value, `${origin}: document ${i + 1}`)),
+  );
+}
+
 /** The Kubernetes objects of files, folders and standard input, in order. */
 export function readResources(places: readonly string[]): KubeObject[] {
   return places
     .flatMap((place) => manifestsAt(place, { recursive: false }))
-    .flatMap((file) =>
-      readDocuments(file).flatMap((document, i) =>
-        withoutLists(document).map((value) => asResource(value, `${nameOfFile(file)}: document ${i + 1}`)),
-      ),
-    );
+    .flatMap((file) => resourcesIn(readDocuments(file), nameOfFile(file)));
 }

@@ -1,0 +1,80 @@
+import type { ExplainAnswer } from '@reeve/answers';
+import type { KubeObject } from '@reeve/api';
+import { attributeDenial, attributeRefusal, topOwnerOf, type Cause, type Constraint, type OwnerRef } from '@reeve/constraints';
+import { DENIAL_LIFE_MS, type Denial } from '@reeve/denials';
+import { textAt } from '../check/fields.ts';
+import type { Replica } from '../replica.ts';
+import { nameOfSubject } from './denials.ts';
+
+/** Causes that are known, and not guessed. `lead` names none of them. */
+export interface Evidence {
+  basis: ExplainAnswer['basis'];
+  lead: string;
+  causes: Cause[];
+}
+
+export interface Scene {
+  namespace: string;
+  /** All of the namespace's. */
+  constraints: readonly Constraint[];
+}
+
+/** Shorter messages turn up in unrelated text. */
+const TELLING_LENGTH = 20;
+const squeezed = (text: string): string => text.replace(/[\s'"\\]+/g, '');
+
+function ofDenial(denial: Denial, { constraints }: Scene): Evidence & { at: number } {
+  const { at, subject } = denial;
+  const lead = `Admission refused the ${subject.kind} ${nameOfSubject(denial)} at ${new Date(at).toISOString()}.`;
+  return { basis: 'recorded-denial', lead, causes: attributeDenial(denial, constraints), at };
+}
+
+/** The recorded denial that the text repeats, or else the constraints that it names. */
+export function evidenceInText({ denials }: Replica, scene: Scene, text: string): Evidence | undefined {
+  const named = attributeRefusal(text, scene.constraints);
+  const said = squeezed(text);
+  const repeating = denials.inNamespace(scene.namespace).filter((denial) => {
+    const causes = attributeDenial(denial, scene.constraints);
+    const isSame = (cause: Cause): boolean => causes.some(({ constraint }) => constraint.uid === cause.constraint.uid);
+    const isQuoted = ({ reason }: Cause): boolean => (named.length > 0 || reason.length >= TELLING_LENGTH) && said.includes(squeezed(reason));
+    // The text of a classic denial says which object it was about, and many objects get the same message.
+    const about = /resource (\w+)\/([^/\s]*)\/(\S*) was blocked/.exec(text)?.[3];
+    return causes.some(isQuoted) && named.every(isSame) && (about === undefined || about === denial.subject.name);
+  });
+  const [latest] = repeating;
+  if (latest && (repeating.length === 1 || named.length === 0)) return ofDenial(latest, scene);
+  return named.length > 0 ? { basis: 'named-in-error', lead: 'The error names its cause.', causes: named } : undefined;
+}
+
+function lastSeenOf(event: KubeObject): number {
+  const times = [textAt(event, 'series', 'lastObservedTime'), textAt(event, 'lastTimestamp'), textAt(event, 'eventTime')];
+  return Date.parse(times.find(Boolean) ?? event.metadata.creationTimestamp ?? '');
+}
+
+/** The latest refusal of a workload or of what it makes. The workload need not exist: it may be what was refused. */
+export async function evidenceOnWorkload({ denials, kube }: Replica, scene: Scene, workload: string): Promise<Evidence | undefined> {
+  const { namespace, constraints } = scene;
+  const [name = '', kind] = workload.split('/').reverse();
+  const isIt = (ref: OwnerRef): boolean => ref.name === name && (!kind || ref.kind.toLowerCase() === kind.toLowerCase());
+  // A controller names what it makes after itself, which spares reading the owners of everything else.
+  const belongs = async (ref: OwnerRef | undefined): Promise<boolean> =>
+    ref !== undefined && (isIt(ref) || (ref.name.startsWith(name.slice(0, 40)) && isIt(await topOwnerOf(kube, { ...ref, namespace }))));
+
+  const found: (Evidence & { at: number })[] = [];
+  for (const denial of denials.inNamespace(namespace))
+    if (isIt(denial.subject) || (await belongs(denial.owner))) found.push(ofDenial(denial, scene));
+  const [recorded] = found;
+  const fieldSelector = 'type=Warning,reason=FailedCreate';
+  for (const event of await kube.list({ apiVersion: 'v1', kind: 'Event', namespace, fieldSelector })) {
+    const field = (key: string): string => textAt(event, 'involvedObject', key);
+    const causes = attributeRefusal(textAt(event, 'message'), constraints);
+    const at = lastSeenOf(event);
+    // A controller's Event follows the denial that it tells of, and says less.
+    const isRecorded = causes.every(({ constraint }) => recorded?.causes.some((each) => each.constraint.uid === constraint.uid));
+    if (isRecorded || at < Date.now() - DENIAL_LIFE_MS) continue;
+    if (!(await belongs({ apiVersion: field('apiVersion'), kind: field('kind'), name: field('name') }))) continue;
+    const lead = `The ${field('kind')} ${field('name')} failed to create a Pod at ${new Date(at).toISOString()}.`;
+    found.push({ basis: 'event', lead, causes, at });
+  }
+  return found.filter(({ causes }) => causes.length > 0).sort((a, b) => b.at - a.at)[0];
+}

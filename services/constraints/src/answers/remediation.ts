@@ -1,0 +1,45 @@
+import type { AnsweredStep, RemediationAnswer, RemediationQuestion } from '@reeve/answers';
+import { Refusal } from '@reeve/callers';
+import { REDACTED, type Constraint, type ShownConstraint, type View, type Viewer } from '@reeve/constraints';
+import { examine, type Answering } from './live-workload.ts';
+import { requireWorkload } from './query.ts';
+
+/** Without a workload in the question, this many of those that the constraint applies to are examined. */
+const MAX_EXAMINED = 10;
+
+type Pair = { record: Constraint; shown: ShownConstraint };
+
+/** By what the caller is shown, so that a hidden name is as unknown as one that does not exist. */
+async function named(view: View, records: readonly Constraint[], name: string): Promise<Pair[]> {
+  const pairs = await Promise.all(records.map(async (record) => (await view.show([record])).map((shown) => ({ record, shown }))));
+  const having = (field: (shown: ShownConstraint) => string | undefined): Pair[] =>
+    pairs.flat().filter(({ shown }) => field(shown) === name);
+  // An objection names a record, and gives its real uid, to someone for whom it is otherwise hidden.
+  const byUid = pairs.flat().filter(({ record, shown }) => record.uid === name || shown.uid === name);
+  const byName = name === REDACTED ? [] : [...having((shown) => shown.name), ...having((shown) => shown.source.name)];
+  return [...byUid, ...byName];
+}
+
+export async function answerRemediation(
+  replica: Answering,
+  viewer: Viewer,
+  { namespace, name, workload }: RemediationQuestion,
+): Promise<RemediationAnswer> {
+  const { index, workloads } = replica;
+  const view = await viewer.enter(namespace);
+  const pairs = await named(view, index.inNamespace(namespace), name);
+  const [first] = pairs;
+  if (!first) {
+    const hint = 'for one whose name is hidden from you, give its uid';
+    throw new Refusal(404, `no constraint of that name applies in the namespace ${namespace}: ${hint}`);
+  }
+  const refusing = pairs.map(({ record }) => record).filter(({ constraintType }) => ['Admission', 'ResourceLimit'].includes(constraintType));
+  const affected = workload
+    ? [requireWorkload(replica, view, workload)]
+    : [...new Set(refusing.flatMap((record) => workloads.affectedBy(record, index.placeOf(namespace))))];
+  const patches: AnsweredStep[] = [];
+  for (const each of affected.slice(0, MAX_EXAMINED))
+    patches.push(...((await (await examine(replica, viewer, each))?.patchFor(refusing)) ?? []));
+  const { summary, steps } = first.shown.remediation;
+  return { constraint: first.shown, summary, steps: [...patches, ...steps] };
+}

@@ -11,7 +11,7 @@ import { launchChromium } from '../harness/browser.ts';
 import { createAll, eventually, remove, untilPresent } from '../harness/cluster.ts';
 import { base64, CONFIG_MAP, configMap, configMapRef, namespace, secret } from '../harness/objects.ts';
 import { grant } from '../harness/permissions.ts';
-import { copyValue, labelledFor, setUpPolicy } from '../harness/policies.ts';
+import { applyPolicy, clusterPolicy, copyValue, labelledFor, setUpPolicy } from '../harness/policies.ts';
 import { failuresOf } from '../harness/requests.ts';
 import { REEVE } from '../harness/stack.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
@@ -229,6 +229,29 @@ test('names and errors stay text, and the keyboard reaches a request', async ({ 
   expect(await page.locator('main img').count()).toBe(0);
   await page.keyboard.press('Escape');
   await page.locator('.detail').waitFor({ state: 'detached' });
+});
+
+test("a developer sees their namespace's constraints and denials, and nothing of another's", async ({ stack }) => {
+  const refusal = { validate: { failureAction: 'Enforce', message: 'No <b>way</b>.', deny: {} } };
+  await applyPolicy(stack, clusterPolicy('closed', [refusal]));
+  for (const where of ['team-a', 'team-b']) {
+    const spec = { hard: { pods: '3' } };
+    await stack.kube.create({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { namespace: where, name: `${where}-pods` }, spec });
+    await expect(stack.kube.create(configMap(where, `${where}-refused`, {}, { trigger: 'closed' }))).rejects.toThrow('No <b>');
+  }
+  const page = await open(`${stack.file.console}/#token=${await tokenOf(stack, 'team-a', 'developer', 'viewer')}`);
+  await page.getByRole('link', { name: 'Constraints' }).click();
+  await page.getByRole('link', { name: 'team-a' }).waitFor();
+  expect(await page.locator('main').textContent()).not.toContain('team-b');
+  await page.getByRole('link', { name: 'team-a' }).click();
+  await shows(page.getByRole('region', { name: 'What applies' }), 'team-a-pods');
+  await shows(page.getByRole('region', { name: 'Recent denials' }), /team-a-refused.*closed.*No <b>way<\/b>/);
+  expect(await page.locator('main').textContent()).not.toContain('team-b');
+
+  await page.goto(`${stack.file.console}/#/constraints?namespace=team-b`);
+  await shows(page.locator('main'), 'may not ask about the namespace team-b');
+  expect(await page.locator('main').textContent()).not.toMatch(/team-b-(pods|refused)/);
+  expect((await call(stack, undefined, 'constraints?namespace=team-a')).status).toBe(401);
 });
 
 test('every view fits a phone, and shows the shards, the ticks and each machine', async ({ stack }) => {

@@ -20,6 +20,8 @@ metadata:
 spec:
   selector:
     {{- include "reeve.selector" (list . (include "reeve.workloadOf" (list . "constraints"))) | nindent 4 }}
+  {{- /* An MCP client's subscriptions are kept by the replica that was sent them. */}}
+  sessionAffinity: ClientIP
   ports:
     - { name: api, port: 8090, targetPort: api, protocol: TCP }
 {{- end }}

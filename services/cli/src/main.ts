@@ -3,6 +3,7 @@ import { messageOf, SettingError } from '@reeve/runtime';
 import { Command, CommanderError } from 'commander';
 import { addCompletionCommands } from './completion/command.ts';
 import { addConsoleCommand } from './console-command.ts';
+import { addConstraintCommands } from './constraints/commands.ts';
 import { addDevCommand } from './dev/command.ts';
 import { addLifecycleCommands } from './lifecycle/commands.ts';
 import { addDoctorCommand } from './doctor/command.ts';
@@ -32,6 +33,7 @@ const program = new Command('reeve')
 addTestCommand(program);
 addApplyCommand(program);
 addJpCommand(program);
+addConstraintCommands(program);
 addDevCommand(program);
 addRunCommand(program);
 addLifecycleCommands(program);

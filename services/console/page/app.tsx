@@ -7,6 +7,7 @@ import { Sidebar, TITLES } from './parts/sidebar.tsx';
 import { route, type Route, type View } from './route.ts';
 import { session } from './session.ts';
 import { onShortcut } from './shortcuts.ts';
+import { Constraints } from './views/constraints.tsx';
 import { Machines } from './views/machines.tsx';
 import { Overview } from './views/overview.tsx';
 import { Policies } from './views/policies.tsx';
@@ -22,6 +23,7 @@ const CONTENTS: Record<View, (props: { frame: Frame; here: Route; current: boole
   workers: Workers,
   machines: Machines,
   results: Results,
+  constraints: Constraints,
 };
 
 function Console(): JSX.Element {

@@ -1,7 +1,7 @@
 import type { Focus } from '../src/protocol.ts';
 import { Observable } from './observable.ts';
 
-export const VIEWS = ['overview', 'requests', 'policies', 'workers', 'machines', 'results'] as const;
+export const VIEWS = ['overview', 'requests', 'policies', 'workers', 'machines', 'results', 'constraints'] as const;
 export type View = (typeof VIEWS)[number];
 
 /** All that says what the page shows. It is kept in the URL, so that any view can be shared. */

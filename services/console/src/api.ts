@@ -12,6 +12,7 @@ import type { Reviews } from './access/reviews.ts';
 import { proofSchema, SignIn } from './access/sign-in.ts';
 import { visibleTo, type Visible } from './access/visible.ts';
 import type { Board } from './board/board.ts';
+import type { ConstraintsSource } from './constraints.ts';
 import { frameOf } from './frame.ts';
 import { MAX_SEARCH_LENGTH, PAGE_SIZE, type Focus } from './protocol.ts';
 import type { Census } from './reports/census.ts';
@@ -59,10 +60,11 @@ export interface ApiSources {
   inspector: RequestInspector;
   reviews: Reviews;
   census: () => Promise<Census>;
+  constraints: ConstraintsSource;
 }
 
 /** The routes under `/api`. */
-export function createApi({ board, inspector, reviews, census }: ApiSources, runtime: Runtime): Hono {
+export function createApi({ board, inspector, reviews, census, constraints }: ApiSources, runtime: Runtime): Hono {
   const { log, metrics, lifetime } = runtime;
   const signIn = new SignIn(reviews);
   const permissions = new Permissions(reviews);
@@ -155,5 +157,9 @@ export function createApi({ board, inspector, reviews, census }: ApiSources, run
     })
     .get('/live', live)
     .get('/results', results)
+    .get('/constraints', async (context) => {
+      const user = await signIn.userOf(credentialOf(context));
+      return context.json(await constraints(user, checked(focusSchema, context.req.query()).namespace));
+    })
     .post('/retry', retry);
 }

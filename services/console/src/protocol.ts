@@ -166,3 +166,32 @@ export interface Frame {
   detail?: RequestDetail;
   cluster?: ClusterView;
 }
+
+export interface ConstrainedNamespaces {
+  namespaces: { namespace: string; criticalCount: number; warningCount: number; infoCount: number }[];
+}
+
+/** As much as the page shows of the constraints service's answers about one namespace. */
+export interface NamespaceConstraints {
+  detailLevel: string;
+  constraints: {
+    uid: string;
+    name: string;
+    source: { kind: string };
+    severity: 'Critical' | 'Warning' | 'Info';
+    effect: string;
+    summary: string;
+    affectedWorkloadCount: number;
+  }[];
+  denials: {
+    /** As RFC 3339 has it. */
+    at: string;
+    operation: string;
+    kind: string;
+    name: string;
+    owner?: string;
+    causes: { constraint: string; message?: string }[];
+  }[];
+}
+
+export type ConstraintsView = ConstrainedNamespaces | NamespaceConstraints;

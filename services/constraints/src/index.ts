@@ -1,5 +1,6 @@
 import { Authenticator, callerReviews, createAppServer } from '@reeve/callers';
 import { listen, type Service } from '@reeve/runtime';
+import { addAnswers } from './answers/routes.ts';
 import { createApp } from './api/app.ts';
 import { addIndexRoutes } from './api/index-routes.ts';
 import { observeIndex } from './index-metrics.ts';
@@ -19,6 +20,7 @@ export const service: Service<typeof specs> = {
     const consoleUser = `system:serviceaccount:${names.namespace}:${settings.consoleServiceAccount ?? names.console.serviceAccount}`;
     const app = createApp(new Authenticator(callerReviews(kube.withOwnBudget()), consoleUser), privacy, runtime);
     addIndexRoutes(app, replica);
+    addAnswers(app, replica, runtime);
 
     const server = createAppServer(app);
     await listen(server, { host: settings.listenHost, port: settings.apiPort }, runtime.lifetime);

@@ -1,4 +1,5 @@
 import { busSettings } from '@reeve/bus';
+import { protectionSettings } from '@reeve/install';
 import { clusterSettings } from '@reeve/machines';
 import { outboundSettings } from '@reeve/outbound';
 import { exceptionSettings } from '@reeve/policies';
@@ -20,7 +21,9 @@ export const settings = {
   ...outboundSettings,
   ...notifierSettings,
   ...reportSettings,
+  ...protectionSettings,
   apiPort: integer(8090, [0, 65_535], 'Port of the constraints API and of MCP'),
+  apiRateLimit: integer(50, [0, 1_000_000], 'Questions and MCP requests a second for each user; 0 for no limit'),
   consoleServiceAccount: text(
     'name',
     'The ServiceAccount that may ask on behalf of others; INSTALL-console if left out',

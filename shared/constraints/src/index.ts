@@ -22,6 +22,7 @@ export { NotificationPolicies, type NotificationPolicy } from './notification-po
 export { Grants } from './privacy/grants.ts';
 export { Privacy } from './privacy/privacy.ts';
 export { topOwnerOf } from './owners.ts';
+export { forShell } from './privacy/remediation.ts';
 export {
   REDACTED,
   type AffectedWorkload,

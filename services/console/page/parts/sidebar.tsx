@@ -14,9 +14,10 @@ export const TITLES: Record<View, string> = {
   workers: 'Workers',
   machines: 'Machines',
   results: 'Results',
+  constraints: 'Constraints',
 };
 
-const SHORTCUTS = { '1–6': 'views', '/': 'search', 'j k': 'rows', r: 'retry' };
+const SHORTCUTS = { '1–7': 'views', '/': 'search', 'j k': 'rows', r: 'retry' };
 
 function statusOf({ frame, lost }: Feed): [tone: string, text: string] {
   if (lost) return ['Failed', 'Offline'];

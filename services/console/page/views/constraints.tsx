@@ -1,17 +1,14 @@
 import type { JSX } from 'preact';
-import type { ConstraintsView } from '../../src/protocol.ts';
+import type { ConstrainedNamespaces, ConstraintsView, NamespaceConstraints } from '../../src/protocol.ts';
 import { ago, count, plural } from '../format.ts';
 import { Figure } from '../parts/figure.tsx';
 import { Empty, Heading, Panel } from '../parts/panel.tsx';
 import { usePolled } from '../polling.ts';
 import { linkTo, queryOf, type Route } from '../route.ts';
 
-type Overall = Extract<ConstraintsView, { namespaces: unknown }>;
-type Within = Exclude<ConstraintsView, Overall>;
-
 const TONES = { Critical: 'Failed', Warning: 'backoff', Info: 'Pending' };
 
-function Namespaces({ namespaces }: Overall): JSX.Element {
+function Namespaces({ namespaces }: ConstrainedNamespaces): JSX.Element {
   return (
     <Panel title="Namespaces">
       {namespaces.length === 0 ? (
@@ -46,7 +43,7 @@ function Namespaces({ namespaces }: Overall): JSX.Element {
   );
 }
 
-function Denials({ denials }: Within): JSX.Element {
+function Denials({ denials }: NamespaceConstraints): JSX.Element {
   return (
     <Panel title="Recent denials" note="By Reeve's policies, in the last hour">
       {denials.length === 0 ? (
@@ -86,7 +83,7 @@ function Denials({ denials }: Within): JSX.Element {
   );
 }
 
-function Applying({ constraints, detailLevel }: Within): JSX.Element {
+function Applying({ constraints, detailLevel }: NamespaceConstraints): JSX.Element {
   return (
     <Panel title="What applies" note={`Your level of detail: ${detailLevel}`}>
       {constraints.length === 0 ? (

@@ -1,13 +1,10 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
 import type { ResultsView } from '../../src/protocol.ts';
 import { count } from '../format.ts';
 import { Figure } from '../parts/figure.tsx';
 import { Empty, Heading, Panel } from '../parts/panel.tsx';
+import { usePolled } from '../polling.ts';
 import { linkTo, queryOf, type Route } from '../route.ts';
-import { call, messageOf } from '../session.ts';
-
-const REFRESH_MS = 5_000;
 
 const COLUMNS = [
   ['Pass', 'pass', undefined],
@@ -16,28 +13,6 @@ const COLUMNS = [
   ['Error', 'error', 'Failed'],
   ['Skip', 'skip', undefined],
 ] as const;
-
-function useResults({ policy, namespace }: Route): { view?: ResultsView; problem?: string } {
-  const [state, setState] = useState<{ view?: ResultsView; problem?: string }>({});
-  useEffect(() => {
-    const leaving = new AbortController();
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    async function refresh(): Promise<void> {
-      const next = await call(`results${queryOf({ policy, namespace })}`, { signal: leaving.signal })
-        .then(async (response) => ({ view: (await response.json()) as ResultsView }))
-        .catch((error: unknown) => ({ problem: messageOf(error) }));
-      if (leaving.signal.aborted) return;
-      setState(next);
-      timer = setTimeout(() => void refresh(), REFRESH_MS);
-    }
-    void refresh();
-    return () => {
-      leaving.abort();
-      clearTimeout(timer);
-    };
-  }, [policy, namespace]);
-  return state;
-}
 
 interface SumsProps {
   by: 'policy' | 'namespace';
@@ -81,7 +56,8 @@ function Sums({ by, sums: { total, rows }, here }: SumsProps): JSX.Element {
 }
 
 export function Results({ here }: { here: Route }): JSX.Element {
-  const { view, problem } = useResults(here);
+  const { policy, namespace } = here;
+  const { view, problem } = usePolled<ResultsView>(`results${queryOf({ policy, namespace })}`);
   const filters = [here.policy && `of ${here.policy}`, here.namespace && `in ${here.namespace}`].filter(Boolean);
   const note = `From the PolicyReports that you may list.${view?.checking ? ' Some namespaces are still being checked.' : ''}`;
   return (

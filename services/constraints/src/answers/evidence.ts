@@ -64,8 +64,8 @@ export async function evidenceOnWorkload({ denials, kube }: Replica, scene: Scen
   for (const denial of denials.inNamespace(namespace))
     if (isIt(denial.subject) || (await belongs(denial.owner))) found.push(ofDenial(denial, scene));
   const [recorded] = found;
-  const fieldSelector = 'type=Warning,reason=FailedCreate';
-  for (const event of await kube.list({ apiVersion: 'v1', kind: 'Event', namespace, fieldSelector })) {
+  const fields = 'type=Warning,reason=FailedCreate';
+  for (const event of await kube.list({ apiVersion: 'v1', kind: 'Event', namespace, fields })) {
     const field = (key: string): string => textAt(event, 'involvedObject', key);
     const causes = attributeRefusal(textAt(event, 'message'), constraints);
     const at = lastSeenOf(event);

@@ -30,6 +30,9 @@ export function madeAt(object: JsonObject, ...names: string[]): JsonObject {
   return names.reduce((outer, name) => (outer[name] = objectAt(outer, name)), object);
 }
 
+/** No kind allows any other name, and it could not stand in a request's path. */
+export const canBeName = (name: string): boolean => !/^\.{0,2}$|[/%]/.test(name);
+
 export const pointerOf = (names: readonly (string | number)[]): string =>
   names.map((name) => `/${String(name).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 

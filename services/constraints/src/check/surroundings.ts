@@ -1,6 +1,7 @@
 import { kindKey, objectKey, refOf, type KubeObject } from '@reeve/api';
 import type { KubeClient, Query } from '@reeve/kube';
 import { withoutManagedFields } from '@reeve/lookups';
+import { canBeName } from './fields.ts';
 
 /** Kinds that bear on how later objects are admitted. */
 const BEARING = new Set(['Namespace', 'LimitRange', 'ResourceQuota', 'ServiceAccount', 'PriorityClass.scheduling.k8s.io']);
@@ -20,6 +21,7 @@ export class Surroundings {
   }
 
   async get(kind: 'Namespace' | 'ServiceAccount', name: string, namespace?: string): Promise<KubeObject | undefined> {
+    if (!canBeName(name)) return undefined;
     const ref = { apiVersion: 'v1', kind, namespace, name };
     const declared = this.#declared.get(objectKey(ref));
     return declared ?? (await this.#once(ref, async () => [(await this.#kube.get(ref)) ?? []].flat()))[0];

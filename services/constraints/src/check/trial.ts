@@ -4,7 +4,7 @@ import { hasStatus, KindNotServedError, type ApiResource, type KubeClient } from
 import { withoutManagedFields } from '@reeve/lookups';
 import { admit, type Admission } from './admit.ts';
 import { CallerLookups, type Asker } from './caller-lookups.ts';
-import { numberAt, objectAt, objectsAt, textAt } from './fields.ts';
+import { canBeName, numberAt, objectAt, objectsAt, textAt } from './fields.ts';
 import { isDenial, originKey, type Finding } from './finding.ts';
 import { Passage, type Attempt, type WebhookSources } from './passage.ts';
 import type { Registered } from './registrations.ts';
@@ -63,6 +63,8 @@ export class Trial {
       throw error;
     });
     if (served instanceof Error) return { ...untried, findings: [{ outcome: 'deny', summary: served.message, path: '/kind' }] };
+    if (given.metadata.name && !canBeName(given.metadata.name))
+      return { ...untried, findings: [{ outcome: 'deny', summary: 'No object can have this name.', path: '/metadata/name' }] };
     const schema = await this.#schemaOf(served);
     const decoded = schema ? decodeObject(given, schema) : { object: given, findings: [] };
     if (decoded.findings.some(isDenial)) return { ...untried, findings: decoded.findings };

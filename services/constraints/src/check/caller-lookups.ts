@@ -27,8 +27,8 @@ export function accessBehind({ method, path, body }: ApiCall, { username, groups
     return { verb: 'create', group: 'authorization.k8s.io', resource: 'subjectaccessreviews' };
   }
   const { group = '', namespace, resource, name } = (method === 'GET' && RESOURCE_PATH.exec(path)?.groups) || {};
-  // `/watch/` is a prefix of old routes, and no resource.
-  if (!resource || resource === 'watch') return EVERYTHING;
+  // No resources, though they stand in the place of one: a prefix of old routes, and a Namespace's subresources.
+  if (!resource || ['watch', 'status', 'finalize'].includes(resource)) return EVERYTHING;
   const isNamespace = group === '' && resource === 'namespaces';
   return { verb: name ? 'get' : 'list', group, resource, namespace: isNamespace ? name : namespace, name };
 }

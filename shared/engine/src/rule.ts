@@ -134,7 +134,7 @@ export interface Verdict {
   message: string;
   /** For the report: audit annotations, `reportProperties`, the Pod Security controls that failed. */
   properties?: Readonly<Record<string, string>>;
-  /** Of a failure, where the rule can tell: a JSON Pointer to the first field at fault. */
+  /** Of a failure, where the rule can tell: the first field at fault, such as `/spec/containers/0/image`. */
   path?: string;
   /** A skip that would have been a failure without the waivers. */
   waived?: true;

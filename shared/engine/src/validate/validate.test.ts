@@ -55,7 +55,8 @@ test.each([
   ],
   [{ deny: { conditions: [when(UNKNOWN, 'Equals', 1)] } }, 'error', expect.stringMatching(/^failed to check deny/)],
 ])('words the verdict of %j', (validate, status, message) => {
-  expect(verdictOf(validate)).toEqual({ status, message });
+  const path = status === 'fail' ? /at path (\S+)\//.exec(message)?.[1] : undefined;
+  expect(verdictOf(validate)).toEqual({ status, message, path });
 });
 
 test('checks the preconditions first', () => {

@@ -1601,6 +1601,14 @@ rules:
     verbs:
       - list
       - watch
+  - apiGroups:
+      - ''
+    resourceNames:
+      - reeve-endpoints
+    resources:
+      - configmaps
+    verbs:
+      - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -1829,6 +1837,7 @@ spec:
     app.kubernetes.io/name: reeve
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/component: all
+  sessionAffinity: ClientIP
   ports:
     - name: api
       port: 8090

@@ -1851,6 +1851,14 @@ rules:
     verbs:
       - list
       - watch
+  - apiGroups:
+      - ''
+    resourceNames:
+      - reeve-endpoints
+    resources:
+      - configmaps
+    verbs:
+      - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -2076,6 +2084,7 @@ spec:
     app.kubernetes.io/name: reeve
     app.kubernetes.io/instance: reeve
     app.kubernetes.io/component: constraints
+  sessionAffinity: ClientIP
   ports:
     - name: api
       port: 8090

@@ -263,7 +263,9 @@ services:
       - reportDebounce
       - reportWorkers
       - constraintReportsPerSecond
+      - protectManagedResources
       - apiPort
+      - apiRateLimit
       - consoleServiceAccount
       - rescanInterval
       - additionalPolicyGroups
@@ -2059,6 +2061,14 @@ rbac:
           - watch
         resourceNames:
           - __INSTALL__-pauses
+      - apiGroups:
+          - ''
+        resources:
+          - configmaps
+        verbs:
+          - get
+        resourceNames:
+          - __INSTALL__-endpoints
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: RoleBinding
     metadata:

@@ -236,8 +236,15 @@ test("a developer sees their namespace's constraints and denials, and nothing of
   await applyPolicy(stack, clusterPolicy('closed', [refusal]));
   for (const where of ['team-a', 'team-b']) {
     const spec = { hard: { pods: '3' } };
-    await stack.kube.create({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { namespace: where, name: `${where}-pods` }, spec });
-    await expect(stack.kube.create(configMap(where, `${where}-refused`, {}, { trigger: 'closed' }))).rejects.toThrow('No <b>');
+    await stack.kube.create({
+      apiVersion: 'v1',
+      kind: 'ResourceQuota',
+      metadata: { namespace: where, name: `${where}-pods` },
+      spec,
+    });
+    await expect(stack.kube.create(configMap(where, `${where}-refused`, {}, { trigger: 'closed' }))).rejects.toThrow(
+      'No <b>',
+    );
   }
   const page = await open(`${stack.file.console}/#token=${await tokenOf(stack, 'team-a', 'developer', 'viewer')}`);
   await page.getByRole('link', { name: 'Constraints' }).click();

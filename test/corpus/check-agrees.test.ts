@@ -19,16 +19,31 @@ function enforcedIn(where, { spec, metadata, ...policy }) {
   const named = { ...policy, metadata: { ...metadata, name: where } };
   if (policy.kind === 'ClusterPolicy') {
     const rules = spec.rules.map((rule) => ({ ...rule, validate: { ...rule.validate, failureAction: 'Enforce' } }));
-    return { ...named, kind: 'Policy', metadata: { ...named.metadata, namespace: where }, spec: { ...spec, background: false, rules } };
+    return {
+      ...named,
+      kind: 'Policy',
+      metadata: { ...named.metadata, namespace: where },
+      spec: { ...spec, background: false, rules },
+    };
   }
   const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': where } };
   const evaluation = { background: { enabled: false } };
-  return { ...named, spec: { ...spec, evaluation, validationActions: ['Deny'], matchConstraints: { ...spec.matchConstraints, namespaceSelector } } };
+  return {
+    ...named,
+    spec: {
+      ...spec,
+      evaluation,
+      validationActions: ['Deny'],
+      matchConstraints: { ...spec.matchConstraints, namespaceSelector },
+    },
+  };
 }
 
 function readCases() {
   const root = path.join(CORPUS, 'policies');
-  const files = readdirSync(root, { recursive: true }).filter((file) => /^pod-security.*kyverno-test\.yaml$/.test(file));
+  const files = readdirSync(root, { recursive: true }).filter((file) =>
+    /^pod-security.*kyverno-test\.yaml$/.test(file),
+  );
   return numbered('case', files.length).map((where, index) => {
     const file = path.join(root, files[index]);
     const { policies, resources } = readDocument(file);
@@ -45,17 +60,28 @@ function readCases() {
 
 const cases = readCases();
 const test = testOnStack({ args: ['--empty', '--workers', '1'] }, async (stack) => {
-  await createAll(stack, cases.map(({ where }) => namespace(where)));
+  await createAll(
+    stack,
+    cases.map(({ where }) => namespace(where)),
+  );
   await Promise.all(cases.map(({ policy }) => applyPolicy(stack, policy)));
-  for (const { where } of cases) await untilPresent(stack, { apiVersion: 'v1', kind: 'ServiceAccount', namespace: where, name: 'default' });
+  for (const { where } of cases)
+    await untilPresent(stack, { apiVersion: 'v1', kind: 'ServiceAccount', namespace: where, name: 'default' });
 });
 
 /** What the webhook says. The API server finds some of the cases' Pods invalid before it asks: those are sent straight to it. */
 async function liveDenial(stack, pod, policy) {
-  const refusal = await createForWarnings(stack, pod, '?dryRun=All').then(() => undefined, (error) => error.message);
+  const refusal = await createForWarnings(stack, pod, '?dryRun=All').then(
+    () => undefined,
+    (error) => error.message,
+  );
   if (refusal === undefined || refusal.includes('denied the request')) return { refusal, isDirect: false };
   const core = { group: '', version: 'v1' };
-  const body = creationReview(pod, { kind: { ...core, kind: 'Pod' }, resource: { ...core, resource: 'pods' }, dryRun: true });
+  const body = creationReview(pod, {
+    kind: { ...core, kind: 'Pod' },
+    resource: { ...core, resource: 'pods' },
+    dryRun: true,
+  });
   const route = policy.kind === 'Policy' ? '/validate/fail' : `/vpol/${policy.metadata.name}`;
   const { text } = await callWebhook(stack, { path: route, body, headers: { 'content-type': 'application/json' } });
   return { refusal: JSON.parse(text).response.status?.message, isDirect: true };
@@ -71,8 +97,15 @@ test('reeve check agrees with the live webhook on every Pod of the Pod Security 
   });
   const checked = [];
   for (let from = 0; from < all.length; from += PER_COMMAND) {
-    const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: all.slice(from, from + PER_COMMAND).map(({ pod }) => pod) });
-    const { stdout, stderr, code } = await run(process.execPath, [REEVE, 'check', '-f', '-', '-o', 'json'], { input, env: { KUBECONFIG: stack.file.kubeconfig } });
+    const input = JSON.stringify({
+      apiVersion: 'v1',
+      kind: 'List',
+      items: all.slice(from, from + PER_COMMAND).map(({ pod }) => pod),
+    });
+    const { stdout, stderr, code } = await run(process.execPath, [REEVE, 'check', '-f', '-', '-o', 'json'], {
+      input,
+      env: { KUBECONFIG: stack.file.kubeconfig },
+    });
     expect({ code, stderr }).toEqual({ code: 1, stderr: '' });
     checked.push(...JSON.parse(stdout).objects);
   }
@@ -88,7 +121,10 @@ test('reeve check agrees with the live webhook on every Pod of the Pod Security 
     const agrees =
       (isDirect ? denials.length > 0 : verdict !== 'admitted') === (refusal !== undefined) &&
       denials.length > 0 === (refusal !== undefined) &&
-      denials.flatMap(({ rule }) => rule ?? []).sort().join() === liveRules.join();
+      denials
+        .flatMap(({ rule }) => rule ?? [])
+        .sort()
+        .join() === liveRules.join();
     if (!agrees) disagreements.push({ label, pod: pod.metadata.name, refusal, findings });
     counts[refusal ? 'refused' : 'admitted']++;
     counts.direct += Number(isDirect);

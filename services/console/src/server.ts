@@ -34,7 +34,10 @@ export function createConsoleServer(api: Hono, { log, metrics }: Runtime): Serve
     .onError((error, context) => {
       if (error instanceof Refusal) return context.json({ error: error.message }, error.status);
       log.warn({ path: context.req.path, problem: messageOf(error) }, 'could not answer');
-      return context.json({ error: 'the console cannot reach the API server, NATS or the constraints service: its log has the cause' }, 503);
+      return context.json(
+        { error: 'the console cannot reach the API server, NATS or the constraints service: its log has the cause' },
+        503,
+      );
     });
   return createAppServer(app);
 }

@@ -73,7 +73,9 @@ export const explainAnswer = z.object({
   remediationSteps: z.array(step),
 });
 
-const patch = z.array(z.object({ op: z.enum(['add', 'replace', 'remove']), path: text, value: z.unknown().optional() }));
+const patch = z.array(
+  z.object({ op: z.enum(['add', 'replace', 'remove']), path: text, value: z.unknown().optional() }),
+);
 const verdict = z.enum(['admitted', 'blocked', 'unknown']);
 const subject = { kind: text, name: text, namespace: text.optional() };
 
@@ -98,7 +100,15 @@ const checkedObject = z.object({
   mutations: patch,
   podMutations: patch,
   quota: z.array(
-    z.object({ quota: text, resource: text, hard: text, used: text, requested: text, remaining: text, fits: z.boolean() }),
+    z.object({
+      quota: text,
+      resource: text,
+      hard: text,
+      used: text,
+      requested: text,
+      remaining: text,
+      fits: z.boolean(),
+    }),
   ),
   /** Evaluated again with it, the object is refused by `remaining` rules and limits. */
   proposal: z.object({ patch, remaining: count }).optional(),
@@ -128,7 +138,14 @@ export type ExplainAnswer = z.infer<typeof explainAnswer>;
 export type CheckAnswer = z.infer<typeof checkAnswer>;
 export type RemediationAnswer = z.infer<typeof remediationAnswer>;
 
-export function tallyOf(constraints: readonly Pick<AnsweredConstraint, 'severity'>[]): Record<keyof typeof tally, number> {
+export function tallyOf(
+  constraints: readonly Pick<AnsweredConstraint, 'severity'>[],
+): Record<keyof typeof tally, number> {
   const having = (wanted: string): number => constraints.filter(({ severity }) => severity === wanted).length;
-  return { total: constraints.length, criticalCount: having('Critical'), warningCount: having('Warning'), infoCount: having('Info') };
+  return {
+    total: constraints.length,
+    criticalCount: having('Critical'),
+    warningCount: having('Warning'),
+    infoCount: having('Info'),
+  };
 }

@@ -13,7 +13,13 @@ import {
   type RemediationAnswer,
   type StatusAnswer,
 } from './answers.ts';
-import { MAX_BODY_MIB, type CheckQuestion, type ExplainQuestion, type QueryQuestion, type RemediationQuestion } from './questions.ts';
+import {
+  MAX_BODY_MIB,
+  type CheckQuestion,
+  type ExplainQuestion,
+  type QueryQuestion,
+  type RemediationQuestion,
+} from './questions.ts';
 
 const PATIENCE_MS = 120_000;
 
@@ -35,9 +41,11 @@ export function sendingTo(origin: () => Promise<string>, credentials: () => Prom
   return async (path, init) => {
     const url = new URL(path, await origin());
     const headers = await credentials();
-    return fetch(url, { ...init, headers, redirect: 'error', signal: AbortSignal.timeout(PATIENCE_MS) }).catch((cause: unknown) => {
-      throw new Error(`the constraints service at ${url.origin} does not answer`, { cause });
-    });
+    return fetch(url, { ...init, headers, redirect: 'error', signal: AbortSignal.timeout(PATIENCE_MS) }).catch(
+      (cause: unknown) => {
+        throw new Error(`the constraints service at ${url.origin} does not answer`, { cause });
+      },
+    );
   };
 }
 
@@ -86,7 +94,8 @@ export class AnswersClient {
   async #post<T>(route: string, question: object, schema: z.ZodType<T>): Promise<T> {
     const body = JSON.stringify(question);
     // The service would close the connection on it, and its reason could be lost.
-    if (Buffer.byteLength(body) > MAX_BODY_MIB * 2 ** 20) throw new AnswerError(413, `the request is over ${MAX_BODY_MIB} MiB`);
+    if (Buffer.byteLength(body) > MAX_BODY_MIB * 2 ** 20)
+      throw new AnswerError(413, `the request is over ${MAX_BODY_MIB} MiB`);
     return this.#ask(route, { method: 'POST', body }, schema);
   }
 
@@ -98,7 +107,8 @@ export class AnswersClient {
       throw new AnswerError(response.status, reason ?? `the constraints service answered ${response.status}`);
     }
     const answer = schema.safeParse(body);
-    if (!answer.success) throw new Error(`the constraints service's answer cannot be read: ${z.prettifyError(answer.error)}`);
+    if (!answer.success)
+      throw new Error(`the constraints service's answer cannot be read: ${z.prettifyError(answer.error)}`);
     return answer.data;
   }
 }

@@ -31,7 +31,8 @@ export class HttpEndpoint {
     const key = JSON.stringify([caller.username, session?.slice(0, 64)]);
     if (request.method === 'DELETE') this.#subscriptions.delete(key);
     const server = createServer(caller.client, () => {
-      if (session === null) throw new McpError(ErrorCode.InvalidRequest, `a subscription needs the header ${SESSION_HEADER}`);
+      if (session === null)
+        throw new McpError(ErrorCode.InvalidRequest, `a subscription needs the header ${SESSION_HEADER}`);
       const subscriptions = this.#subscriptions.get(key) ?? new Subscriptions();
       this.#subscriptions.set(key, subscriptions);
       return subscriptions;

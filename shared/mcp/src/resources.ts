@@ -16,16 +16,18 @@ async function reportOf(client: AnswersClient, namespace: string): Promise<objec
     ...counts,
     detailLevel,
     generatedAt: new Date().toISOString(),
-    constraints: constraints.map(({ uid, name, constraintType: type, severity, effect, source, remediation, tags }) => ({
-      uid,
-      name,
-      type,
-      severity,
-      effect,
-      source: source.kind,
-      remediation: remediationResult(remediation),
-      tags,
-    })),
+    constraints: constraints.map(
+      ({ uid, name, constraintType: type, severity, effect, source, remediation, tags }) => ({
+        uid,
+        name,
+        type,
+        severity,
+        effect,
+        source: source.kind,
+        remediation: remediationResult(remediation),
+        tags,
+      }),
+    ),
   };
 }
 

@@ -3,7 +3,11 @@ import type { AnsweredConstraint, AnsweredStep, CheckAnswer } from '@reeve/answe
 // MCP's results have snake_case keys. Keys that are data, such as a quota's resources or a patch's values, are kept.
 
 export function stepResult({ requiresPrivilege, ...step }: AnsweredStep): object {
-  return { ...step, requires_privilege: requiresPrivilege, automated: step.type === 'kubectl' || step.type === 'annotation' };
+  return {
+    ...step,
+    requires_privilege: requiresPrivilege,
+    automated: step.type === 'kubectl' || step.type === 'annotation',
+  };
 }
 
 export function remediationResult({ summary, steps }: AnsweredConstraint['remediation']): Record<string, unknown> {
@@ -25,7 +29,10 @@ export function constraintResult(constraint: AnsweredConstraint, withRemediation
     source_api_version: source.apiVersion,
     effect,
     summary,
-    affected_workloads: constraint.affectedWorkloads.map(({ matchReason, ...each }) => ({ ...each, match_reason: matchReason })),
+    affected_workloads: constraint.affectedWorkloads.map(({ matchReason, ...each }) => ({
+      ...each,
+      match_reason: matchReason,
+    })),
     remediation: withRemediation ? remediationResult(constraint.remediation) : undefined,
     metrics: metrics && Object.fromEntries(figures),
     ports,

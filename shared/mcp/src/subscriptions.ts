@@ -9,7 +9,9 @@ const LOOK_EVERY_MS = 2_000;
 const CLOCKS = new Set(['generatedAt', 'last_observed', 'timestamp']);
 
 async function digestOf(client: AnswersClient, uri: string): Promise<string> {
-  const text = JSON.stringify(await readResource(client, uri), (key, value: unknown) => (CLOCKS.has(key) ? undefined : value));
+  const text = JSON.stringify(await readResource(client, uri), (key, value: unknown) =>
+    CLOCKS.has(key) ? undefined : value,
+  );
   return createHash('sha256').update(text).digest('base64');
 }
 

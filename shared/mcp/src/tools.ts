@@ -17,7 +17,8 @@ export function addTools(server: McpServer, client: AnswersClient): void {
   server.registerTool(
     'reeve_query',
     {
-      description: 'List what constrains the workloads of a namespace, worst first: admission policies, quotas, limits, network and mesh policies.',
+      description:
+        'List what constrains the workloads of a namespace, worst first: admission policies, quotas, limits, network and mesh policies.',
       inputSchema: {
         namespace,
         workload_name: workload,
@@ -29,7 +30,12 @@ export function addTools(server: McpServer, client: AnswersClient): void {
       annotations,
     },
     async ({ workload_name, workload_labels, constraint_type, include_remediation = false, ...question }) => {
-      const answer = await client.query({ ...question, workload: workload_name, labels: workload_labels, type: constraint_type });
+      const answer = await client.query({
+        ...question,
+        workload: workload_name,
+        labels: workload_labels,
+        type: constraint_type,
+      });
       const constraints = answer.constraints.map((each) => constraintResult(each, include_remediation));
       return resultOf({ namespace: answer.namespace, constraints, total: answer.total });
     },
@@ -37,7 +43,8 @@ export function addTools(server: McpServer, client: AnswersClient): void {
   server.registerTool(
     'reeve_explain',
     {
-      description: 'Say which constraint caused an error, or is holding up a workload. Give the error as it was printed, the workload, or both. Low confidence means that the constraints are only candidates.',
+      description:
+        'Say which constraint caused an error, or is holding up a workload. Give the error as it was printed, the workload, or both. Low confidence means that the constraints are only candidates.',
       inputSchema: { namespace, error_message: explainQuestion.shape.errorMessage, workload_name: workload },
       annotations,
     },
@@ -55,7 +62,8 @@ export function addTools(server: McpServer, client: AnswersClient): void {
   server.registerTool(
     'reeve_check',
     {
-      description: 'Evaluate a manifest as admission would, without applying it: what refuses it and where, what changes it, and whether it fits the quotas. A refused object may come with a JSON Patch that was proved to help. The verdict "unknown" means that something could not be evaluated and may still refuse it.',
+      description:
+        'Evaluate a manifest as admission would, without applying it: what refuses it and where, what changes it, and whether it fits the quotas. A refused object may come with a JSON Patch that was proved to help. The verdict "unknown" means that something could not be evaluated and may still refuse it.',
       inputSchema: { manifest: checkQuestion.shape.manifest, namespace: checkQuestion.shape.namespace },
       annotations,
     },
@@ -63,7 +71,10 @@ export function addTools(server: McpServer, client: AnswersClient): void {
   );
   server.registerTool(
     'reeve_list_namespaces',
-    { description: 'List the namespaces that you may ask about, with how many constraints apply in each.', annotations },
+    {
+      description: 'List the namespaces that you may ask about, with how many constraints apply in each.',
+      annotations,
+    },
     async () => {
       const namespaces = (await client.status()).namespaceSummaries.map((each) => ({
         namespace: each.namespace,
@@ -79,7 +90,8 @@ export function addTools(server: McpServer, client: AnswersClient): void {
   server.registerTool(
     'reeve_remediation',
     {
-      description: 'Give the steps for getting past one constraint, with a proved patch for the workloads that it refuses, where one is found.',
+      description:
+        'Give the steps for getting past one constraint, with a proved patch for the workloads that it refuses, where one is found.',
       inputSchema: { namespace, constraint_name: remediationQuestion.shape.name, workload_name: workload },
       annotations,
     },

@@ -1,5 +1,12 @@
 import type { Installation } from '@reeve/access';
-import { AnswerError, parseLabels, queryQuestion, type AnsweredConstraint, type AnswersClient, type CheckAnswer } from '@reeve/answers';
+import {
+  AnswerError,
+  parseLabels,
+  queryQuestion,
+  type AnsweredConstraint,
+  type AnswersClient,
+  type CheckAnswer,
+} from '@reeve/answers';
 import { InputError, readResources, readText, STANDARD_INPUT } from '@reeve/offline';
 import { orBadInput } from '../offline/bad-input.ts';
 import { printData, printLines } from '../output.ts';
@@ -25,21 +32,35 @@ function check(client: AnswersClient, { filename = [], namespace }: AskFlags, pr
   return client.check({ manifest: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }), namespace, propose });
 }
 
-const checkData = (answer: CheckAnswer): object => ({ ...answer, blockingConstraints: answer.blockingConstraints.map(printed) });
+const checkData = (answer: CheckAnswer): object => ({
+  ...answer,
+  blockingConstraints: answer.blockingConstraints.map(printed),
+});
 
 const ASKINGS: Record<Question, Asking> = {
   async query(client, { namespace, workload, selector, ...flags }) {
     const labels = selector === undefined ? undefined : parseLabels(selector);
-    if (selector !== undefined && !labels) throw new InputError('--selector must be KEY=VALUE pairs, separated by commas');
+    if (selector !== undefined && !labels)
+      throw new InputError('--selector must be KEY=VALUE pairs, separated by commas');
     const { type, severity } = queryQuestion.shape;
-    if (!type.safeParse(flags.type).success) throw new InputError(`--type must be one of ${type.unwrap().options.join(', ')}`);
-    const answer = await client.query({ namespace, workload, labels, type: type.parse(flags.type), severity: severity.parse(flags.severity) });
+    if (!type.safeParse(flags.type).success)
+      throw new InputError(`--type must be one of ${type.unwrap().options.join(', ')}`);
+    const answer = await client.query({
+      namespace,
+      workload,
+      labels,
+      type: type.parse(flags.type),
+      severity: severity.parse(flags.severity),
+    });
     return { data: { ...answer, constraints: answer.constraints.map(printed) }, lines: queryLines(answer) };
   },
   async explain(client, { namespace, workload }, words) {
     const errorMessage = words.join(' ') === STANDARD_INPUT ? readText(STANDARD_INPUT) : words.join(' ');
     const answer = await client.explain({ namespace, workload, errorMessage });
-    return { data: { ...answer, matchingConstraints: answer.matchingConstraints.map(printed) }, lines: explainLines(answer) };
+    return {
+      data: { ...answer, matchingConstraints: answer.matchingConstraints.map(printed) },
+      lines: explainLines(answer),
+    };
   },
   async check(client, flags) {
     const answer = await check(client, flags, false);
@@ -70,7 +91,11 @@ export function ask(question: Question, installation: Installation, flags: AskFl
     throw error instanceof AnswerError && [400, 413].includes(error.status) ? new InputError(error.message) : error;
   };
   return orBadInput(async () => {
-    const { data, lines, code = 0 } = await ASKINGS[question](clientOf(installation), { ...flags, namespace }, words).catch(asBadInput);
+    const {
+      data,
+      lines,
+      code = 0,
+    } = await ASKINGS[question](clientOf(installation), { ...flags, namespace }, words).catch(asBadInput);
     if (output === 'table') printLines(lines);
     else printData(data, output);
     return code;

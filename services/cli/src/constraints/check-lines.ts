@@ -22,7 +22,9 @@ function changeLines(patch: CheckedObject['mutations'], suffix = ''): string[] {
 function quotaLines({ quota }: CheckedObject): string[] {
   const rows = quota.map((each) => [each.quota, each.resource, each.hard, each.used, each.requested, each.remaining]);
   if (rows.length === 0) return [];
-  return tableLines([['QUOTA', 'RESOURCE', 'HARD', 'USED', 'REQUESTED', 'REMAINING'], ...rows]).map((line) => `  ${line}`);
+  return tableLines([['QUOTA', 'RESOURCE', 'HARD', 'USED', 'REQUESTED', 'REMAINING'], ...rows]).map(
+    (line) => `  ${line}`,
+  );
 }
 
 export function checkLines({ objects }: CheckAnswer): string[] {
@@ -46,9 +48,15 @@ export function proposalLines({ objects }: CheckAnswer): string[] {
   return blocked.flatMap((object) => {
     const { proposal, findings } = object;
     if (!proposal)
-      return [`${describeObject(object)}: no patch was found for`, ...findings.filter(({ outcome }) => outcome === 'deny').flatMap(findingLines)];
+      return [
+        `${describeObject(object)}: no patch was found for`,
+        ...findings.filter(({ outcome }) => outcome === 'deny').flatMap(findingLines),
+      ];
     const { patch, remaining } = proposal;
-    const proof = remaining === 0 ? 'nothing that could be evaluated refuses it' : `${counted(remaining, 'refusal')} of it would remain`;
+    const proof =
+      remaining === 0
+        ? 'nothing that could be evaluated refuses it'
+        : `${counted(remaining, 'refusal')} of it would remain`;
     return [`${describeObject(object)}: evaluated again with this JSON Patch, ${proof}`, `  ${JSON.stringify(patch)}`];
   });
 }

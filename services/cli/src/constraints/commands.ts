@@ -24,7 +24,9 @@ const FILES = [
 ] as const;
 
 function asking(command: Command, question: Question): Command {
-  const output = new Option('-o, --output <format>', 'Output format').choices(['table', 'json', 'yaml']).default('table');
+  const output = new Option('-o, --output <format>', 'Output format')
+    .choices(['table', 'json', 'yaml'])
+    .default('table');
   return addClusterOptions(command.addOption(output)).action(async () => {
     const { ask } = await import('./ask.ts');
     process.exitCode = await withInstallation(command, (installation) =>
@@ -58,7 +60,10 @@ export function addConstraintCommands(program: Command): void {
     .requiredOption(...FILES)
     .option('-n, --namespace <name>', "Of objects that name none; the context's if left out")
     .option('--fail-on-unknown', 'Exit 1 too when something that could refuse an object cannot be evaluated')
-    .addHelpText('after', '\nExits 1 if an object would be refused or the service could not be asked, and 2 on bad input.');
+    .addHelpText(
+      'after',
+      '\nExits 1 if an object would be refused or the service could not be asked, and 2 on bad input.',
+    );
   asking(check, 'check');
 
   const remediate = program
@@ -70,7 +75,10 @@ export function addConstraintCommands(program: Command): void {
     .option(...FILES);
   asking(remediate, 'remediate');
 
-  asking(program.command('status').description('Count the constraints of each namespace that you may ask about'), 'status');
+  asking(
+    program.command('status').description('Count the constraints of each namespace that you may ask about'),
+    'status',
+  );
 
   const mcp = program.command('mcp').description("Serve MCP on standard input and output, as the kubeconfig's user");
   addClusterOptions(mcp).action(async () => {

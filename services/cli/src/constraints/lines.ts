@@ -1,4 +1,11 @@
-import type { AnsweredConstraint, AnsweredStep, ExplainAnswer, QueryAnswer, RemediationAnswer, StatusAnswer } from '@reeve/answers';
+import type {
+  AnsweredConstraint,
+  AnsweredStep,
+  ExplainAnswer,
+  QueryAnswer,
+  RemediationAnswer,
+  StatusAnswer,
+} from '@reeve/answers';
 import { REDACTED } from '@reeve/constraints';
 import { counted, tableLines } from '../output.ts';
 
@@ -30,8 +37,17 @@ export function queryLines({ constraints, namespace }: QueryAnswer): string[] {
   return constraints.length > 0 ? constraintTable(constraints) : [`No such constraint applies in ${namespace}.`];
 }
 
-export function explainLines({ explanation, confidence, matchingConstraints, remediationSteps }: ExplainAnswer): string[] {
-  return paragraphs([...explanation.split('\n'), `Confidence: ${confidence}`], constraintTable(matchingConstraints), stepLines(remediationSteps));
+export function explainLines({
+  explanation,
+  confidence,
+  matchingConstraints,
+  remediationSteps,
+}: ExplainAnswer): string[] {
+  return paragraphs(
+    [...explanation.split('\n'), `Confidence: ${confidence}`],
+    constraintTable(matchingConstraints),
+    stepLines(remediationSteps),
+  );
 }
 
 export function remediationLines({ constraint, summary, steps }: RemediationAnswer): string[] {

@@ -125,7 +125,10 @@ export function Constraints({ here: { namespace } }: { here: Route }): JSX.Eleme
   const { view, problem } = usePolled<ConstraintsView>(`constraints${queryOf({ namespace })}`);
   return (
     <>
-      <Heading title={namespace ? `Constraints in ${namespace}` : 'Constraints'} note="What can refuse, change or cut off a workload.">
+      <Heading
+        title={namespace ? `Constraints in ${namespace}` : 'Constraints'}
+        note="What can refuse, change or cut off a workload."
+      >
         {namespace && <a href={linkTo({ view: 'constraints' })}>All namespaces</a>}
       </Heading>
       {!view ? (

@@ -1,4 +1,10 @@
-import { describeFinding, MAX_MANIFEST_OBJECTS, type CheckAnswer, type CheckedObject, type CheckQuestion } from '@reeve/answers';
+import {
+  describeFinding,
+  MAX_MANIFEST_OBJECTS,
+  type CheckAnswer,
+  type CheckedObject,
+  type CheckQuestion,
+} from '@reeve/answers';
 import { describeObject, refOf, type KubeObject } from '@reeve/api';
 import { Refusal } from '@reeve/callers';
 import { worstFirst, type ShownConstraint, type Viewer } from '@reeve/constraints';
@@ -19,7 +25,8 @@ function objectsIn(manifest: string): [KubeObject, ...KubeObject[]] {
   try {
     const [first, ...others] = resourcesIn(parseYamlDocuments(manifest), 'the manifest');
     if (!first) throw new Refusal(400, 'the manifest holds no object');
-    if (others.length >= MAX_MANIFEST_OBJECTS) throw new Refusal(413, `the manifest holds over ${MAX_MANIFEST_OBJECTS} objects`);
+    if (others.length >= MAX_MANIFEST_OBJECTS)
+      throw new Refusal(413, `the manifest holds over ${MAX_MANIFEST_OBJECTS} objects`);
     const nameless = [first, ...others].findIndex(({ metadata }) => !metadata.name && !metadata.generateName);
     if (nameless >= 0) throw new Refusal(400, `object ${nameless + 1} of the manifest has no metadata.name`);
     return [first, ...others];
@@ -41,8 +48,13 @@ export async function place(
   });
   const namespace = served?.namespaced ? given.metadata.namespace || fallback : undefined;
   const view = namespace === undefined ? privacy.audienceOf('') : await viewer.enter(namespace);
-  const mayApply = served ? await viewer.may({ verb: 'create', group: served.group, resource: served.plural, namespace }) : false;
-  return { object: { ...given, metadata: { ...given.metadata, namespace } }, reader: { index, viewer, view, mayApply } };
+  const mayApply = served
+    ? await viewer.may({ verb: 'create', group: served.group, resource: served.plural, namespace })
+    : false;
+  return {
+    object: { ...given, metadata: { ...given.metadata, namespace } },
+    reader: { index, viewer, view, mayApply },
+  };
 }
 
 function subjectOf(object: KubeObject): CheckAnswer['manifest'] {
@@ -63,7 +75,8 @@ export async function answerCheck(
   const blockers = new Map<string, ShownConstraint>();
   let proposals = propose ? MAX_PROPOSALS : 0;
   for (const { object, reader } of placed) {
-    if (Date.now() > deadline) throw new Refusal(413, `the manifest takes over ${TIME_LIMIT_MS / 1000} s to check: send it in parts`);
+    if (Date.now() > deadline)
+      throw new Refusal(413, `the manifest takes over ${TIME_LIMIT_MS / 1000} s to check: send it in parts`);
     const judgement = await trial.judge(object);
     const { shown, blocking } = await showJudgement(reader, judgement);
     const isBlocked = judgement.findings.some(isDenial);
@@ -74,7 +87,11 @@ export async function answerCheck(
         : undefined;
     // Otherwise a made-up Namespace would show which policies apply under other labels.
     if (!isBlocked && (reader.mayApply || object.metadata.namespace)) judgement.accept();
-    objects.push({ ...subjectOf(object), ...shown, proposal: found && { patch: found.patch, remaining: found.remaining } });
+    objects.push({
+      ...subjectOf(object),
+      ...shown,
+      proposal: found && { patch: found.patch, remaining: found.remaining },
+    });
     for (const constraint of blocking) blockers.set(constraint.uid, constraint);
   }
   const verdict = verdictOf(objects.flatMap(({ findings }) => findings));

@@ -45,7 +45,8 @@ export class EvaluatingAnswers {
 
   async #inTurn<T>({ user: { username } }: Viewer, answer: () => Promise<T>): Promise<T> {
     const own = this.#users.get(username) ?? { slots: new Slots(AT_A_TIME_OF_USER), asked: 0 };
-    if (own.asked >= MAX_WAITING_OF_USER) throw new Refusal(429, `${MAX_WAITING_OF_USER} of your questions are still being answered`);
+    if (own.asked >= MAX_WAITING_OF_USER)
+      throw new Refusal(429, `${MAX_WAITING_OF_USER} of your questions are still being answered`);
     this.#users.set(username, own);
     own.asked++;
     try {

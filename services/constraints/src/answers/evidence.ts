@@ -1,6 +1,13 @@
 import type { ExplainAnswer } from '@reeve/answers';
 import type { KubeObject } from '@reeve/api';
-import { attributeDenial, attributeRefusal, topOwnerOf, type Cause, type Constraint, type OwnerRef } from '@reeve/constraints';
+import {
+  attributeDenial,
+  attributeRefusal,
+  topOwnerOf,
+  type Cause,
+  type Constraint,
+  type OwnerRef,
+} from '@reeve/constraints';
 import { DENIAL_LIFE_MS, type Denial } from '@reeve/denials';
 import { textAt } from '../check/fields.ts';
 import type { Replica } from '../replica.ts';
@@ -36,7 +43,8 @@ export function evidenceInText({ denials }: Replica, scene: Scene, text: string)
   const repeating = denials.inNamespace(scene.namespace).filter((denial) => {
     const causes = attributeDenial(denial, scene.constraints);
     const isSame = (cause: Cause): boolean => causes.some(({ constraint }) => constraint.uid === cause.constraint.uid);
-    const isQuoted = ({ reason }: Cause): boolean => (named.length > 0 || reason.length >= TELLING_LENGTH) && said.includes(squeezed(reason));
+    const isQuoted = ({ reason }: Cause): boolean =>
+      (named.length > 0 || reason.length >= TELLING_LENGTH) && said.includes(squeezed(reason));
     // The text of a classic denial says which object it was about, and many objects get the same message.
     const about = /resource (\w+)\/([^/\s]*)\/(\S*) was blocked/.exec(text)?.[3];
     return causes.some(isQuoted) && named.every(isSame) && (about === undefined || about === denial.subject.name);
@@ -47,18 +55,28 @@ export function evidenceInText({ denials }: Replica, scene: Scene, text: string)
 }
 
 function lastSeenOf(event: KubeObject): number {
-  const times = [textAt(event, 'series', 'lastObservedTime'), textAt(event, 'lastTimestamp'), textAt(event, 'eventTime')];
+  const times = [
+    textAt(event, 'series', 'lastObservedTime'),
+    textAt(event, 'lastTimestamp'),
+    textAt(event, 'eventTime'),
+  ];
   return Date.parse(times.find(Boolean) ?? event.metadata.creationTimestamp ?? '');
 }
 
 /** The latest refusal of a workload or of what it makes. The workload need not exist: it may be what was refused. */
-export async function evidenceOnWorkload({ denials, kube }: Replica, scene: Scene, workload: string): Promise<Evidence | undefined> {
+export async function evidenceOnWorkload(
+  { denials, kube }: Replica,
+  scene: Scene,
+  workload: string,
+): Promise<Evidence | undefined> {
   const { namespace, constraints } = scene;
   const [name = '', kind] = workload.split('/').reverse();
-  const isIt = (ref: OwnerRef): boolean => ref.name === name && (!kind || ref.kind.toLowerCase() === kind.toLowerCase());
+  const isIt = (ref: OwnerRef): boolean =>
+    ref.name === name && (!kind || ref.kind.toLowerCase() === kind.toLowerCase());
   // A controller names what it makes after itself, which spares reading the owners of everything else.
   const belongs = async (ref: OwnerRef | undefined): Promise<boolean> =>
-    ref !== undefined && (isIt(ref) || (ref.name.startsWith(name.slice(0, 40)) && isIt(await topOwnerOf(kube, { ...ref, namespace }))));
+    ref !== undefined &&
+    (isIt(ref) || (ref.name.startsWith(name.slice(0, 40)) && isIt(await topOwnerOf(kube, { ...ref, namespace }))));
 
   const found: (Evidence & { at: number })[] = [];
   for (const denial of denials.inNamespace(namespace))
@@ -70,7 +88,9 @@ export async function evidenceOnWorkload({ denials, kube }: Replica, scene: Scen
     const causes = attributeRefusal(textAt(event, 'message'), constraints);
     const at = lastSeenOf(event);
     // A controller's Event follows the denial that it tells of, and says less.
-    const isRecorded = causes.every(({ constraint }) => recorded?.causes.some((each) => each.constraint.uid === constraint.uid));
+    const isRecorded = causes.every(({ constraint }) =>
+      recorded?.causes.some((each) => each.constraint.uid === constraint.uid),
+    );
     if (isRecorded || at < Date.now() - DENIAL_LIFE_MS) continue;
     if (!(await belongs({ apiVersion: field('apiVersion'), kind: field('kind'), name: field('name') }))) continue;
     const lead = `The ${field('kind')} ${field('name')} failed to create a Pod at ${new Date(at).toISOString()}.`;

@@ -18,7 +18,11 @@ function stepsOf(constraints: readonly ShownConstraint[], patches: readonly Answ
   return [...new Map(steps.map((step) => [JSON.stringify(step), step])).values()];
 }
 
-async function fromEvidence(view: View, { basis, lead, causes }: Evidence, examined?: Examination): Promise<Explanation> {
+async function fromEvidence(
+  view: View,
+  { basis, lead, causes }: Evidence,
+  examined?: Examination,
+): Promise<Explanation> {
   const objections = await Promise.all(causes.map(({ constraint, reason }) => view.showObjection(constraint, reason)));
   const lines = objections.map(({ constraint: { source, name, summary }, said }) =>
     name === REDACTED ? summary : `${source.kind} ${name}: ${said ?? summary}`,
@@ -38,7 +42,9 @@ async function fromEvidence(view: View, { basis, lead, causes }: Evidence, exami
 async function fromEvaluation(examined: Examination): Promise<Explanation> {
   const { reader, denials } = examined;
   const shown = await Promise.all(denials.map((denial) => showFinding(reader, denial)));
-  const matchingConstraints = [...new Map(shown.flatMap(({ constraint }) => (constraint ? [[constraint.uid, constraint] as const] : []))).values()];
+  const matchingConstraints = [
+    ...new Map(shown.flatMap(({ constraint }) => (constraint ? [[constraint.uid, constraint] as const] : []))).values(),
+  ];
   const records = denials.flatMap(({ origin, rule }) => (origin && constraintOf(reader.index, origin, rule)) ?? []);
   const lead = 'No refusal of this workload is on record, but applied again now it would be refused.';
   return {
@@ -61,7 +67,8 @@ async function explain(replica: Answering, viewer: Viewer, question: ExplainQues
   const inText = evidenceInText(replica, scene, text);
   if (inText) return fromEvidence(view, inText, await examining());
   if (readRefusal(text).length > 0) {
-    const explanation = 'The error names a policy, limit or webhook that does not apply in this namespace now. It may have changed or gone, or the error may be from another namespace.';
+    const explanation =
+      'The error names a policy, limit or webhook that does not apply in this namespace now. It may have changed or gone, or the error may be from another namespace.';
     return { explanation, confidence: 'low', basis: 'none', matchingConstraints: [], remediationSteps: [] };
   }
   if (name !== undefined && !readTraffic(text)) {
@@ -76,11 +83,19 @@ async function explain(replica: Answering, viewer: Viewer, question: ExplainQues
   }
   const { candidates, ...guess } = guessFrom(text, index.inNamespace(namespace, { workload }), workload !== undefined);
   const matchingConstraints = await view.show(candidates);
-  return { ...guess, matchingConstraints, remediationSteps: guess.basis === 'none' ? [] : stepsOf(matchingConstraints) };
+  return {
+    ...guess,
+    matchingConstraints,
+    remediationSteps: guess.basis === 'none' ? [] : stepsOf(matchingConstraints),
+  };
 }
 
 /** From the surest source that has something to say: the error's own words, the record, an evaluation, and last a guess. */
-export async function answerExplain(replica: Answering, viewer: Viewer, question: ExplainQuestion): Promise<ExplainAnswer> {
+export async function answerExplain(
+  replica: Answering,
+  viewer: Viewer,
+  question: ExplainQuestion,
+): Promise<ExplainAnswer> {
   const errorMessage = question.errorMessage?.trim() ?? '';
   if (errorMessage === '' && !question.workload) throw new Refusal(400, 'give an error message, a workload, or both');
   return { errorMessage, ...(await explain(replica, viewer, { ...question, errorMessage })) };

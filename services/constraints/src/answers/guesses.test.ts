@@ -16,7 +16,13 @@ test.each([
   expect(readTraffic(text)).toMatchObject({ direction, port, protocol });
 });
 
-const policy = (name, constraintType, ports, details = {}) => ({ name, constraintType, ports, details, adapter: 'networkpolicy' });
+const policy = (name, constraintType, ports, details = {}) => ({
+  name,
+  constraintType,
+  ports,
+  details,
+  adapter: 'networkpolicy',
+});
 const closed = policy('closed', 'NetworkEgress', [], { deniesAll: true });
 const range = policy('range', 'NetworkEgress', ['8000-9000/TCP', '5432/UDP']);
 const inbound = policy('inbound', 'NetworkIngress', []);
@@ -25,13 +31,41 @@ const dialling = (port, how = 'i/o timeout') => `dial tcp 10.0.0.9:${port}: ${ho
 test.each([
   ['no policy allows the port', dialling(5432), [closed, range, inbound], true, 'high', ['closed', 'range']],
   ['policies add up', dialling(8080), [closed, range], true, 'low', ['closed', 'range']],
-  ['a rule without ports allows any', dialling(1), [policy('any', 'NetworkEgress', [], { allowsAllPorts: true })], true, 'low', ['any']],
-  ['a named port may be this one', dialling(1), [policy('named', 'NetworkEgress', ['web/TCP'])], true, 'low', ['named']],
+  [
+    'a rule without ports allows any',
+    dialling(1),
+    [policy('any', 'NetworkEgress', [], { allowsAllPorts: true })],
+    true,
+    'low',
+    ['any'],
+  ],
+  [
+    'a named port may be this one',
+    dialling(1),
+    [policy('named', 'NetworkEgress', ['web/TCP'])],
+    true,
+    'low',
+    ['named'],
+  ],
   ['the workload is not known', dialling(8080), [closed, range], false, 'medium', ['closed']],
   ['the peer answered', dialling(5432, 'connection refused'), [closed], true, 'medium', ['closed']],
   ['only the other direction is restricted', dialling(5432), [inbound], true, 'low', []],
-  ['RBAC refused', 'pods is forbidden: User "ada" cannot list resource "pods"', [policy('rule', 'Admission')], false, 'low', []],
-  ['a quota says "forbidden" too', 'forbidden: insufficient quota', [policy('rule', 'Admission'), policy('cap', 'ResourceLimit')], false, 'medium', ['cap']],
+  [
+    'RBAC refused',
+    'pods is forbidden: User "ada" cannot list resource "pods"',
+    [policy('rule', 'Admission')],
+    false,
+    'low',
+    [],
+  ],
+  [
+    'a quota says "forbidden" too',
+    'forbidden: insufficient quota',
+    [policy('rule', 'Admission'), policy('cap', 'ResourceLimit')],
+    false,
+    'medium',
+    ['cap'],
+  ],
 ])('when %s', (_, text, constraints, knowsWorkload, confidence, names) => {
   const guess = guessFrom(text, constraints, knowsWorkload);
   expect([guess.confidence, guess.candidates.map(({ name }) => name)]).toEqual([confidence, names]);

@@ -15,19 +15,29 @@ const WORDINGS: [ConstraintType, RegExp, string][] = [
 /** Network policies add up: traffic passes if any that selects the Pod allows it. */
 function guessTraffic(traffic: Traffic, constraints: readonly Constraint[], knowsWorkload: boolean): Guess {
   const { direction, port, protocol, wasRefused } = traffic;
-  const ofType = (type: ConstraintType): Constraint[] => constraints.filter(({ constraintType }) => constraintType === type);
-  const [own, opposite] = direction === 'egress' ? (['NetworkEgress', 'NetworkIngress'] as const) : (['NetworkIngress', 'NetworkEgress'] as const);
+  const ofType = (type: ConstraintType): Constraint[] =>
+    constraints.filter(({ constraintType }) => constraintType === type);
+  const [own, opposite] =
+    direction === 'egress'
+      ? (['NetworkEgress', 'NetworkIngress'] as const)
+      : (['NetworkIngress', 'NetworkEgress'] as const);
   const selecting = ofType(own);
   const what = port ? `${direction} on port ${port}/${protocol}` : direction;
   const scope = knowsWorkload ? 'this workload' : 'this namespace';
   const guess = (confidence: Guess['confidence'], explanation: string, candidates: Constraint[]): Guess => ({
     basis: 'network',
     confidence,
-    explanation: wasRefused ? `${explanation} A refused connection more often means that nothing listens there.` : explanation,
+    explanation: wasRefused
+      ? `${explanation} A refused connection more often means that nothing listens there.`
+      : explanation,
     candidates,
   });
   if (selecting.length === 0)
-    return guess('low', `No network policy restricts the ${direction} of ${scope}. One may apply at the other end.`, knowsWorkload ? [] : ofType(opposite));
+    return guess(
+      'low',
+      `No network policy restricts the ${direction} of ${scope}. One may apply at the other end.`,
+      knowsWorkload ? [] : ofType(opposite),
+    );
   const closed = selecting.filter((each) => (port ? !mayAllow(each, traffic) : each.details.deniesAll === true));
   if (closed.length === selecting.length) {
     // Another plugin's deny rules may be about other traffic altogether.
@@ -36,9 +46,17 @@ function guessTraffic(traffic: Traffic, constraints: readonly Constraint[], know
     return guess(isCertain ? 'high' : 'medium', `No network policy of ${scope} allows ${what}.${doubt}`, closed);
   }
   if (!knowsWorkload && closed.length > 0)
-    return guess('medium', `These do not allow ${what}, though another policy may. Name the workload to see which select it.`, closed);
+    return guess(
+      'medium',
+      `These do not allow ${what}, though another policy may. Name the workload to see which select it.`,
+      closed,
+    );
   if (!port) return guess('medium', `These restrict the ${direction} of ${scope}. The error names no port.`, selecting);
-  return guess('low', `A network policy allows ${what}, but perhaps not for this peer, and one may apply at the other end.`, selecting);
+  return guess(
+    'low',
+    `A network policy allows ${what}, but perhaps not for this peer, and one may apply at the other end.`,
+    selecting,
+  );
 }
 
 /** `constraints` are those of the workload, if it is known. */
@@ -46,12 +64,22 @@ export function guessFrom(text: string, constraints: readonly Constraint[], know
   const traffic = readTraffic(text);
   if (traffic) return guessTraffic(traffic, constraints, knowsWorkload);
   if (/is forbidden: User "[^"]*" cannot /.test(text))
-    return { basis: 'wording', confidence: 'low', explanation: 'RBAC refused this, and no constraint did: the user lacks a role.', candidates: [] };
+    return {
+      basis: 'wording',
+      confidence: 'low',
+      explanation: 'RBAC refused this, and no constraint did: the user lacks a role.',
+      candidates: [],
+    };
   for (const [type, words, cause] of WORDINGS) {
     const candidates = words.test(text) ? constraints.filter(({ constraintType }) => constraintType === type) : [];
     if (candidates.length === 0) continue;
     const explanation = `The error names no constraint, but its words suggest ${cause}.`;
     return { basis: 'wording', confidence: candidates.length === 1 ? 'medium' : 'low', explanation, candidates };
   }
-  return { basis: 'none', confidence: 'low', explanation: 'Nothing ties this to a constraint. These are all that apply.', candidates: [...constraints] };
+  return {
+    basis: 'none',
+    confidence: 'low',
+    explanation: 'Nothing ties this to a constraint. These are all that apply.',
+    candidates: [...constraints],
+  };
 }

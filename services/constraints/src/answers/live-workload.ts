@@ -24,16 +24,34 @@ const IMMUTABLE = ['Pod', 'Job'];
 
 function stepOf(object: KubeObject, { patch, remaining }: Proposal): AnsweredStep {
   const { kind, name, namespace = '' } = refOf(object);
-  const proof = remaining === 0 ? 'nothing that could be evaluated refuses it' : `${remaining} other refusal${remaining === 1 ? ' remains' : 's remain'}`;
+  const proof =
+    remaining === 0
+      ? 'nothing that could be evaluated refuses it'
+      : `${remaining} other refusal${remaining === 1 ? ' remains' : 's remain'}`;
   const description = `Patch the ${kind} ${name}, if it can run that way. Evaluated again with this patch, ${proof}`;
   const step = { description, patch: JSON.stringify(patch), requiresPrivilege: 'developer' } as const;
-  if (IMMUTABLE.includes(kind)) return { ...step, type: 'yaml_patch', description: `${description}. It must be created anew` };
-  const words = ['kubectl', 'patch', kindKey(object).toLowerCase(), name, '-n', namespace, '--type=json', '-p', step.patch];
+  if (IMMUTABLE.includes(kind))
+    return { ...step, type: 'yaml_patch', description: `${description}. It must be created anew` };
+  const words = [
+    'kubectl',
+    'patch',
+    kindKey(object).toLowerCase(),
+    name,
+    '-n',
+    namespace,
+    '--type=json',
+    '-p',
+    step.patch,
+  ];
   return { ...step, type: 'kubectl', command: words.map(forShell).join(' ') };
 }
 
 /** Checks a stored workload. `undefined` when it is gone, or the caller may not read it. */
-export async function examine(replica: Answering, viewer: Viewer, workload: Workload): Promise<Examination | undefined> {
+export async function examine(
+  replica: Answering,
+  viewer: Viewer,
+  workload: Workload,
+): Promise<Examination | undefined> {
   const { kube, index, checker } = replica;
   const { apiVersion, kind, namespace, name } = workload;
   const { group, plural: resource } = await kube.discovery.resolve(workload);

@@ -3,7 +3,11 @@ import { Refusal } from '@reeve/callers';
 import type { View, Viewer, Workload } from '@reeve/constraints';
 import type { Replica } from '../replica.ts';
 
-export function requireWorkload({ workloads }: Pick<Replica, 'workloads'>, { namespace }: View, name: string): Workload {
+export function requireWorkload(
+  { workloads }: Pick<Replica, 'workloads'>,
+  { namespace }: View,
+  name: string,
+): Workload {
   const workload = workloads.find(namespace, name);
   if (!workload) throw new Refusal(404, `there is no workload ${name} in the namespace ${namespace}`);
   return workload;

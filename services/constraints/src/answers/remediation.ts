@@ -11,7 +11,9 @@ type Pair = { record: Constraint; shown: ShownConstraint };
 
 /** By what the caller is shown, so that a hidden name is as unknown as one that does not exist. */
 async function named(view: View, records: readonly Constraint[], name: string): Promise<Pair[]> {
-  const pairs = await Promise.all(records.map(async (record) => (await view.show([record])).map((shown) => ({ record, shown }))));
+  const pairs = await Promise.all(
+    records.map(async (record) => (await view.show([record])).map((shown) => ({ record, shown }))),
+  );
   const having = (field: (shown: ShownConstraint) => string | undefined): Pair[] =>
     pairs.flat().filter(({ shown }) => field(shown) === name);
   // An objection names a record, and gives its real uid, to someone for whom it is otherwise hidden.
@@ -33,7 +35,9 @@ export async function answerRemediation(
     const hint = 'for one whose name is hidden from you, give its uid';
     throw new Refusal(404, `no constraint of that name applies in the namespace ${namespace}: ${hint}`);
   }
-  const refusing = pairs.map(({ record }) => record).filter(({ constraintType }) => ['Admission', 'ResourceLimit'].includes(constraintType));
+  const refusing = pairs
+    .map(({ record }) => record)
+    .filter(({ constraintType }) => ['Admission', 'ResourceLimit'].includes(constraintType));
   const affected = workload
     ? [requireWorkload(replica, view, workload)]
     : [...new Set(refusing.flatMap((record) => workloads.affectedBy(record, index.placeOf(namespace))))];

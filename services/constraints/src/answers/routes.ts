@@ -22,7 +22,10 @@ import { rateLimit } from './rate-limit.ts';
 function checked<T>(schema: z.ZodType<T>, value: unknown): T {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  throw new Refusal(400, parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': ')).join('; '));
+  throw new Refusal(
+    400,
+    parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': ')).join('; '),
+  );
 }
 
 async function bodyOf<T>({ req }: Context, schema: z.ZodType<T>): Promise<T> {
@@ -65,14 +68,20 @@ export function addAnswers(app: Api, replica: Replica, runtime: Runtime): void {
   app
     .use(rateLimit(replica.settings.apiRateLimit), bodyLimit({ maxSize: MAX_BODY_MIB * 2 ** 20, onError }))
     .get('/api/v1/query', async (context) =>
-      context.json(await answerQuery(replica, context.var.viewer, checked(queryQuestion, withLabels(context.req.query())))),
+      context.json(
+        await answerQuery(replica, context.var.viewer, checked(queryQuestion, withLabels(context.req.query()))),
+      ),
     )
     .get('/api/v1/status', async (context) => context.json(await answerStatus(replica, context.var.viewer)))
     .get('/api/v1/denials', async (context) =>
-      context.json(await answerDenials(replica, context.var.viewer, checked(denialsQuestion, context.req.query()).namespace)),
+      context.json(
+        await answerDenials(replica, context.var.viewer, checked(denialsQuestion, context.req.query()).namespace),
+      ),
     )
     .get('/api/v1/remediation', async (context) =>
-      context.json(await (await evaluating()).remediation(context.var.viewer, checked(remediationQuestion, context.req.query()))),
+      context.json(
+        await (await evaluating()).remediation(context.var.viewer, checked(remediationQuestion, context.req.query())),
+      ),
     )
     .post('/api/v1/explain', async (context) =>
       context.json(await (await evaluating()).explain(context.var.viewer, await bodyOf(context, explainQuestion))),

@@ -1,6 +1,13 @@
 import type { AnsweredFinding, CheckedObject } from '@reeve/answers';
 import { joinApiVersion } from '@reeve/api';
-import { REDACTED, type Constraint, type ConstraintIndex, type ShownConstraint, type View, type Viewer } from '@reeve/constraints';
+import {
+  REDACTED,
+  type Constraint,
+  type ConstraintIndex,
+  type ShownConstraint,
+  type View,
+  type Viewer,
+} from '@reeve/constraints';
 import type { PatchOperation } from '@reeve/engine';
 import { EVERYTHING } from '../check/caller-lookups.ts';
 import type { Finding, Origin } from '../check/finding.ts';
@@ -44,12 +51,17 @@ async function sight({ index, viewer, view, mayApply }: Reader, origin: Origin, 
   }
   const [constraint] = shown ? [shown] : await view.show([record]);
   const isNamed = constraint !== undefined && constraint.name !== REDACTED;
-  return { constraint, isNamed, isTold: isNamed && (constraint.namespace === view.namespace || constraint.detailLevel === 'full') };
+  return {
+    constraint,
+    isNamed,
+    isTold: isNamed && (constraint.namespace === view.namespace || constraint.detailLevel === 'full'),
+  };
 }
 
 async function exceptionNames({ viewer, view }: Reader, exceptions: readonly Origin[]): Promise<string[]> {
   const nameOf = async ({ group, namespace, name }: Origin): Promise<string> =>
-    namespace === view.namespace || (await viewer.may({ verb: 'get', group, resource: 'policyexceptions', namespace, name }))
+    namespace === view.namespace ||
+    (await viewer.may({ verb: 'get', group, resource: 'policyexceptions', namespace, name }))
       ? `${namespace}/${name}`
       : REDACTED;
   return Promise.all(exceptions.map(nameOf));

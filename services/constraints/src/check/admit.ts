@@ -31,7 +31,9 @@ const isLimited = (object: KubeObject): boolean => isPod(object) || kindKey(obje
 
 function limitRangesFor(object: KubeObject, { surroundings }: Course): Promise<KubeObject[]> {
   const { namespace } = object.metadata;
-  return isLimited(object) ? surroundings.list({ apiVersion: 'v1', kind: 'LimitRange', namespace }) : Promise.resolve([]);
+  return isLimited(object)
+    ? surroundings.list({ apiVersion: 'v1', kind: 'LimitRange', namespace })
+    : Promise.resolve([]);
 }
 
 async function runPlugins(given: KubeObject, course: Course): Promise<Heard> {
@@ -43,7 +45,10 @@ async function runPlugins(given: KubeObject, course: Course): Promise<Heard> {
     surroundings.get('ServiceAccount', accountOf(object), object.metadata.namespace),
     surroundings.list({ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass' }),
   ]);
-  const findings = [...ranges.flatMap((range) => applyLimitDefaults(object, range)), ...runPodPlugins(object, account, classes)];
+  const findings = [
+    ...ranges.flatMap((range) => applyLimitDefaults(object, range)),
+    ...runPodPlugins(object, account, classes),
+  ];
   if (!account && accountOf(object) !== 'default') {
     const summary = 'There is no ServiceAccount of this name, in the namespace or earlier in the manifest.';
     findings.push({ outcome: 'deny', summary, path: '/spec/serviceAccountName' });
@@ -101,5 +106,9 @@ export async function admit(given: KubeObject, course: Course): Promise<Admissio
     ...heard.flatMap((each) => each.findings),
   ];
   // A webhook that was called twice may have said the same twice.
-  return { object, patch: mutated.patch, findings: [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()] };
+  return {
+    object,
+    patch: mutated.patch,
+    findings: [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()],
+  };
 }

@@ -19,7 +19,8 @@ test.each([
 });
 
 test('only a review of their own access is free', () => {
-  const review = (spec) => accessBehind({ method: 'POST', path: '/apis/authorization.k8s.io/v1/subjectaccessreviews', body: { spec } }, user);
+  const review = (spec) =>
+    accessBehind({ method: 'POST', path: '/apis/authorization.k8s.io/v1/subjectaccessreviews', body: { spec } }, user);
   expect(review({ user: 'ada', groups: ['devs'] })).toBeUndefined();
   expect(review({ user: 'bob' })).toMatchObject({ verb: 'create' });
   expect(review({ user: 'ada', groups: ['admins'] })).toMatchObject({ verb: 'create' });

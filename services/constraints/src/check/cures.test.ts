@@ -2,7 +2,11 @@ import { expect, test } from 'vitest';
 import { proposePatch } from './cures.ts';
 
 const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'a' }, spec: { containers: [{ name: 'a' }] } };
-const finding = (name, outcome = 'deny') => ({ outcome, origin: { group: '', kind: 'ValidatingPolicy', name }, summary: '' });
+const finding = (name, outcome = 'deny') => ({
+  outcome,
+  origin: { group: '', kind: 'ValidatingPolicy', name },
+  summary: '',
+});
 const isNonRoot = ({ spec }) => spec.containers[0].securityContext?.runAsNonRoot === true;
 const propose = (judge) => proposePatch(pod, judge(pod), async (patched) => judge(patched));
 

@@ -29,7 +29,10 @@ function safeValueAt(path: string | undefined): PatchOperation[] {
 function withCures(given: KubeObject, cures: readonly PatchOperation[]): KubeObject {
   const object = structuredClone(given);
   for (const cure of cures) {
-    const names = cure.path.split('/').slice(1).map((name) => name.replaceAll('~1', '/').replaceAll('~0', '~'));
+    const names = cure.path
+      .split('/')
+      .slice(1)
+      .map((name) => name.replaceAll('~1', '/').replaceAll('~0', '~'));
     const last = names.pop() ?? '';
     const parent = names.reduce<Json | undefined>((outer, name) => {
       if (Array.isArray(outer)) return outer[Number(name)];
@@ -45,7 +48,10 @@ function withCures(given: KubeObject, cures: readonly PatchOperation[]): KubeObj
 /** A rule that names no field, or none that has a safe value, is tried with all that the restricted level asks for. */
 function candidatesFor(object: KubeObject, denial: Finding): PatchOperation[] {
   const template = templatePathOf(object);
-  const inTemplate = (cure: PatchOperation): PatchOperation => ({ ...cure, path: pointerOf(template ?? []) + cure.path });
+  const inTemplate = (cure: PatchOperation): PatchOperation => ({
+    ...cure,
+    path: pointerOf(template ?? []) + cure.path,
+  });
   const named = denial.cures ?? safeValueAt(denial.path);
   if (named.length > 0) return denial.ofPods ? named.map(inTemplate) : named;
   if (!template || !denial.origin?.kind.endsWith('Policy')) return [];

@@ -95,7 +95,8 @@ export class Passage {
   async #review(path: string, object: KubeObject): Promise<Heard> {
     const route = routeOf(path);
     if (!route) {
-      const summary = 'Admission has checks of its own for this object, which were not run: try `kubectl apply --dry-run=server`.';
+      const summary =
+        'Admission has checks of its own for this object, which were not run: try `kubectl apply --dry-run=server`.';
       return { object, findings: [{ outcome: 'unknown', summary }] };
     }
     const results: RuleResult[] = [];
@@ -113,7 +114,8 @@ export class Passage {
     const findings = [...new Set([...results, ...blockers])]
       .filter((result) => !isIdle(result))
       .flatMap((result) => findingsOf(result, blockers.includes(result), this.#callers));
-    if (!answer.allowed && blockers.length === 0) findings.push({ outcome: 'deny', summary: answer.status?.message ?? '' });
+    if (!answer.allowed && blockers.length === 0)
+      findings.push({ outcome: 'deny', summary: answer.status?.message ?? '' });
     // A refusal has no patch, but the other rules' changes still matter to what is evaluated next.
     if (!answer.patch) return { object: (outcomes.at(-1)?.mutated as KubeObject | undefined) ?? object, findings };
     const patch = JSON.parse(Buffer.from(answer.patch, 'base64').toString()) as Operation[];

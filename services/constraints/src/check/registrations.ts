@@ -63,7 +63,10 @@ export class Registrations {
     const webhooks = async (stage: string): Promise<Webhook[]> =>
       (await list(`${stage}WebhookConfiguration`)).flatMap((configuration) => this.#webhooksOf(configuration));
     const policies = async (stage: string): Promise<Consulted[]> => {
-      const [all, bindings] = await Promise.all([list(`${stage}AdmissionPolicy`), list(`${stage}AdmissionPolicyBinding`)]);
+      const [all, bindings] = await Promise.all([
+        list(`${stage}AdmissionPolicy`),
+        list(`${stage}AdmissionPolicyBinding`),
+      ]);
       return all.flatMap((policy) => this.#bound(policy, bindings));
     };
     const [mutatingWebhooks, validatingWebhooks, mutatingPolicies, validatingPolicies] = await Promise.all([

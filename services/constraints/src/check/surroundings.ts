@@ -4,7 +4,13 @@ import { withoutManagedFields } from '@reeve/lookups';
 import { canBeName } from './fields.ts';
 
 /** Kinds that bear on how later objects are admitted. */
-const BEARING = new Set(['Namespace', 'LimitRange', 'ResourceQuota', 'ServiceAccount', 'PriorityClass.scheduling.k8s.io']);
+const BEARING = new Set([
+  'Namespace',
+  'LimitRange',
+  'ResourceQuota',
+  'ServiceAccount',
+  'PriorityClass.scheduling.k8s.io',
+]);
 
 /** The cluster as one check finds it, read once, with the manifest's earlier objects laid over it. */
 export class Surroundings {

@@ -62,9 +62,13 @@ export class Trial {
       if (error instanceof KindNotServedError) return error;
       throw error;
     });
-    if (served instanceof Error) return { ...untried, findings: [{ outcome: 'deny', summary: served.message, path: '/kind' }] };
+    if (served instanceof Error)
+      return { ...untried, findings: [{ outcome: 'deny', summary: served.message, path: '/kind' }] };
     if (given.metadata.name && !canBeName(given.metadata.name))
-      return { ...untried, findings: [{ outcome: 'deny', summary: 'No object can have this name.', path: '/metadata/name' }] };
+      return {
+        ...untried,
+        findings: [{ outcome: 'deny', summary: 'No object can have this name.', path: '/metadata/name' }],
+      };
     const schema = await this.#schemaOf(served);
     const decoded = schema ? decodeObject(given, schema) : { object: given, findings: [] };
     if (decoded.findings.some(isDenial)) return { ...untried, findings: decoded.findings };
@@ -81,12 +85,17 @@ export class Trial {
       ...(pods && ofPods ? await this.#demandsOf(own.object, { ...pods, pod: ofPods.object }, stored) : []),
     ];
     const { namespace } = given.metadata;
-    const quotas = namespace ? await this.#surroundings.list({ apiVersion: 'v1', kind: 'ResourceQuota', namespace }) : [];
+    const quotas = namespace
+      ? await this.#surroundings.list({ apiVersion: 'v1', kind: 'ResourceQuota', namespace })
+      : [];
     const weighed = this.#ledger.weigh(quotas, demands);
     const findings = [...decoded.findings, ...own.findings, ...(ofPods?.findings ?? [])];
     findings.push(...weighed.findings.map((each) => (pods && each.path ? { ...each, ofPods: true as const } : each)));
     if (pods && pods.count === undefined && weighed.headroom.length > 0)
-      findings.push({ outcome: 'unknown', summary: 'A DaemonSet makes a Pod on each node, and quotas were weighed for one.' });
+      findings.push({
+        outcome: 'unknown',
+        summary: 'A DaemonSet makes a Pod on each node, and quotas were weighed for one.',
+      });
     const accept = (): void => {
       weighed.book();
       this.#surroundings.declare(own.object);
@@ -120,7 +129,11 @@ export class Trial {
     const { kube, webhooks, registered } = this.#sources;
     const name = object.metadata.namespace;
     const found = name ? await this.#surroundings.get('Namespace', name) : undefined;
-    const bare = { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { 'kubernetes.io/metadata.name': name ?? '' } } };
+    const bare = {
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: { name, labels: { 'kubernetes.io/metadata.name': name ?? '' } },
+    };
     const namespace = name ? (found ?? bare) : undefined;
     const passage = new Passage(webhooks, attempt, new CallerLookups(this.#asker, kube.discovery, namespace));
     const course = { passage, registered, surroundings: this.#surroundings, namespace, stored: attempt.stored };
@@ -139,7 +152,11 @@ export class Trial {
     const causes = new Set(said.map(causeOf));
     const findings = admission.findings
       .filter((finding) => !causes.has(causeOf(finding)))
-      .map((finding): Finding => ({ ...finding, ofPods: true, ...(count === 0 && isDenial(finding) && { outcome: 'warn' }) }));
+      .map((finding): Finding => ({
+        ...finding,
+        ofPods: true,
+        ...(count === 0 && isDenial(finding) && { outcome: 'warn' }),
+      }));
     return { ...admission, findings };
   }
 

@@ -45,7 +45,8 @@ const ADVICE: Record<ConstraintType, Advice> = {
   Unknown: OTHER,
 };
 
-export const forShell = (word: string): string => (/^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+export const forShell = (word: string): string =>
+  /^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 
 function showSource({ source, constraintType, detailLevel }: Facts): Step | undefined {
   const { apiVersion, resource, namespace, name } = source;

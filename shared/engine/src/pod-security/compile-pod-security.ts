@@ -51,7 +51,14 @@ function controlsJson(findings: readonly Finding[], images: Json | undefined): s
 
 /** An annotation's key, which may hold dots, is left out. */
 function pointerTo(field: string, templatePath: readonly string[]): string {
-  return ['', ...templatePath, ...field.replace(/\[\D.*/, '').split(/[.[\]]+/).filter(Boolean)].join('/');
+  return [
+    '',
+    ...templatePath,
+    ...field
+      .replace(/\[\D.*/, '')
+      .split(/[.[\]]+/)
+      .filter(Boolean),
+  ].join('/');
 }
 
 /** Each field by which a Pod breaks a level, as a JSON Pointer. */

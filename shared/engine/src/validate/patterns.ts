@@ -81,7 +81,11 @@ export function compileAnyPattern(patterns: Json[], standing: Standing): Asserti
       .join(' ');
     if (status === 'skip') return { status, message: findings };
     const [path] = misfits.flatMap((misfit) => (misfit.fit === 'fail' && misfit.path) || []);
-    return failureAt(path, complain(frame, findings, () => findings), standing);
+    return failureAt(
+      path,
+      complain(frame, findings, () => findings),
+      standing,
+    );
   };
   return (outer, described) =>
     outer.step('anyPattern', (frame) => {

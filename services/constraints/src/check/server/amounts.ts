@@ -44,5 +44,8 @@ export function podAmounts(spec: JsonObject, which: 'requests' | 'limits'): Amou
     if (isInit && container.restartPolicy !== 'Always') starting.push(sumOf([own, ...sidecars]));
     else (isInit ? sidecars : running).push(own);
   }
-  return new Map([...largestOf([sumOf([...running, ...sidecars]), ...starting]), ...amountsAt(spec, 'resources', which)]);
+  return new Map([
+    ...largestOf([sumOf([...running, ...sidecars]), ...starting]),
+    ...amountsAt(spec, 'resources', which),
+  ]);
 }

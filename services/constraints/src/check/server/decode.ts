@@ -49,7 +49,7 @@ class Decoder {
     }
     const { items } = schema;
     if (Array.isArray(value))
-      return items ? value.map((item, i) => item === null ? item : this.decode(item, items, [...place, i])) : value;
+      return items ? value.map((item, i) => (item === null ? item : this.decode(item, items, [...place, i]))) : value;
     return isJsonObject(value) ? this.#members(value, schema, place) : value;
   }
 

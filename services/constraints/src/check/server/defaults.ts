@@ -96,7 +96,8 @@ function defaultJob(spec: JsonObject): void {
 function defaultBinding(binding: KubeObject): void {
   const apiGroup = 'rbac.authorization.k8s.io';
   fill(binding.roleRef, { apiGroup });
-  for (const subject of objectsAt(binding, 'subjects')) if (subject.kind !== 'ServiceAccount') fill(subject, { apiGroup });
+  for (const subject of objectsAt(binding, 'subjects'))
+    if (subject.kind !== 'ServiceAccount') fill(subject, { apiGroup });
 }
 
 function defaultSecret(secret: KubeObject): void {
@@ -134,7 +135,12 @@ const BY_KIND = new Map<string, (spec: JsonObject, object: KubeObject) => void>(
     ReplicationController: (spec: JsonObject) => fill(spec, { replicas: 1 }),
     'Job.batch': defaultJob,
     'CronJob.batch': (spec: JsonObject) =>
-      fill(spec, { concurrencyPolicy: 'Allow', suspend: false, successfulJobsHistoryLimit: 3, failedJobsHistoryLimit: 1 }),
+      fill(spec, {
+        concurrencyPolicy: 'Allow',
+        suspend: false,
+        successfulJobsHistoryLimit: 3,
+        failedJobsHistoryLimit: 1,
+      }),
     Service: defaultService,
     LimitRange: defaultLimitRange,
     PersistentVolumeClaim: (spec: JsonObject) => fill(spec, { volumeMode: 'Filesystem' }),

@@ -24,7 +24,9 @@ export function applyLimitDefaults(pod: KubeObject, range: KubeObject): Finding[
       const lacking = Object.keys(defaults).filter((name) => !Object.hasOwn(own, name));
       if (lacking.length === 0) continue;
       madeAt(container, 'resources')[`${noun}s`] = { ...defaults, ...own };
-      notes.push(`${lacking.sort().join(', ')} ${noun} for ${isInit ? 'init ' : ''}container ${textAt(container, 'name')}`);
+      notes.push(
+        `${lacking.sort().join(', ')} ${noun} for ${isInit ? 'init ' : ''}container ${textAt(container, 'name')}`,
+      );
     }
   }
   if (notes.length === 0) return [];

@@ -27,7 +27,9 @@ function podEntries(spec: JsonObject): Entry[] {
 
 function serviceEntries(spec: JsonObject): Entry[] {
   if (spec.type !== 'NodePort' && spec.type !== 'LoadBalancer') return [];
-  const ports = objectsAt(spec, 'ports').filter(({ nodePort }) => nodePort || spec.allocateLoadBalancerNodePorts !== false);
+  const ports = objectsAt(spec, 'ports').filter(
+    ({ nodePort }) => nodePort || spec.allocateLoadBalancerNodePorts !== false,
+  );
   return [
     ['services.nodeports', countOf(ports.length)],
     ['services.loadbalancers', countOf(spec.type === 'LoadBalancer' ? 1 : 0)],
@@ -53,7 +55,9 @@ const BY_KIND = new Map([
 
 /** What one object takes of a quota, under every name that a quota can give it. */
 export function usageOf(object: KubeObject, { group, plural }: Pick<ApiResource, 'group' | 'plural'>): Amounts {
-  const names = group ? [`count/${plural}.${group}`] : [`count/${plural}`, ...(COUNTED_BY_NAME.has(plural) ? [plural] : [])];
+  const names = group
+    ? [`count/${plural}.${group}`]
+    : [`count/${plural}`, ...(COUNTED_BY_NAME.has(plural) ? [plural] : [])];
   return new Map([
     ...names.map((name): Entry => [name, countOf(1)]),
     ...(BY_KIND.get(kindKey(object))?.(objectAt(object, 'spec')) ?? []),
@@ -61,11 +65,16 @@ export function usageOf(object: KubeObject, { group, plural }: Pick<ApiResource,
 }
 
 const isBestEffort = (spec: JsonObject): boolean =>
-  (['requests', 'limits'] as const).every((which) => COMPUTE.every((name) => !podAmounts(spec, which).get(name)?.digits));
+  (['requests', 'limits'] as const).every((which) =>
+    COMPUTE.every((name) => !podAmounts(spec, which).get(name)?.digits),
+  );
 
 function crossesNamespaces(value: Json | undefined): boolean {
   if (Array.isArray(value)) return value.some(crossesNamespaces);
-  return isJsonObject(value) && Boolean(value.namespaces ?? value.namespaceSelector ?? Object.values(value).some(crossesNamespaces));
+  return (
+    isJsonObject(value) &&
+    Boolean(value.namespaces ?? value.namespaceSelector ?? Object.values(value).some(crossesNamespaces))
+  );
 }
 
 function meetsScope(object: KubeObject, requirement: JsonObject): boolean {
@@ -81,7 +90,9 @@ function meetsScope(object: KubeObject, requirement: JsonObject): boolean {
   if (scopeName === 'PriorityClass') return selects(textAt(spec, 'priorityClassName'));
   if (scopeName === 'CrossNamespacePodAffinity') return crossesNamespaces(spec.affinity);
   const scope = textAt(scopeName);
-  const holds = scope.endsWith('BestEffort') ? isBestEffort(spec) : numberAt(spec, 'activeDeadlineSeconds') !== undefined;
+  const holds = scope.endsWith('BestEffort')
+    ? isBestEffort(spec)
+    : numberAt(spec, 'activeDeadlineSeconds') !== undefined;
   return holds !== scope.startsWith('Not');
 }
 

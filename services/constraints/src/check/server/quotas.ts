@@ -72,7 +72,12 @@ export class QuotaLedger {
     const unspecified = demands
       .flatMap(({ object, count }) => (count > 0 ? unspecifiedIn(object, limits.keys()) : []))
       .map(({ resource, path }) => ({ message: `must specify ${resource}`, path }));
-    const findings = [...unspecified, ...exceeded].map((each): Finding => ({ outcome: 'deny', origin, summary: SUMMARY, ...each }));
+    const findings = [...unspecified, ...exceeded].map((each): Finding => ({
+      outcome: 'deny',
+      origin,
+      summary: SUMMARY,
+      ...each,
+    }));
     return { key, taken: sumOf([before, wanted]), findings, headroom };
   }
 }

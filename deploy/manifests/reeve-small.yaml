@@ -1601,14 +1601,6 @@ rules:
     verbs:
       - list
       - watch
-  - apiGroups:
-      - ''
-    resourceNames:
-      - reeve-endpoints
-    resources:
-      - configmaps
-    verbs:
-      - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -1647,6 +1639,23 @@ rules:
     verbs:
       - get
       - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/instance: reeve
+  name: reeve:endpoints
+  namespace: reeve
+rules:
+  - apiGroups:
+      - ''
+    resourceNames:
+      - reeve-endpoints
+    resources:
+      - configmaps
+    verbs:
+      - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -1758,6 +1767,22 @@ subjects:
   - kind: ServiceAccount
     name: reeve-background-controller
     namespace: reeve
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: reeve
+  name: reeve:endpoints
+  namespace: reeve
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: reeve:endpoints
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: system:authenticated
 ---
 apiVersion: v1
 kind: Service

@@ -2061,14 +2061,6 @@ rbac:
           - watch
         resourceNames:
           - __INSTALL__-pauses
-      - apiGroups:
-          - ''
-        resources:
-          - configmaps
-        verbs:
-          - get
-        resourceNames:
-          - __INSTALL__-endpoints
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: RoleBinding
     metadata:
@@ -2154,6 +2146,37 @@ rbac:
         verbs:
           - list
           - update
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata:
+      name: __INSTALL__:endpoints
+      namespace: __NAMESPACE__
+      labels:
+        app.kubernetes.io/instance: __INSTALL__
+    rules:
+      - apiGroups:
+          - ''
+        resources:
+          - configmaps
+        verbs:
+          - get
+        resourceNames:
+          - __INSTALL__-endpoints
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: RoleBinding
+    metadata:
+      name: __INSTALL__:endpoints
+      namespace: __NAMESPACE__
+      labels:
+        app.kubernetes.io/instance: __INSTALL__
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: Role
+      name: __INSTALL__:endpoints
+    subjects:
+      - apiGroup: rbac.authorization.k8s.io
+        kind: Group
+        name: system:authenticated
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRole
     metadata:

@@ -27,7 +27,7 @@
     {{- $kept := list }}
     {{- range $object.subjects }}
       {{- if eq .name $install.serviceAccounts.reports }}{{ $kept = append $kept (deepCopy .) }}{{ end }}
-      {{- $_ := set . "name" $install.serviceAccounts.background }}
+      {{- if eq .kind "ServiceAccount" }}{{ $_ := set . "name" $install.serviceAccounts.background }}{{ end }}
     {{- end }}
     {{- if $kept }}{{ $_ := set $object "subjects" (concat $object.subjects $kept) }}{{ end }}
   {{- end }}

@@ -17,7 +17,7 @@ const RBAC = 'rbac.authorization.k8s.io';
 /** The console shows a request to whoever may `list` this in its trigger's namespace, and retries it for whoever may `update`. */
 export const CONSOLE_RESOURCE = { group: 'kyverno.io', resource: 'updaterequests' };
 
-export function consolePermissions({ pauses, endpoints }: InstallNames): Permissions {
+export function consolePermissions({ pauses }: InstallNames): Permissions {
   const cluster: PolicyRule[] = [
     { apiGroups: ['authentication.k8s.io'], resources: ['tokenreviews'], verbs: ['create'] },
     { apiGroups: [REPORT_GROUP], resources: REPORT_RESOURCES, verbs: ['list'] },
@@ -32,7 +32,6 @@ export function consolePermissions({ pauses, endpoints }: InstallNames): Permiss
   const own: PolicyRule[] = [
     allow(['list', 'watch'], 'coordination.k8s.io', ['leases']),
     allow(['list', 'watch'], '', ['configmaps'], [pauses]),
-    allow(['get'], '', ['configmaps'], [endpoints]),
   ];
   return { cluster, own };
 }

@@ -62,6 +62,18 @@ function reportViewerRole({ install }: InstallNames): KubeObject {
   };
 }
 
+/** The addresses are no secret, and each service signs its callers in. Without this no developer's command could find one. */
+function endpointsReader({ install, namespace, endpoints }: InstallNames): KubeObject[] {
+  const apiVersion = `${RBAC}/v1`;
+  const metadata = { name: `${install}:endpoints`, namespace, labels: { 'app.kubernetes.io/instance': install } };
+  const roleRef = { apiGroup: RBAC, kind: 'Role', name: metadata.name };
+  const subjects = [{ apiGroup: RBAC, kind: 'Group', name: 'system:authenticated' }];
+  return [
+    { apiVersion, kind: 'Role', metadata, rules: [allow(['get'], '', ['configmaps'], [endpoints])] },
+    { apiVersion, kind: 'RoleBinding', metadata: { ...metadata }, roleRef, subjects },
+  ];
+}
+
 /** The ServiceAccounts, roles and bindings of an installation. */
 export function rbacObjects(names: InstallNames): KubeObject[] {
   const permissions = permissionsOf(names);
@@ -69,6 +81,7 @@ export function rbacObjects(names: InstallNames): KubeObject[] {
   return [
     ...controllers.flatMap((name) => objectsOf(name, permissions[name], names)),
     ...consoleRbac(names),
+    ...endpointsReader(names),
     reportViewerRole(names),
   ];
 }

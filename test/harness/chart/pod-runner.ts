@@ -89,7 +89,9 @@ export class PodRunner {
       KUBERNETES_SERVICE_PORT: apiServer.port,
       NODE_OPTIONS: `--import ${new URL(`service-account-path.js?${new URLSearchParams({ root })}`, import.meta.url)}`,
     };
-    const { command = await unpackImage(root), args = [] } = pod.spec.containers[0];
+    const { command: given, args = [] } = pod.spec.containers[0];
+    const entryPoint = given?.[0] === 'nats-server' ? [] : await unpackImage(root);
+    const command = given ?? entryPoint;
     const [program, ...rest] = [...command, ...args].map(rewrite);
     const child = spawn(PROGRAMS[program], rest, { cwd: root, env, stdio: ['ignore', 'pipe', 'pipe'] });
     const container = { pod, process: child, exited: once(child, 'close'), output: '', ready: false };

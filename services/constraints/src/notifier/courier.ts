@@ -65,7 +65,7 @@ export class Courier {
     for (const delayMs of [...retryDelaysMs, undefined]) {
       const claimedAt = await keepTrying(() => ledger.claim(errand), { signal, onError });
       if (claimedAt === undefined) return;
-      deliveryId ??= digestOf(errand.key, claimedAt);
+      deliveryId ??= digestOf(errand.key, errand.revision, claimedAt);
       const startedAt = performance.now();
       const failure = await channel.send(message, deliveryId, signal).then(
         () => undefined,

@@ -6,16 +6,24 @@ import * as z from 'zod';
 const FORMAT = 1;
 /** What happens again within this time of a notification is not told again. */
 export const QUIET_MS = 3_600_000;
+/** An occurrence that is seen later than this may be from before its constraint's last edit. */
+const FRESH_MS = 10_000;
 const MAX_REMEMBERED = 20_000;
 
 const entrySchema = z.object({
   format: z.int(),
   /** When it was claimed, in milliseconds since the epoch. */
   at: z.number(),
+  /** Of the constraint. */
+  revision: z.string(),
   /** The term of the leader that is sending it. Absent once it is sent. */
   claimant: z.string().optional(),
 });
 type Entry = z.infer<typeof entrySchema>;
+
+type Cover = { until: number; revision: string };
+
+const coverOf = ({ at, revision }: Entry): Cover => ({ until: at + QUIET_MS, revision });
 
 export type LedgerStore = Pick<Bucket<Entry>, 'get' | 'swap' | 'put' | 'delete'>;
 
@@ -24,6 +32,8 @@ export interface Errand {
   key: string;
   /** When what it tells of happened. */
   at: number;
+  /** Of the constraint, as it is now. */
+  revision: string;
   isIdempotent: boolean;
 }
 
@@ -46,18 +56,20 @@ export function ledgerBucket(bus: Bus, replicas: number): LedgerStore {
 export class Ledger {
   readonly #store: LedgerStore;
   readonly #term = randomUUID();
-  /** Until when each key is known to be covered, so that a repeat costs no call. */
-  readonly #covered = new LRUCache<string, number>({ max: MAX_REMEMBERED });
+  readonly #startedAt = Date.now();
+  /** What is known to cover each key, so that a repeat costs no call. */
+  readonly #covered = new LRUCache<string, Cover>({ max: MAX_REMEMBERED });
 
   constructor(store: LedgerStore) {
     this.#store = store;
   }
 
   async isOwed(errand: Errand): Promise<boolean> {
-    if (errand.at < (this.#covered.get(errand.key) ?? 0)) return false;
+    const known = this.#covered.get(errand.key);
+    if (known && this.#covers(known, errand)) return false;
     const entry = await this.#store.get(errand.key);
-    if (this.#claimOf(errand, entry)) return true;
-    this.#covered.set(errand.key, (entry?.at ?? 0) + QUIET_MS);
+    if (!entry || this.#claimOf(errand, entry)) return true;
+    this.#covered.set(errand.key, coverOf(entry));
     return false;
   }
 
@@ -66,9 +78,10 @@ export class Ledger {
     return (await this.#store.swap(errand.key, (entry) => this.#claimOf(errand, entry)))?.at;
   }
 
-  confirm({ key }: Errand, at: number): Promise<void> {
-    this.#covered.set(key, at + QUIET_MS);
-    return this.#store.put(key, { format: FORMAT, at });
+  confirm({ key, revision }: Errand, at: number): Promise<void> {
+    const entry = { format: FORMAT, at, revision };
+    this.#covered.set(key, coverOf(entry));
+    return this.#store.put(key, entry);
   }
 
   release({ key }: Errand): Promise<void> {
@@ -76,13 +89,20 @@ export class Ledger {
   }
 
   /** Keeps a failing channel from being tried, and from using up its namespace's rate, at every repeat. */
-  rest({ key }: Errand, ms: number): void {
-    this.#covered.set(key, Date.now() + ms);
+  rest({ key, revision }: Errand, ms: number): void {
+    this.#covered.set(key, { until: Date.now() + ms, revision });
   }
 
-  #claimOf({ at, isIdempotent }: Errand, entry: Entry | undefined): Entry | undefined {
+  /** An edit of the constraint makes news of what happens after it, and not of an old Event that is read again. */
+  #covers(cover: Cover, { at, revision }: Errand): boolean {
+    const isFresh = at >= Math.max(this.#startedAt, Date.now() - FRESH_MS);
+    return at < cover.until && (revision === cover.revision || !isFresh);
+  }
+
+  #claimOf(errand: Errand, entry: Entry | undefined): Entry | undefined {
+    const { revision, isIdempotent } = errand;
     const claimant = this.#term;
-    if (!entry || at >= entry.at + QUIET_MS) return { format: FORMAT, at: Date.now(), claimant };
+    if (!entry || !this.#covers(coverOf(entry), errand)) return { format: FORMAT, at: Date.now(), revision, claimant };
     const isOpen = entry.claimant === claimant || (entry.claimant !== undefined && isIdempotent);
     return isOpen ? { ...entry, claimant } : undefined;
   }

@@ -29,14 +29,13 @@ export const isObjection = (notification: Notification): notification is Objecti
 export const digestOf = (...parts: unknown[]): string =>
   createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
 
-/**
- * The same for notifications that say the same. An edit of the constraint makes news; the wording of a refusal does
- * not, since it has a Pod's name or a quota's usage in it.
- */
+/** The same for notifications that say the same. A refusal's wording is left out: it has a Pod's name or a quota's usage in it. */
 export function keyOf(notification: Notification): string {
   const { occasion, constraint, namespace } = notification;
-  const workload = isObjection(notification) ? [notification.workload.kind, notification.workload.name] : [];
-  return digestOf(occasion, constraint.uid, constraint.revision, namespace, ...workload);
+  const about = isObjection(notification)
+    ? [notification.workload.kind, notification.workload.name]
+    : [constraint.revision];
+  return digestOf(occasion, constraint.uid, namespace, ...about);
 }
 
 /** What has refused a workload can block now, even a quota that is nearly empty. A removal blocks nobody. */

@@ -83,6 +83,14 @@ test('a repeat is not told, by this leader or the next, until an hour has passed
   expect(posts).toHaveLength(3);
 });
 
+test('an old refusal that is read again after its constraint was edited is not told again', async () => {
+  const { leader, posts } = world();
+  const refusal = blocked('web', { at: Date.now() - 1_000 });
+  await leader().tell(refusal);
+  await leader().tell({ ...refusal, constraint: { ...QUOTA, revision: '2' } });
+  expect(posts).toHaveLength(1);
+});
+
 test('two leaders at once send it once', async () => {
   const { leader, posts, events } = world();
   await Promise.all([leader().tell(blocked('web')), leader().tell(blocked('web'))]);

@@ -33,11 +33,12 @@ export class Notifier {
   async notify(notification: Notification): Promise<boolean> {
     const { routes, ledger, meters, log, signal } = this.#options;
     const key = keyOf(notification);
+    const occurrence = { at: notification.at, revision: notification.constraint.revision };
     const candidates = routes
       .channelsFor(notification)
       .map((channel) => ({
         channel,
-        errand: { key: `${key}.${channel.id}`, at: notification.at, isIdempotent: channel.isIdempotent },
+        errand: { key: `${key}.${channel.id}`, ...occurrence, isIdempotent: channel.isIdempotent },
       }))
       .filter(({ errand }) => !this.#courier.isCarrying(errand));
     let reported = false;

@@ -126,7 +126,7 @@ const BY_KIND = new Map<string, (spec: JsonObject, object: KubeObject) => void>(
       defaultRollout(madeAt(spec, 'updateStrategy'), { maxSurge: 0, maxUnavailable: 1 });
     },
     'StatefulSet.apps'(spec: JsonObject) {
-      fill(spec, { replicas: 1, revisionHistoryLimit: 10, podManagementPolicy: 'OrderedReady' });
+      fill(spec, { replicas: 1, revisionHistoryLimit: 10, podManagementPolicy: 'OrderedReady', serviceName: '' });
       fill(madeAt(spec, 'persistentVolumeClaimRetentionPolicy'), { whenDeleted: 'Retain', whenScaled: 'Retain' });
       if (!textAt(spec, 'updateStrategy', 'type')) defaultRollout(madeAt(spec, 'updateStrategy'), { partition: 0 });
       for (const claim of objectsAt(spec, 'volumeClaimTemplates')) fill(claim.spec, { volumeMode: 'Filesystem' });

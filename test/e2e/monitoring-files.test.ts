@@ -36,6 +36,10 @@ const HEALTHY = {
   'reeve_report_notices_total{outcome="dropped"}': '1+0x120',
   reeve_cleanup_overdue_seconds: '2+0x120',
   reeve_cleanup_failures_total: '1+0x120',
+  'reeve_constraints_kinds{state="watched"}': '20+0x120',
+  'reeve_constraints_kinds{state="forbidden"}': '0+0x120',
+  'reeve_adapter_parse_errors{adapter="cilium"}': '1+0x120',
+  'reeve_notifications_dropped_total{reason="failed"}': '1+0x120',
 };
 
 /** The one change that sets each alert off. Without values, the series is gone. */
@@ -58,6 +62,9 @@ const FAULTS: Record<string, [series: keyof typeof HEALTHY, values?: string]> = 
   ReeveResultsDropped: ['reeve_report_notices_total{outcome="dropped"}', '0+0x85 1+0x30'],
   ReeveCleanupOverdue: ['reeve_cleanup_overdue_seconds', '0+60x120'],
   ReeveCleanupFailing: ['reeve_cleanup_failures_total', '0+0x85 1+0x30'],
+  ReeveConstraintKindsUnread: ['reeve_constraints_kinds{state="forbidden"}', '1+0x120'],
+  ReeveConstraintsUnreadable: ['reeve_adapter_parse_errors{adapter="cilium"}', '0+0x85 1+0x30'],
+  ReeveNotificationsFailing: ['reeve_notifications_dropped_total{reason="failed"}', '0+0x85 1+0x30'],
 };
 
 async function promtool(args: string[], document: object) {

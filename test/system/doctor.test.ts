@@ -4,6 +4,7 @@ import path from 'node:path';
 import { expect } from 'vitest';
 import { eventually, patch, remove } from '../harness/cluster.ts';
 import { reeve, run } from '../harness/commands.ts';
+import { definition } from '../harness/constraints.ts';
 import { whileNatsIsDown, whilePaused } from '../harness/faults.ts';
 import { base64, CONFIG_MAP, secret } from '../harness/objects.ts';
 import { parkRequest } from '../harness/parked-work.ts';
@@ -39,6 +40,17 @@ const untilHealthy = (stack: Stack) =>
   });
 
 test('finds nothing wrong with a healthy installation', ({ stack }) => untilHealthy(stack));
+
+test('names a kind of constraint that may not be read', async ({ stack }) => {
+  const crd = await stack.kube.create(definition('example.com', 'FencePolicy', 'fencepolicies'));
+  await eventually(async () =>
+    expect((await doctor(stack)).findings('constraints')).toMatchObject([
+      { level: 'warning', advice: expect.stringContaining('--verb=list,watch --resource=fencepolicies.example.com') },
+    ]),
+  );
+  await remove(stack, crd);
+  await untilHealthy(stack);
+});
 
 test('names parked work, an unreadable message and missing RBAC, and its advice cures them', async ({ stack }) => {
   const id = await parkRequest(stack, 'frozen');

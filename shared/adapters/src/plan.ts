@@ -42,9 +42,9 @@ export interface Clues {
 /** The other groups of policy engines also hold endpoints, routes and the like, so their kinds go by name. */
 const POLICY_GROUPS = ['policy', 'policy.networking.k8s.io', 'security.istio.io'];
 const HINTS = ['policy', 'policies', 'constraint', 'rule', 'quota', 'limit', 'authorization'];
-/** Named after policies, and restricting nobody. Reeve writes some of them in answer to the index. */
+/** Named after policies, and restricting nobody. */
 const LOOKALIKES = /(reports|bindings|exceptions|statuses|templates|^prometheusrules|^vmrules)$/;
-const KNOWN_WHOLLY = [REEVE_GROUP, 'kyverno.io', 'policies.kyverno.io'];
+const KNOWN_WHOLLY = ['kyverno.io', 'policies.kyverno.io'];
 
 /** As a CRD is named: `PLURAL.GROUP`. */
 export const definitionName = ({ plural, group }: Pick<ApiResource, 'plural' | 'group'>): string =>
@@ -53,7 +53,6 @@ export const definitionName = ({ plural, group }: Pick<ApiResource, 'plural' | '
 function looksLikePolicy(resource: ApiResource, { annotated, groups, hints }: Clues): boolean {
   const { group, plural } = resource;
   const has = (hint: string): boolean => plural.includes(hint);
-  if (group === REEVE_GROUP) return false;
   if (
     annotated.has(definitionName(resource)) ||
     groups.includes(group) ||
@@ -66,7 +65,8 @@ function looksLikePolicy(resource: ApiResource, { annotated, groups, hints }: Cl
 
 function readingOf(versions: readonly ApiResource[], clues: Clues): Reading | undefined {
   const [preferred] = versions;
-  if (!preferred) return undefined;
+  // Its reports are written in answer to the index, so indexing them would never end.
+  if (!preferred || preferred.group === REEVE_GROUP) return undefined;
   const { group, plural } = preferred;
   const profiles = clues.profiles.filter(({ gvr }) => gvr.group === group && gvr.resource === plural);
   const profile = profiles.find(({ enabled }) => enabled);

@@ -64,6 +64,8 @@ export class Workloads {
   overflowed = false;
   readonly #mirrors: Mirror<Workload>[] = [];
   readonly #byNamespace = new Map<string, Set<Workload>>();
+  /** An answer asks for one namespace's workloads once for each of its records. */
+  #lastSorted: { namespace: string; workloads: readonly Workload[] } | undefined;
   readonly #listeners = new Listeners<[namespace: string]>();
   readonly #capacity: number;
 
@@ -84,9 +86,12 @@ export class Workloads {
   }
 
   /** By kind and name. */
-  inNamespace(namespace: string): Workload[] {
+  inNamespace(namespace: string): readonly Workload[] {
+    if (this.#lastSorted?.namespace === namespace) return this.#lastSorted.workloads;
     const order = ({ kind, name }: Workload): string => `${kind}/${name}`;
-    return [...(this.#byNamespace.get(namespace) ?? [])].sort((a, b) => (order(a) < order(b) ? -1 : 1));
+    const workloads = [...(this.#byNamespace.get(namespace) ?? [])].sort((a, b) => (order(a) < order(b) ? -1 : 1));
+    this.#lastSorted = { namespace, workloads };
+    return workloads;
   }
 
   /** `name` is `NAME` or `KIND/NAME`, with the kind in any case. Without a kind, a controller comes before a Pod. */
@@ -139,6 +144,7 @@ export class Workloads {
     if (current) neighbours.add(current);
     if (neighbours.size > 0) this.#byNamespace.set(namespace, neighbours);
     else this.#byNamespace.delete(namespace);
+    this.#lastSorted = undefined;
     this.#listeners.tell(namespace);
   }
 }

@@ -64,7 +64,9 @@ test('a LimitRange has a record for each entry', () => {
 
 test('Pod Security labels give a record for each mode that restricts', () => {
   const levels = { enforce: 'baseline', warn: 'privileged', audit: 'restricted' };
-  const labels = Object.fromEntries(Object.entries(levels).map(([mode, level]) => [`pod-security.kubernetes.io/${mode}`, level]));
+  const labels = Object.fromEntries(
+    Object.entries(levels).map(([mode, level]) => [`pod-security.kubernetes.io/${mode}`, level]),
+  );
   const { records, places } = read('Namespace', { metadata: { name: 'bank', labels } });
   expect(records).toMatchObject([
     { part: 'enforce', severity: 'Critical', namespace: 'bank' },
@@ -73,11 +75,16 @@ test('Pod Security labels give a record for each mode that restricts', () => {
   expect(places).toEqual(['bank']);
 });
 
-const creating = (group, plural) => [{ apiGroups: [group], apiVersions: ['*'], resources: [plural], operations: ['CREATE'] }];
+const creating = (group, plural) => [
+  { apiGroups: [group], apiVersions: ['*'], resources: [plural], operations: ['CREATE'] },
+];
 
 describe('webhooks', () => {
   const hook = (fields, metadata?) =>
-    read('ValidatingWebhookConfiguration', { metadata, webhooks: [{ name: 'a.b.c', rules: creating('', 'pods'), ...fields }] });
+    read('ValidatingWebhookConfiguration', {
+      metadata,
+      webhooks: [{ name: 'a.b.c', rules: creating('', 'pods'), ...fields }],
+    });
 
   test('apply where their selectors and rules say', () => {
     const { records, places, selects } = hook({ namespaceSelector: GOLD, objectSelector: WEB });
@@ -133,17 +140,26 @@ describe('Gatekeeper', () => {
 describe('Cilium', () => {
   test('reads spec and specs, each direction apart', () => {
     const toPorts = [{ ports: [{ port: '443', protocol: 'TCP' }], rules: { http: [] } }];
-    const spec = { ingressDeny: [{ fromEntities: ['world'] }], egress: [{ toFQDNs: [{ matchName: 'example.com' }], toPorts }] };
+    const spec = {
+      ingressDeny: [{ fromEntities: ['world'] }],
+      egress: [{ toFQDNs: [{ matchName: 'example.com' }], toPorts }],
+    };
     expect(read('CiliumNetworkPolicy', { ...inShop, spec, specs: [{}, { egress: [{}] }] }).records).toMatchObject([
       { part: 'ingress', severity: 'Critical', details: { entities: ['world'] } },
-      { part: 'egress', effect: 'restrict', ports: ['443/TCP'], details: { fqdns: ['example.com'], l7Types: ['http'] } },
+      {
+        part: 'egress',
+        effect: 'restrict',
+        ports: ['443/TCP'],
+        details: { fqdns: ['example.com'], l7Types: ['http'] },
+      },
       { part: 'ingress-0', effect: 'deny' },
       { part: 'egress-1', details: { allowsAllPorts: false } },
     ]);
   });
 
   test("tells a namespace's labels from a Pod's", () => {
-    const selecting = (matchLabels) => read('CiliumClusterwideNetworkPolicy', { spec: { endpointSelector: { matchLabels } } });
+    const selecting = (matchLabels) =>
+      read('CiliumClusterwideNetworkPolicy', { spec: { endpointSelector: { matchLabels } } });
     const { places, selects } = selecting({ 'k8s:app': 'web', 'k8s:io.cilium.k8s.namespace.labels.tier': 'gold' });
     expect([places, selects({ app: 'web' }), selects({})]).toEqual([['shop'], true, false]);
     expect(selecting({ 'io.kubernetes.pod.namespace': 'bank' }).places).toEqual(['bank']);
@@ -167,15 +183,32 @@ describe('Istio', () => {
   test('who and what a rule names stays out of the summary', () => {
     const rules = [{ from: [{ source: { namespaces: ['bank'] } }], to: [{ operation: { ports: ['81'] } }] }];
     const [record] = read('AuthorizationPolicy', { ...inShop, spec: { action: 'DENY', rules } }).records;
-    expect(record).toMatchObject({ severity: 'Critical', particulars: 'It names the namespaces bank.', ports: ['81/TCP'] });
+    expect(record).toMatchObject({
+      severity: 'Critical',
+      particulars: 'It names the namespaces bank.',
+      ports: ['81/TCP'],
+    });
     expect(record.summary).not.toMatch(/bank|81/);
   });
 });
 
 test('for any other kind, annotations come before the profile, and that before the defaults', () => {
-  const spec = { selector: { app: 'db' }, at: { pods: WEB }, namespaceSelector: GOLD, says: 'From a path.', then: 'Deny' };
-  const fieldPaths = { selectorPath: 'spec.at.pods', summaryPath: 'spec.says', effectPath: 'spec.then', namespaceSelectorPath: 'spec.no' };
-  const profiles = [{ gvr: { group: 'example.com', resource: 'fencepolicies' }, enabled: true, severity: 'Warning', fieldPaths }];
+  const spec = {
+    selector: { app: 'db' },
+    at: { pods: WEB },
+    namespaceSelector: GOLD,
+    says: 'From a path.',
+    then: 'Deny',
+  };
+  const fieldPaths = {
+    selectorPath: 'spec.at.pods',
+    summaryPath: 'spec.says',
+    effectPath: 'spec.then',
+    namespaceSelectorPath: 'spec.no',
+  };
+  const profiles = [
+    { gvr: { group: 'example.com', resource: 'fencepolicies' }, enabled: true, severity: 'Warning', fieldPaths },
+  ];
   const plain = read('FencePolicy', { spec });
   expect(plain.records).toMatchObject([{ constraintType: 'Unknown', effect: 'unknown', severity: 'Info' }]);
   expect([plain.selects({ app: 'db' }), plain.selects({ app: 'web' })]).toEqual([true, false]);
@@ -184,7 +217,11 @@ test('for any other kind, annotations come before the profile, and that before t
   expect(steered.records).toMatchObject([{ effect: 'deny', severity: 'Warning', summary: 'From a path.' }]);
   expect([steered.places, steered.selects({ app: 'web' })]).toEqual([['shop'], true]);
 
-  const annotations = { 'reeve.dev/summary': 'Mine.', 'reeve.dev/severity': 'critical', 'reeve.dev/constraint-type': 'Admission' };
+  const annotations = {
+    'reeve.dev/summary': 'Mine.',
+    'reeve.dev/severity': 'critical',
+    'reeve.dev/constraint-type': 'Admission',
+  };
   expect(read('FencePolicy', { metadata: { annotations }, spec }, { profiles }).records).toMatchObject([
     { summary: 'Mine.', severity: 'Critical', constraintType: 'Admission' },
   ]);

@@ -7,7 +7,11 @@ const any = (...filters) => ({ any: filters.map((resources) => ({ resources })) 
 
 const classic = (rule, spec = {}) =>
   read('ClusterPolicy', {
-    spec: { background: false, ...spec, rules: [{ name: 'owner', match: any({ kinds: ['Pod'] }), validate: CHECK, ...rule }] },
+    spec: {
+      background: false,
+      ...spec,
+      rules: [{ name: 'owner', match: any({ kinds: ['Pod'] }), validate: CHECK, ...rule }],
+    },
   });
 
 test("a rule and those that autogen made of it are one record, which the install's filters confine", () => {
@@ -22,14 +26,34 @@ test("a rule and those that autogen made of it are one record, which the install
 
 test.for([
   ['a wildcard', { match: any({ kinds: ['Pod'], namespaces: ['shop*'] }) }, ['shop', 'shop-test']],
-  ['a namespace selector', { match: any({ kinds: ['Service'], namespaceSelector: { matchLabels: { tier: 'g*' } } }) }, ['shop']],
-  ['either filter', { match: any({ kinds: ['Pod'], namespaces: ['bank'] }, { kinds: ['Service'], namespaces: ['shop'] }) }, ['shop', 'bank']],
-  ['a selector that some object may meet', { match: any({ kinds: ['Pod'], names: ['x'], selector: { matchLabels: { a: 'b' } } }) }, UNFILTERED],
+  [
+    'a namespace selector',
+    { match: any({ kinds: ['Service'], namespaceSelector: { matchLabels: { tier: 'g*' } } }) },
+    ['shop'],
+  ],
+  [
+    'either filter',
+    { match: any({ kinds: ['Pod'], namespaces: ['bank'] }, { kinds: ['Service'], namespaces: ['shop'] }) },
+    ['shop', 'bank'],
+  ],
+  [
+    'a selector that some object may meet',
+    { match: any({ kinds: ['Pod'], names: ['x'], selector: { matchLabels: { a: 'b' } } }) },
+    UNFILTERED,
+  ],
   ['an exclusion', { exclude: any({ namespaces: ['shop*'] }, { names: ['x'] }) }, ['bank', 'istio-system']],
   ['an exclusion of some objects only', { exclude: any({ namespaces: ['bank'], names: ['x'] }) }, UNFILTERED],
-  ['an exclusion of one operation only', { exclude: any({ namespaces: ['bank'], operations: ['UPDATE'] }) }, UNFILTERED],
+  [
+    'an exclusion of one operation only',
+    { exclude: any({ namespaces: ['bank'], operations: ['UPDATE'] }) },
+    UNFILTERED,
+  ],
   ['a cluster-scoped kind', { match: any({ kinds: ['StorageClass'] }) }, []],
-  ['the Namespace itself', { match: any({ kinds: ['Namespace'], selector: { matchLabels: { tier: 'gold' } } }) }, ['shop']],
+  [
+    'the Namespace itself',
+    { match: any({ kinds: ['Namespace'], selector: { matchLabels: { tier: 'gold' } } }) },
+    ['shop'],
+  ],
   ['a subresource', { match: any({ kinds: ['Pod/exec'], operations: ['CONNECT'], namespaces: ['bank'] }) }, ['bank']],
 ])('is placed by %s', ([, rule, places]) => expect(classic(rule).places).toEqual(places));
 
@@ -38,13 +62,19 @@ test("selects a workload by its Pods' labels, or by its own, as the kind says", 
   const ofPods = classic({ match: any({ kinds: ['Pod'], selector }) });
   expect([ofPods.selects({ app: 'web' }), ofPods.selects({}, { labels: { app: 'web' } })]).toEqual([true, false]);
   const ofDeployments = classic({ match: any({ kinds: ['Deployment'] }), exclude: any({ selector }) });
-  expect([ofDeployments.selects({ app: 'web' }), ofDeployments.selects({}, { labels: { app: 'web' } })]).toEqual([true, false]);
+  expect([ofDeployments.selects({ app: 'web' }), ofDeployments.selects({}, { labels: { app: 'web' } })]).toEqual([
+    true,
+    false,
+  ]);
   expect(classic({ match: any({ kinds: ['Service'] }) }).selects({})).toBe(false);
 });
 
 test("the rule's failure action and its overrides decide the severity in each namespace", () => {
   const failureActionOverrides = [{ action: 'Audit', namespaceSelector: { matchLabels: { tier: 'gold' } } }];
-  const { index } = classic({ validate: { ...CHECK, failureAction: 'Enforce', failureActionOverrides } }, { validationFailureAction: 'Audit' });
+  const { index } = classic(
+    { validate: { ...CHECK, failureAction: 'Enforce', failureActionOverrides } },
+    { validationFailureAction: 'Audit' },
+  );
   expect(index.inNamespace('bank')).toMatchObject([{ effect: 'deny', severity: 'Critical' }]);
   expect(index.inNamespace('shop')).toMatchObject([{ effect: 'audit', severity: 'Warning' }]);
   expect(index.inNamespace('shop', { severity: 'Critical' })).toEqual([]);

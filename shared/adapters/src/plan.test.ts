@@ -4,7 +4,8 @@ import { NO_CLUES, resource } from './scene.test-support.ts';
 
 function adapterOf(definition, clues = {}) {
   const [plural, ...group] = definition.split('.');
-  return planReadings([resource(`${group.join('.')}/v1`, 'Kind', plural)], { ...NO_CLUES, ...clues }).get(definition)?.adapter.name;
+  return planReadings([resource(`${group.join('.')}/v1`, 'Kind', plural)], { ...NO_CLUES, ...clues }).get(definition)
+    ?.adapter.name;
 }
 
 test.for([
@@ -31,9 +32,11 @@ test.for([
   [{ profiles: [profile({ adapter: 'networkpolicy' })] }, 'networkpolicy'],
   [{ hints: ['fence'], profiles: [profile({ enabled: false })] }, undefined],
   [{ profiles: [profile({ enabled: false }), profile({})] }, 'generic'],
-])('with %j, an unknown kind is read by %s', ([clues, adapter]) => expect(adapterOf('fences.example.com', clues)).toBe(adapter));
+])('with %j, an unknown kind is read by %s', ([clues, adapter]) =>
+  expect(adapterOf('fences.example.com', clues)).toBe(adapter),
+);
 
-test("no clue makes Reeve index its own reports, whose writes would then cause more", () => {
+test('no clue makes Reeve index its own reports, whose writes would then cause more', () => {
   const profiles = [{ gvr: { group: 'reeve.dev', resource: 'constraintreports' }, enabled: true }];
   expect(adapterOf('constraintreports.reeve.dev', { profiles, groups: ['reeve.dev'] })).toBeUndefined();
 });

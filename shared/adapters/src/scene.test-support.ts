@@ -42,8 +42,15 @@ const NAMESPACES = { shop: { tier: 'gold' }, 'shop-test': {}, bank: {}, 'kube-sy
 
 /** Reads one object, and tells where its records apply. */
 export function read(kind, { metadata, ...body }, { bindings = [], profiles = [] } = {}) {
-  const reading = [...planReadings(SERVED, { ...NO_CLUES, profiles }).values()].find((each) => each.resource.kind === kind);
-  const object = { apiVersion: reading.resource.apiVersion, kind, metadata: { name: 'it', uid: 'uid', ...metadata }, ...body };
+  const reading = [...planReadings(SERVED, { ...NO_CLUES, profiles }).values()].find(
+    (each) => each.resource.kind === kind,
+  );
+  const object = {
+    apiVersion: reading.resource.apiVersion,
+    kind,
+    metadata: { name: 'it', uid: 'uid', ...metadata },
+    ...body,
+  };
   const names = installNames({ installName: 'reeve' });
   const records = recordsOf(object, reading, {
     names,

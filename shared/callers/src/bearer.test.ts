@@ -26,8 +26,9 @@ test("a proof that was made for the console's sign-in is not taken", async () =>
   await expect(userOf({ authorization: `Bearer reeve-certificate.${proof}` })).rejects.toThrow('signature');
 });
 
-test.for([{}, { authorization: 'Bearer unknown' }, { authorization: 'Bearer reeve-certificate.x' }])('%j is refused', (headers) =>
-  expect(userOf(headers)).rejects.toMatchObject({ status: 401 }),
+test.for([{}, { authorization: 'Bearer unknown' }, { authorization: 'Bearer reeve-certificate.x' }])(
+  '%j is refused',
+  (headers) => expect(userOf(headers)).rejects.toMatchObject({ status: 401 }),
 );
 
 test("only the console asks on another's behalf", async () => {

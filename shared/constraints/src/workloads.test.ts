@@ -14,7 +14,10 @@ function watched(capacity) {
 
 test("keeps a workload's Pod labels, and tells of a change only to what it keeps", () => {
   const { workloads, told, put } = watched(10);
-  const spec = (app, schedule) => ({ schedule, jobTemplate: { spec: { template: { metadata: { labels: { app } } } } } });
+  const spec = (app, schedule) => ({
+    schedule,
+    jobTemplate: { spec: { template: { metadata: { labels: { app } } } } },
+  });
   put('CronJob', { name: 'nightly' }, spec('a', '@daily'));
   put('CronJob', { name: 'nightly' }, spec('a', '@hourly'));
   put('CronJob', { name: 'nightly' }, spec('b', '@hourly'));
@@ -27,7 +30,10 @@ test('forgets a Pod that a controller adopts', () => {
   const { put, names } = watched(10);
   put('Pod', { name: 'stray' });
   expect(names()).toEqual(['stray']);
-  put('Pod', { name: 'stray', ownerReferences: [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web', controller: true }] });
+  put('Pod', {
+    name: 'stray',
+    ownerReferences: [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web', controller: true }],
+  });
   expect(names()).toEqual([]);
 });
 
@@ -35,5 +41,9 @@ test('takes no more than its capacity, and still follows those that it has', () 
   const { workloads, put, names } = watched(2);
   for (const name of ['a', 'b', 'c']) put('Pod', { name });
   put('Pod', { name: 'a', labels: { new: 'yes' } });
-  expect([names(), workloads.overflowed, workloads.find('shop', 'a').labels]).toEqual([['a', 'b'], true, { new: 'yes' }]);
+  expect([names(), workloads.overflowed, workloads.find('shop', 'a').labels]).toEqual([
+    ['a', 'b'],
+    true,
+    { new: 'yes' },
+  ]);
 });

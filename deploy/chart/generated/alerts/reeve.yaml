@@ -142,3 +142,25 @@ groups:
         annotations:
           summary: Some objects could not be cleaned up
           description: They stay. The log of cleanup names each, and so do the Events of its policy.
+      - alert: ReeveConstraintKindsUnread
+        expr: max(reeve_constraints_kinds{state!="watched"}) > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A kind of policy cannot be listed
+          description: Its constraints are left out of every answer and report. reeve doctor names the permission that is missing.
+      - alert: ReeveConstraintsUnreadable
+        expr: sum(increase(reeve_adapter_parse_errors[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: An object could not be read as a constraint
+          description: It is left out of every answer and report. The log of constraints names it.
+      - alert: ReeveNotificationsFailing
+        expr: sum(increase(reeve_notifications_dropped_total{reason="failed"}[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: A channel did not take a notification
+          description: The log of constraints names the channel and the cause.

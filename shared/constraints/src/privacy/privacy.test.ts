@@ -33,7 +33,8 @@ const OWN = constraint('own', 'shop');
 const CLUSTER_WIDE = constraint('wide');
 const MESH_WIDE = constraint('foreign', 'foreign-root');
 
-const inShop = (verb, resource) => (access) => access.namespace === 'shop' && access.verb === verb && access.resource === resource;
+const inShop = (verb, resource) => (access) =>
+  access.namespace === 'shop' && access.verb === verb && access.resource === resource;
 const DEVELOPER = [inShop('list', 'pods')];
 const NAMESPACE_ADMIN = [...DEVELOPER, inShop('create', 'rolebindings')];
 
@@ -47,14 +48,20 @@ function privacyUnder(rules, spec?) {
     subjects: [{ kind: 'Group', name: 'team' }],
   }));
   const grants = new Grants(reviews, { pages: () => [{ items }] });
-  const notificationPolicies = { all: () => (spec ? [{ name: 'default', spec: { platformAdminScope: {}, ...spec } }] : []) };
+  const notificationPolicies = {
+    all: () => (spec ? [{ name: 'default', spec: { platformAdminScope: {}, ...spec } }] : []),
+  };
   const privacy = new Privacy({ index, workloads: new Workloads(0), notificationPolicies, grants });
   const viewer = privacy.viewerFor({ username: 'dev', groups: ['team'] });
   return { privacy, viewer, see: async (record) => (await (await viewer.enter('shop')).show([record]))[0] };
 }
 
 test('with no NotificationPolicy, the level follows RBAC', async () => {
-  expect(await privacyUnder(DEVELOPER).see(OWN)).toMatchObject({ name: 'own', detailLevel: 'summary', ports: undefined });
+  expect(await privacyUnder(DEVELOPER).see(OWN)).toMatchObject({
+    name: 'own',
+    detailLevel: 'summary',
+    ports: undefined,
+  });
   const detailed = await privacyUnder(NAMESPACE_ADMIN).see(OWN);
   expect(detailed).toMatchObject({ summary: 'About own.', detailLevel: 'detailed', ports: ['5672/TCP'] });
   expect(JSON.stringify(detailed)).not.toContain('peer');
@@ -66,13 +73,18 @@ test('with no NotificationPolicy, the level follows RBAC', async () => {
 });
 
 test('a cluster policy that objected is named, unless a NotificationPolicy hides it', async () => {
-  const objection = (spec) => privacyUnder([], spec).privacy.audienceOf('shop').showObjection(CLUSTER_WIDE, 'wide says no');
-  expect(await objection(undefined)).toMatchObject({ constraint: { name: 'wide', detailLevel: 'summary' }, said: 'wide says no' });
+  const objection = (spec) =>
+    privacyUnder([], spec).privacy.audienceOf('shop').showObjection(CLUSTER_WIDE, 'wide says no');
+  expect(await objection(undefined)).toMatchObject({
+    constraint: { name: 'wide', detailLevel: 'summary' },
+    said: 'wide says no',
+  });
   expect(JSON.stringify(await objection({ developerScope: {} }))).not.toContain('wide');
 });
 
 test("each of a scope's switches hides its part", async () => {
-  const seen = (scope) => privacyUnder([() => true], { developerScope: {}, platformAdminScope: { contact: 'ops', ...scope } }).see(OWN);
+  const seen = (scope) =>
+    privacyUnder([() => true], { developerScope: {}, platformAdminScope: { contact: 'ops', ...scope } }).see(OWN);
   expect(JSON.stringify(await seen({}))).toMatch(/NetworkEgress.*ops.*5672/);
   expect(JSON.stringify(await seen({ showAffectedPorts: false }))).not.toContain('5672');
   expect(JSON.stringify(await seen({ showConstraintName: 'none' }))).not.toMatch(/\bown\b/);

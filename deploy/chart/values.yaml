@@ -23,6 +23,10 @@ imagePullSecrets: []
 settings:
   # To change this on an installation that has run, follow docs/upgrading.md.
   shards: 16
+  # Registries and signatures: see docs/images.md. Mount a file with pods.extraVolumes and pods.extraVolumeMounts.
+  # imagePullSecrets: regcred,team-a/regcred
+  # registryCaFile: /etc/registries/ca.crt
+  # trustedRootFile: /etc/sigstore/trusted_root.json
 
 # The ConfigMap, whose changes apply without a restart. docs/configuration.md describes each key.
 config:

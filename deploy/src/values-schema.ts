@@ -1,5 +1,6 @@
 import { labelSelectorSchema } from '@reeve/api';
 import { busSettings } from '@reeve/bus';
+import { registrySettings } from '@reeve/images';
 import { installSettings, protectionSettings } from '@reeve/install';
 import { exceptionSettings } from '@reeve/policies';
 import { reportingSettings } from '@reeve/reporting';
@@ -63,7 +64,7 @@ const service = (name: keyof typeof SERVICES): z.ZodObject =>
 function commonSettings(): z.ZodType {
   const all = Object.values(SERVICES).map((each): SettingSpecs => each.settings);
   const common = Object.entries(SERVICES.worker.settings).filter(([key]) => all.every((specs) => key in specs));
-  const agreed = { ...storeSettings, ...reportingSettings, ...exceptionSettings, ...protectionSettings };
+  const agreed = { ...storeSettings, ...reportingSettings, ...exceptionSettings, ...protectionSettings, ...registrySettings };
   return settings({ ...Object.fromEntries(common), ...agreed });
 }
 

@@ -1,3 +1,4 @@
+import { clusterImages } from '@reeve/images';
 import { joinCluster, watchConfiguration, watchLookupSources, watchPolicies } from '@reeve/machines';
 import { OutboundClient } from '@reeve/outbound';
 import { RuleLedger } from '@reeve/policies';
@@ -32,7 +33,8 @@ export const service: Service<typeof specs> = {
       WebhookCertificates.start({ kube, watch, names, settings }, runtime),
     ]);
     const { http } = new OutboundClient(settings);
-    const lookups = watchLookupSources({ kube: kube.withOwnBudget(), http, configuration }, watch, lifetime.signal);
+    const images = clusterImages({ kube, names }, settings, runtime);
+    const lookups = watchLookupSources({ kube: kube.withOwnBudget(), http, images, configuration }, watch, lifetime.signal);
     const replica = { settings, names, kube, watch, policies, configuration, ledger, key, lookups };
     const durationMs = settings.leaseDuration;
     const ownLease = await announcePresence({ kube: kube.withOwnBudget(), policies, names, durationMs }, runtime);

@@ -1,5 +1,6 @@
 import { busSettings } from '@reeve/bus';
 import { eventSettings } from '@reeve/events';
+import { registrySettings } from '@reeve/images';
 import { protectionSettings } from '@reeve/install';
 import { clusterSettings } from '@reeve/machines';
 import { outboundSettings } from '@reeve/outbound';
@@ -17,6 +18,7 @@ export const settings = {
   ...eventSettings,
   ...reportingSettings,
   ...outboundSettings,
+  ...registrySettings,
   ...certificateSettings,
   webhookPort: integer(9443, [1, 65_535], 'Port on which the webhooks listen'),
   webhookTimeout: integer(

@@ -15,6 +15,7 @@ export interface Duty {
   kube: KubeClient;
   watch: Watcher;
   http: LookupSources['http'];
+  images: LookupSources['images'];
   policies: PolicyCache;
   configuration: LiveConfiguration;
   holds: LiveHolds;

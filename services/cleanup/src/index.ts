@@ -1,5 +1,6 @@
 import { timetableOf } from '@reeve/deletion';
 import { EventRecorder } from '@reeve/events';
+import { clusterImages } from '@reeve/images';
 import { joinCluster, watchConfiguration, watchHolds, watchPolicies } from '@reeve/machines';
 import { OutboundClient } from '@reeve/outbound';
 import { DELETING_KINDS } from '@reeve/policies';
@@ -28,6 +29,7 @@ export const service: Service<typeof specs> = {
       runtime,
     );
     const { http } = new OutboundClient(settings);
+    const images = clusterImages(cluster, settings, runtime);
 
     let ttl: TtlWatches | undefined;
     const observePolicy = policyOutcomes(events, runtime);
@@ -48,7 +50,7 @@ export const service: Service<typeof specs> = {
     );
 
     elect(names.leases.cleanup, (term, lock) => {
-      const duty = { ...cluster, settings, policies, configuration, holds, http, log, lock, signal: term.signal };
+      const duty = { ...cluster, settings, policies, configuration, holds, http, images, log, lock, signal: term.signal };
       keepSchedules(duty, observePolicy);
       ttl = new TtlWatches(duty, observeKind);
       const running = ttl.run();

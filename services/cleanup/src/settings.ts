@@ -1,4 +1,5 @@
 import { eventSettings } from '@reeve/events';
+import { registrySettings } from '@reeve/images';
 import { protectionSettings } from '@reeve/install';
 import { clusterSettings } from '@reeve/machines';
 import { outboundSettings } from '@reeve/outbound';
@@ -10,6 +11,7 @@ export const settings = {
   ...exceptionSettings,
   ...eventSettings,
   ...outboundSettings,
+  ...registrySettings,
   ...protectionSettings,
   ttlReconciliationInterval: duration('5s', 'How often to ask on which kinds the TTL label can be honoured'),
 };

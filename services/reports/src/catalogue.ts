@@ -1,7 +1,7 @@
 import type { CompiledException, CompiledPolicy, Rule } from '@reeve/engine';
 import { isJsonObject } from '@reeve/json';
 import { isClassic, readsRequest, runsWithoutRequest, type StoredPolicy } from '@reeve/policies';
-import { isScanned, matchFingerprintOf, reportedPolicyOf, type PolicyVersion } from '@reeve/reporting';
+import { isScanned, matchFingerprintOf, reportedPolicyOf, reportingTypeOf, type PolicyVersion } from '@reeve/reporting';
 import { keyOfRule } from '@reeve/reports';
 import type { Settings } from './settings.ts';
 
@@ -66,7 +66,7 @@ export class Catalogue {
   }
 
   #add(policy: CompiledPolicy, stored: StoredPolicy | undefined, settings: CatalogueSources['settings']): void {
-    const reported = policy.rules.filter(({ action }) => settings.enableReporting.some((type) => type === action.type));
+    const reported = policy.rules.filter((rule) => settings.enableReporting.some((type) => type === reportingTypeOf(rule)));
     const rules = settings.backgroundScan ? reported.filter((rule) => isScanned(policy, rule)) : [];
     const scanned = { policy, stored, rules };
     if (rules.length > 0) this.scanned.push(scanned);

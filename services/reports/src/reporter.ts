@@ -2,6 +2,7 @@ import type { KindRef } from '@reeve/api';
 import type { Configuration, LiveConfiguration } from '@reeve/configuration';
 import type { Rule } from '@reeve/engine';
 import { EventRecorder } from '@reeve/events';
+import { clusterImages } from '@reeve/images';
 import { liveLookups } from '@reeve/lookups';
 import { watchLookupSources, type Cluster } from '@reeve/machines';
 import { OutboundClient } from '@reeve/outbound';
@@ -53,7 +54,8 @@ export class Reporter {
     const { signal } = runtime.lifetime;
     const kube = replica.kube.within({ beforeWrite: replica.beforeWrite });
     const { http } = new OutboundClient(settings);
-    const lookups = watchLookupSources({ kube: kube.withOwnBudget(), http, configuration }, watch, signal);
+    const images = clusterImages(replica, settings, runtime);
+    const lookups = watchLookupSources({ kube: kube.withOwnBudget(), http, images, configuration }, watch, signal);
     const events = new EventRecorder(
       { kube: kube.withOwnBudget(), install: replica.names.install, configuration, settings },
       runtime,

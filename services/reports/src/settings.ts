@@ -1,6 +1,7 @@
 import { RESULT_STATUSES } from '@reeve/api';
 import { busSettings } from '@reeve/bus';
 import { eventSettings } from '@reeve/events';
+import { registrySettings } from '@reeve/images';
 import { clusterSettings } from '@reeve/machines';
 import { outboundSettings } from '@reeve/outbound';
 import { exceptionSettings } from '@reeve/policies';
@@ -13,6 +14,7 @@ export const settings = {
   ...exceptionSettings,
   ...eventSettings,
   ...outboundSettings,
+  ...registrySettings,
   ...reportingSettings,
   allowedResults: listOf(RESULT_STATUSES, RESULT_STATUSES.join(), 'Results that reports show'),
   backgroundScan: toggle(true, 'Whether existing resources are scanned'),

@@ -1,6 +1,7 @@
 import { PolicySource } from '@reeve/background';
 import { busSettings, connectBus } from '@reeve/bus';
 import { EventRecorder, eventSettings } from '@reeve/events';
+import { clusterImages, registrySettings } from '@reeve/images';
 import type { LeaseLock } from '@reeve/kube';
 import {
   clusterSettings,
@@ -34,6 +35,7 @@ const settings = {
   ...busSettings,
   ...storeSettings,
   ...outboundSettings,
+  ...registrySettings,
   ...exceptionSettings,
   ...eventSettings,
   ...reportingSettings,
@@ -94,6 +96,7 @@ export const service: Service<typeof settings> = {
     const effects = {
       news,
       outbound,
+      images: clusterImages({ kube, names }, config, runtime),
       globalEntries,
       confirmTimeoutMs: config.confirmTimeout,
       kube,

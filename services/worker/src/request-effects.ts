@@ -19,6 +19,7 @@ export interface EffectOptions {
   policies: PolicySource;
   configuration: LiveConfiguration;
   outbound: OutboundClient;
+  images: LookupSources['images'];
   globalEntries: LookupSources['globalEntries'];
   /** When this worker took the shard of a key. Another may have run the key before. */
   heldSince(key: string): number;
@@ -97,7 +98,7 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
         policies,
         key,
         configuration: options.configuration,
-        sources: { http: (call) => options.outbound.http(call, signal), globalEntries: options.globalEntries },
+        sources: { http: (call) => options.outbound.http(call, signal), images: options.images, globalEntries: options.globalEntries },
         kube: lanes[lane].kube.within({ signal, beforeWrite }),
         results: store.results,
         onWrite(written) {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { freeJson } from './free-json.ts';
+import { registryCredentialsSchema } from './image-verification-schema.ts';
 
 const text = z.string().optional();
 
@@ -21,13 +22,7 @@ export const apiCallSchema = z.strictObject({
 const imageRegistrySchema = z.strictObject({
   reference: z.string(),
   jmesPath: text,
-  imageRegistryCredentials: z
-    .strictObject({
-      allowInsecureRegistry: z.boolean().optional(),
-      providers: z.array(z.enum(['default', 'amazon', 'azure', 'google', 'github'])).optional(),
-      secrets: z.array(z.string()).optional(),
-    })
-    .optional(),
+  imageRegistryCredentials: registryCredentialsSchema.optional(),
 });
 
 const contextEntrySchema = z.strictObject({

@@ -128,7 +128,7 @@ const DEFINITIONS: Record<string, Definition> = {
   },
   'cel/ImageValidatingPolicy': {
     ...celPolicy,
-    description: 'Verifies the signatures of images. Reeve refuses this kind.',
+    description: 'Verifies the signatures of images, with CEL.',
     spec: imageValidatingSpecSchema,
     status: celPolicyStatusSchema.pick({ conditionStatus: true, autogen: true }),
   },

@@ -25,6 +25,16 @@ export { cleanupPolicySchema, type CleanupPolicy } from './cleanup-policy-schema
 export type { Condition, Conditions } from './condition-schema.ts';
 export type { ContextEntry } from './context-schema.ts';
 export { customResourceDefinitions } from './custom-resource-definitions.ts';
+export type { CelAttestation, CelAttestor } from './cel/attestor-schema.ts';
+export {
+  imageVerificationSchema,
+  type AttestationSpec,
+  type AttestorSetSpec,
+  type AttestorSpec,
+  type ImageExtractors,
+  type ImageVerification,
+  type RegistryCredentials,
+} from './image-verification-schema.ts';
 export type { MatchSpec, ResourceFilter } from './match-schema.ts';
 export { nearestName } from './nearest-name.ts';
 export { parseFields, type FieldProblem, type Parsed } from './parse-fields.ts';
@@ -77,11 +87,13 @@ export {
   celExceptionSchema,
   deletingPolicySchema,
   generatingPolicySchema,
+  imageValidatingPolicySchema,
   mutatingPolicySchema,
   validatingPolicySchema,
   type CelException,
   type DeletingPolicy,
   type GeneratingPolicy,
+  type ImageValidatingPolicy,
   type MutatingPolicy,
   type ValidatingPolicy,
 } from './cel/policy-schemas.ts';

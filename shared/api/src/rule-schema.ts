@@ -3,7 +3,8 @@ import * as z from 'zod';
 import { matchConditionsSchema } from './cel/admission-schema.ts';
 import { conditionsSchema, type Conditions } from './condition-schema.ts';
 import { contextSchema, type ContextEntry } from './context-schema.ts';
-import { freeInCrd, freeJson, freeObject } from './free-json.ts';
+import { freeInCrd, freeJson } from './free-json.ts';
+import { imageExtractorsSchema, imageVerificationSchema } from './image-verification-schema.ts';
 import { labelSelectorSchema } from './label-selector.ts';
 import { matchSchema } from './match-schema.ts';
 import { validateSchema } from './validate-schema.ts';
@@ -71,8 +72,8 @@ export const ruleSchema = z.strictObject({
   generate: generateSchema.optional(),
   mutate: mutateSchema.optional(),
   validate: validateSchema.optional(),
-  verifyImages: z.array(freeObject).optional(),
-  imageExtractors: freeObject.optional(),
+  verifyImages: z.array(imageVerificationSchema).optional(),
+  imageExtractors: imageExtractorsSchema.optional(),
   reportProperties: z.record(z.string(), z.string()).optional(),
   skipBackgroundRequests: z.boolean().default(true).describe("Ignore the background controller's own writes."),
 });

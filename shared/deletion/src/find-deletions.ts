@@ -21,6 +21,7 @@ export interface Search {
   rule: Rule<DeleteAction>;
   kube: KubeClient;
   http: LookupSources['http'];
+  images?: LookupSources['images'];
   policies: { exceptions: readonly CompiledException[] };
   configuration: { current: EngineSettings & Pick<Configuration, 'isFiltered'> };
   /** Whether objects that Reeve generated are left alone. */

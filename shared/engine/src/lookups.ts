@@ -1,5 +1,6 @@
 import type { KindRef, KubeObject, LabelSelector, ObjectRef } from '@reeve/api';
 import type { Json, JsonObject } from '@reeve/json';
+import type { Registry, RegistryAccess } from './images/registry.ts';
 
 /** A value now, or later. Evaluation stays synchronous until a lookup answers with a promise. */
 export type Eventually<T> = T | Promise<T>;
@@ -49,7 +50,9 @@ export interface Lookups {
   /** A GlobalContextEntry's data, or one of its projections. `undefined` means that there is none. */
   globalEntry(name: string, projection?: string): Eventually<Json | undefined>;
   /** What its registry says of an image, as an `imageRegistry` entry holds it. `undefined` means that it is unknown. */
-  image(reference: string): Eventually<JsonObject | undefined>;
+  image(reference: string, access?: RegistryAccess): Eventually<JsonObject | undefined>;
+  /** Without it, a rule that verifies an image ends in an error. */
+  registry?: Registry;
   isNamespaced(kind: KindRef): Eventually<boolean>;
   /** The served kinds that a name such as `Secret`, `v1/Secret` or `apps/*\/Deployment` selects. */
   resolveKinds(selector: KindSelector): Eventually<ServedKind[]>;

@@ -1,6 +1,7 @@
 import type { KubeObject, LabelSelector, ObjectRef, PodSecurityExclusion } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import type { Frame } from './evaluation/frame.ts';
+import type { SecretName } from './images/registry.ts';
 import type { Eventually, KindSelector, Lookups } from './lookups.ts';
 
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
@@ -16,6 +17,8 @@ export interface RuleInput {
   object: JsonObject;
   /** The other fields of the AdmissionRequest. Absent when an existing object is looked at in the background. */
   request?: RequestFields;
+  /** Set when the object is a stored one, and `request` only stands in for a request. */
+  stored?: true;
   /** Only from the command line. Add them with `withPresets`. */
   presets?: Presets;
   /** Of a payload that was JSON text, in which CEL knows no integers. */
@@ -138,6 +141,8 @@ export interface Verdict {
   path?: string;
   /** A skip that would have been a failure without the waivers. */
   waived?: true;
+  /** Causes of a failure that its message, being the policy's own, leaves out. */
+  hints?: readonly string[];
 }
 
 /** What a failed validation does to an admission request. */
@@ -155,8 +160,28 @@ export interface Waiver {
   allowedValues?: readonly string[];
 }
 
+/** What a rule made of one image of an object. */
+export interface Pin {
+  /** Where the object names it. */
+  pointer: readonly string[];
+  /** What is to stand there instead: the same image, with its digest. */
+  image?: string;
+  outcome?: { image: string; status: 'pass' | 'fail' | 'skip' };
+}
+
+export type Pinned = { verdict?: Verdict; pins: Pin[] };
+
+export interface ImageChecks {
+  /** The keys' and pull Secrets that the rule names without a variable. */
+  secrets: readonly SecretName[];
+  /** The rule's part in mutation, if it has one: see `pinImages`. A lookup that fails becomes its error. */
+  pin?: (input: RuleInput, lookups: Lookups, waivers?: readonly Waiver[]) => Promise<Pinned>;
+}
+
 export interface ValidateAction {
   type: 'validate';
+  /** Set on a rule that verifies images. */
+  images?: ImageChecks;
   /** Set on a classic rule that reads waivers. A CEL policy always does. */
   takesWaivers?: boolean;
   /** Looks up only the Namespace. */
@@ -238,7 +263,7 @@ export interface Rule<TAction = Action> {
   skipBackgroundRequests: boolean;
 }
 
-type CelKind = 'ValidatingPolicy' | 'MutatingPolicy' | 'GeneratingPolicy' | 'DeletingPolicy';
+type CelKind = 'ValidatingPolicy' | 'MutatingPolicy' | 'GeneratingPolicy' | 'DeletingPolicy' | 'ImageValidatingPolicy';
 type NativeKind = 'ValidatingAdmissionPolicy' | 'MutatingAdmissionPolicy';
 type ClassicKind = `${'Cluster' | ''}${'Cleanup' | ''}Policy`;
 export type PolicyKind = ClassicKind | CelKind | `Namespaced${CelKind}` | NativeKind;

@@ -5,9 +5,8 @@ const NO_ASSERT = 'validate.assert has no effect since Kyverno 1.19: use pattern
 
 /** What Kyverno runs and Reeve does not. A policy that uses any of it is refused, never half enforced. */
 export function unsupportedFields({ spec }: ClassicPolicy): PolicyProblem[] {
-  return (spec.rules ?? []).flatMap(({ verifyImages = [], validate }, i) => {
+  return (spec.rules ?? []).flatMap(({ validate }, i) => {
     const uses: [field: string, isUsed: boolean, message?: string][] = [
-      ['verifyImages', verifyImages.length > 0],
       ['validate.manifests', Object.keys(validate?.manifests ?? {}).length > 0],
       ['validate.assert', (validate?.assert ?? null) !== null, NO_ASSERT],
     ];

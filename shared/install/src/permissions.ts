@@ -18,7 +18,7 @@ const READ = ['get', 'list', 'watch'];
 /** Outputs are read and watched too, and the `view` role leaves some of their kinds out. */
 const MAINTAIN = [...READ, 'create', 'update', 'patch', 'delete'];
 
-const CEL_POLICIES = ['validating', 'mutating', 'generating', 'deleting'].flatMap((verb) => [
+const CEL_POLICIES = ['validating', 'mutating', 'generating', 'deleting', 'imagevalidating'].flatMap((verb) => [
   `${verb}policies`,
   `namespaced${verb}policies`,
 ]);
@@ -81,6 +81,8 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
   const definitions = allow(READ, 'apiextensions.k8s.io', ['customresourcedefinitions']);
   const leases = allow([...READ, 'create', 'update', 'delete'], 'coordination.k8s.io', ['leases']);
   const webhooks = WEBHOOK_RESOURCES;
+  // Image policies name keys and pull Secrets that are kept beside Reeve.
+  const imageSecrets = allow(['get'], '', ['secrets']);
   return {
     admission: {
       cluster: [
@@ -96,6 +98,7 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
       ],
       own: [
         leases,
+        imageSecrets,
         // RBAC cannot confine `create` to a name.
         allow(['create'], '', ['secrets', 'configmaps']),
         allow([...READ, 'update'], '', ['secrets'], Object.values(names.secrets)),
@@ -110,7 +113,7 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         allow([...READ, 'create', 'update', 'delete'], REPORT_GROUP, REPORT_RESOURCES),
         allow(['create'], 'events.k8s.io', ['events']),
       ],
-      own: [leases],
+      own: [leases, imageSecrets],
     },
     // As in Kyverno, it may delete nothing until it is told that it may.
     cleanup: {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { after, type EngineSettings, type Eventually, type Lookups } from '@reeve/engine';
+import type { Images } from '@reeve/images';
 import { canonicalJson, type Json } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
 import { callApiServer } from './api-call.ts';
@@ -13,6 +14,7 @@ import type { SecretValues } from './secret-values.ts';
 export interface LookupSources {
   kube: KubeClient;
   http: Lookups['http'];
+  images?: Images;
   configuration?: { current: EngineSettings };
   cache?: ObjectCache;
   globalEntries?: { get(name: string): EntryData | undefined };
@@ -28,7 +30,7 @@ export interface Occasion {
   secrets?: SecretValues;
 }
 
-type Ask<T> = (client: KubeClient) => Eventually<T>;
+type Ask<T> = (client: KubeClient, gaveUp?: AbortSignal) => Eventually<T>;
 
 class Overdue extends Error {}
 
@@ -47,7 +49,7 @@ function failAfter<T>(answer: Promise<T>, ms: number, call?: AbortController): P
  * a cache holds is answered without a promise.
  */
 export function liveLookups(sources: LookupSources, occasion: Occasion = {}): Lookups {
-  const { kube, cache, globalEntries, configuration } = sources;
+  const { kube, cache, globalEntries, configuration, images } = sources;
   const deadline = occasion.withinMs && performance.now() + occasion.withinMs;
   let { now, seed } = occasion;
   let answers: Map<string, Promise<unknown>> | undefined;
@@ -58,13 +60,19 @@ export function liveLookups(sources: LookupSources, occasion: Occasion = {}): Lo
   const send = <T>(ask: Ask<T>): Promise<T> => {
     if (!deadline) return Promise.resolve(ask(kube));
     const call = new AbortController();
-    return failAfter(Promise.resolve(ask(kube.within({ signal: call.signal }))), deadline - performance.now(), call);
+    return failAfter(Promise.resolve(ask(kube.within({ signal: call.signal }), call.signal)), deadline - performance.now(), call);
   };
   const once = <T>(question: Parameters<typeof canonicalJson>[0], ask: Ask<T>): Promise<T> => {
     const key = canonicalJson(question);
     const answer = ((answers ??= new Map()).get(key) as Promise<T> | undefined) ?? send(ask);
     answers.set(key, answer);
     return answer;
+  };
+  const fromRegistry = <T>(image: string, question: Json, ask: (source: Images, gaveUp?: AbortSignal) => Promise<T>): Promise<T> => {
+    if (!images) throw new Error(`cannot look up the image ${image}: no registry is within reach here`);
+    return once(question, (_, gaveUp) => ask(images, gaveUp)).catch((error: unknown) => {
+      throw error instanceof Overdue ? new Error(`the registry of ${image} did not answer in time`) : error;
+    });
   };
   const noticed = <T extends Parameters<SecretValues['notice']>[0]>(value: T): T => {
     occasion.secrets?.notice(value);
@@ -95,8 +103,13 @@ export function liveLookups(sources: LookupSources, occasion: Occasion = {}): Lo
       const loading = once(['entry', name], (client) => readEntryOnce(name, { ...sources, kube: client }));
       return loading.then((data) => data && read(data));
     },
-    image(reference) {
-      throw new Error(`cannot look up the image ${reference}: Reeve has no registry client`);
+    image: (image, access = {}) =>
+      fromRegistry(image, ['image', image, access], (source, gaveUp) => source.metadataOf(image, access, gaveUp)),
+    registry: images && {
+      digestOf: (image, access) =>
+        fromRegistry(image, ['digest', image, access], (source, gaveUp) => source.digestOf(image, access, gaveUp)),
+      verify: (question) =>
+        fromRegistry(question.image, ['verify', question], (source, gaveUp) => source.verify(question, gaveUp)),
     },
     isNamespaced: (kind) => inTime(kindLookups(kube.discovery).isNamespaced(kind)),
     resolveKinds: (selector) => inTime(kindLookups(kube.discovery).resolveKinds(selector)),

@@ -52,9 +52,9 @@ export class SecretValues {
 
   redactVerdict<T extends Verdict>(verdict: T): T {
     if (this.isEmpty) return verdict;
-    const { message, properties } = verdict;
+    const { message, properties, hints } = verdict;
     const pairs = Object.entries(properties ?? {}).map(([name, value]) => [name, this.redact(value)] as const);
-    return { ...verdict, message: this.redact(message), ...(properties && { properties: Object.fromEntries(pairs) }) };
+    return { ...verdict, message: this.redact(message), ...(hints && { hints: hints.map((hint) => this.redact(hint)) }), ...(properties && { properties: Object.fromEntries(pairs) }) };
   }
 
   redact(message: string): string {

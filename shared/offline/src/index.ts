@@ -6,6 +6,7 @@ export { search } from './formats/mocks.ts';
 export { readTests, type Expectation, type Test } from './formats/test-file.ts';
 export { InputError } from './input-error.ts';
 export { compilePolicies, readManifests } from './run/policy-set.ts';
+export type { Registries } from './run/registries.ts';
 export { runPolicies } from './run/run-policies.ts';
 export type { Finding, Subject } from './run/scene.ts';
 export type { Row } from './testing/row.ts';

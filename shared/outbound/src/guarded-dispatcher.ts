@@ -13,6 +13,9 @@ export interface Trust {
   insecureSkipVerify: boolean;
 }
 
+/** As in the variables of these names. A proxy resolves host names itself, so only names and literal addresses are checked. */
+export type Proxies = { httpProxy: string; httpsProxy: string; noProxy: string };
+
 /** The socket dials what this gives it, so a name cannot resolve one way when checked and another when used. */
 function guardedLookup(blocklist: Blocklist): LookupFunction {
   return (hostname, options, answer) => {
@@ -25,23 +28,21 @@ function guardedLookup(blocklist: Blocklist): LookupFunction {
 }
 
 /** Keeps connections alive and follows redirects. Each hop's URL and each dialled address has to pass the lists. */
-export async function guardedDispatcher(settings: OutboundSettings, trust: Trust): Promise<Dispatcher> {
+export async function guardedDispatcher(settings: OutboundSettings, trust: Trust, proxies?: Proxies): Promise<Dispatcher> {
   // Loaded on demand, since most installs never call out. In the bundle it has a default export and no other.
-  const { Agent, interceptors } = (await import('undici')).default;
+  const { Agent, EnvHttpProxyAgent, interceptors } = (await import('undici')).default as unknown as typeof import('undici');
   const guard: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
     const refusal = refusalOf(new URL(new URL(options.origin ?? '').origin + options.path), settings);
     if (refusal) throw new Error(refusal);
     return dispatch(options, handler);
   };
-  const agent = new Agent({
+  const tls = { ca: trust.caBundle || undefined, rejectUnauthorized: !trust.insecureSkipVerify };
+  const options = {
     maxResponseSize: settings.maxApiCallResponseLength,
     // With this set, a socket always asks its lookup for every address.
     autoSelectFamily: true,
-    connect: {
-      lookup: guardedLookup(settings.httpBlocklist),
-      ca: trust.caBundle || undefined,
-      rejectUnauthorized: !trust.insecureSkipVerify,
-    },
-  });
+    connect: { lookup: guardedLookup(settings.httpBlocklist), ...tls },
+  };
+  const agent = proxies ? new EnvHttpProxyAgent({ ...options, ...proxies, requestTls: tls }) : new Agent(options);
   return agent.compose(guard, interceptors.redirect({ maxRedirections: MAX_REDIRECTS }));
 }

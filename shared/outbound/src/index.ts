@@ -1,3 +1,4 @@
+export { Allowlist } from './destinations.ts';
 export {
   credentialsIn,
   OutboundClient,

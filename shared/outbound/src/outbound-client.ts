@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import type { HttpAnswer, HttpCall } from '@reeve/engine';
 import { messageOf } from '@reeve/runtime';
 import type { Dispatcher } from 'undici';
-import { guardedDispatcher, type Trust } from './guarded-dispatcher.ts';
+import { guardedDispatcher, type Proxies, type Trust } from './guarded-dispatcher.ts';
 import type { OutboundSettings } from './settings.ts';
 
 export interface OutboundRequest {
@@ -43,10 +43,12 @@ export function credentialsIn(url: string): Record<string, string> {
 /** The one way in which a policy reaches a service outside the API server. */
 export class OutboundClient {
   readonly #settings: OutboundSettings;
+  readonly #proxies: Proxies | undefined;
   readonly #dispatchers = new Map<string, Promise<Dispatcher>>();
 
-  constructor(settings: OutboundSettings) {
+  constructor(settings: OutboundSettings, proxies?: Proxies) {
     this.#settings = settings;
+    this.#proxies = proxies;
   }
 
   /** Serves as `Lookups.http`. It rejects only when `signal` aborts, or the install's token cannot be read. */
@@ -109,7 +111,7 @@ export class OutboundClient {
     if (!dispatcher) {
       // A dropped dispatcher finishes its calls, and its idle connections time out.
       if (this.#dispatchers.size === MAX_CA_BUNDLES) this.#dispatchers.clear();
-      dispatcher = guardedDispatcher(this.#settings, trust);
+      dispatcher = guardedDispatcher(this.#settings, trust, this.#proxies);
       this.#dispatchers.set(key, dispatcher);
     }
     return dispatcher;

@@ -32,7 +32,7 @@ export {
   type StoredPolicy,
 } from './stored-policy.ts';
 export { accessesFor, needsOf, type Need, type NeededAccess } from './policy-needs.ts';
-export { stageOf } from './rule-index.ts';
+export { stagesOf } from './rule-index.ts';
 export { holdOn, pauseHolds, type Hold } from './holds/hold.ts';
 export { LiveHolds } from './holds/live-holds.ts';
 export { formatPauses, isSamePolicy, parsePauses, pausesRef, type Pause } from './holds/pauses.ts';

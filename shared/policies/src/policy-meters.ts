@@ -21,7 +21,7 @@ function enforces({ spec, compiled }: StoredPolicy): boolean {
   const { rules, validationActions, validationFailureAction } = spec;
   if (!compiled?.rules.some(({ action }) => action.type === 'validate')) return false;
   if (!Array.isArray(rules)) return !Array.isArray(validationActions) || validationActions.includes('Deny');
-  const validations = rules.map((rule) => isJsonObject(rule) && rule.validate).filter(isJsonObject);
+  const validations = rules.flatMap((rule) => (isJsonObject(rule) ? (rule.verifyImages ?? rule.validate) : [])).filter(isJsonObject);
   return validations.some(({ failureAction }) => isEnforce(failureAction ?? validationFailureAction));
 }
 
@@ -35,7 +35,10 @@ export function policyLabelsOf(policy: StoredPolicy): PolicyLabels {
   };
 }
 
-export const ruleTypeOf = ({ action }: Rule): string => (action.type === 'mutateExisting' ? 'mutate' : action.type);
+export function ruleTypeOf({ action }: Rule): string {
+  if (action.type === 'validate' && action.images) return 'imageVerify';
+  return action.type === 'mutateExisting' ? 'mutate' : action.type;
+}
 
 /** Kyverno's two metrics about the results of rules. */
 export class PolicyMeters {

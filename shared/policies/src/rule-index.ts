@@ -1,5 +1,6 @@
 import {
   isClassic,
+  pinsImages,
   selectsKind,
   type Candidate,
   type CompiledPolicy,
@@ -21,9 +22,12 @@ const ANY = '*';
 /** Kinds and namespaces come from requests, so the answers that are kept must not grow without end. */
 const MAX_KEPT_ANSWERS = 20_000;
 
-export function stageOf(rule: Rule): Stage | undefined {
+/** A rule that verifies images may pin them while the object is mutated, and then validates like any other. */
+export function stagesOf(rule: Rule): readonly Stage[] {
   const { type } = rule.action;
-  return isBackgroundRule(rule) ? 'background' : type === 'mutate' || type === 'validate' ? type : undefined;
+  if (isBackgroundRule(rule)) return ['background'];
+  if (pinsImages(rule)) return ['mutate', 'validate'];
+  return type === 'mutate' || type === 'validate' ? [type] : [];
 }
 
 function nameOf({ kind, plural = ANY }: KindSelector): string {
@@ -40,9 +44,8 @@ const shelfKey = (stage: Stage, name: string, place: string): string => `${stage
 function shelvesOf(policy: CompiledPolicy): string[] {
   if (!policy.admission || policy.mode !== 'Kubernetes') return [];
   return policy.rules.flatMap((rule) => {
-    const stage = stageOf(rule);
     const names = rule.matcher.kinds.map(nameOf);
-    return stage ? names.flatMap((name) => placesOf(policy, rule).map((place) => shelfKey(stage, name, place))) : [];
+    return stagesOf(rule).flatMap((stage) => names.flatMap((name) => placesOf(policy, rule).map((place) => shelfKey(stage, name, place))));
   });
 }
 
@@ -86,7 +89,7 @@ export class RuleIndex {
     if (answer) return answer;
     if (this.#answers.size >= MAX_KEPT_ANSWERS) this.#answers.clear();
     const mayMatch = (rule: Rule): boolean =>
-      stageOf(rule) === stage &&
+      stagesOf(rule).includes(stage) &&
       hears(rule, operation) &&
       rule.matcher.kinds.some((selector) => selectsKind(selector, resource)) &&
       (rule.matcher.namespaces?.some((pattern) => compileWildcard(pattern)(place)) ?? true);

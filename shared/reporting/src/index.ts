@@ -9,7 +9,7 @@ export {
   type ScanProgress,
   type ScanRequest,
 } from './scan-messages.ts';
-export { reportingSettings, type ReportingSettings } from './settings.ts';
+export { reportingSettings, reportingTypeOf, type ReportingSettings } from './settings.ts';
 export {
   NOTICE_LANES,
   NoticeStream,

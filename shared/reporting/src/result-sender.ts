@@ -4,7 +4,7 @@ import { canBeReported, isWorthReporting, repeatedFindingOf, type Finding } from
 import type { Runtime } from '@reeve/runtime';
 import { matchFingerprintOf } from './match-fingerprint.ts';
 import type { Notice, SentFinding } from './notice.ts';
-import type { ReportingSettings } from './settings.ts';
+import { reportingTypeOf, type ReportingSettings } from './settings.ts';
 import { NOTICE_LANES, parcelsOf, type NoticeLane, type NoticeStream, type Parcel } from './stream.ts';
 
 const GATHER_MS = 200;
@@ -52,7 +52,7 @@ export class ResultSender {
   send(about: Omit<Notice, 'at' | 'findings'>, results: readonly RuleResult[], lane: NoticeLane): void {
     const findings: SentFinding[] = [];
     for (const result of results)
-      if (this.#types.has(result.rule.action.type) && isWorthReporting(result)) findings.push(this.#findingOf(result));
+      if (this.#types.has(reportingTypeOf(result.rule)) && isWorthReporting(result)) findings.push(this.#findingOf(result));
     if (findings.length === 0 || !canBeReported(about.subject)) return;
     const { subject, awaits } = about;
     if (this.#gathered[lane].push({ subject, awaits, at: Date.now(), findings }) >= MAX_GATHERED) this.#flush();

@@ -10,6 +10,8 @@ export const POLICY_PREFIXES = {
   NamespacedMutatingPolicy: 'nmpol',
   ValidatingPolicy: 'vpol',
   NamespacedValidatingPolicy: 'nvpol',
+  ImageValidatingPolicy: 'ivpol',
+  NamespacedImageValidatingPolicy: 'nivpol',
   ClusterCleanupPolicy: 'ccleanpol',
   CleanupPolicy: 'cleanpol',
   DeletingPolicy: 'dpol',

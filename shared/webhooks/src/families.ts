@@ -5,7 +5,7 @@ import { isClassic, type Stage } from '@reeve/policies';
 
 /** The webhooks that serve some kinds of policy. Their names and paths are Kyverno's. */
 export interface Family {
-  /** The first segment of their paths. */
+  /** How their paths begin. */
   prefix: string;
   /** How their names begin. The install's name and `.svc` follow. */
   stem: string;
@@ -16,7 +16,7 @@ export interface Family {
 export const CLASSIC_KINDS: readonly PolicyKind[] = ['ClusterPolicy', 'Policy'];
 
 function inBothScopes(
-  kind: 'ValidatingPolicy' | 'MutatingPolicy' | 'GeneratingPolicy',
+  kind: 'ValidatingPolicy' | 'MutatingPolicy' | 'GeneratingPolicy' | 'ImageValidatingPolicy',
   family: Omit<Family, 'kinds'>,
 ): Family[] {
   return [
@@ -31,6 +31,8 @@ export const FAMILIES: readonly Family[] = [
   ...inBothScopes('ValidatingPolicy', { prefix: 'vpol', stem: 'vpol.validate', stages: ['validate'] }),
   ...inBothScopes('GeneratingPolicy', { prefix: 'gpol', stem: 'gpol.validate', stages: ['background'] }),
   ...inBothScopes('MutatingPolicy', { prefix: 'mpol', stem: 'mpol.validate', stages: ['mutate'] }),
+  ...inBothScopes('ImageValidatingPolicy', { prefix: 'ivpol/mutate', stem: 'ivpol.mutate', stages: ['mutate'] }),
+  ...inBothScopes('ImageValidatingPolicy', { prefix: 'ivpol/validate', stem: 'ivpol.validate', stages: ['validate'] }),
   // Work is published from a validating webhook, where the object has its UID and its final form.
   ...inBothScopes('MutatingPolicy', { prefix: 'mpol-existing', stem: 'mpol.existing', stages: ['background'] }),
 ];

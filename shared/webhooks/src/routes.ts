@@ -53,9 +53,12 @@ function classicRoute(family: Family, [failurePolicy, marker, ...own]: string[])
 }
 
 export function routeOf(path: string): Route | undefined {
-  const [, first = '', ...rest] = path.split('/');
-  const family = FAMILIES.find(({ prefix }) => first === prefix || first === prefix + GROUP_SUFFIX);
-  if (!family || rest.length === 0) return undefined;
+  const startOf = ({ prefix }: Family): string | undefined =>
+    [prefix, prefix + GROUP_SUFFIX].find((start) => path.startsWith(`/${start}/`));
+  const family = FAMILIES.find(startOf);
+  const first = family && startOf(family);
+  if (!family || !first) return undefined;
+  const rest = path.slice(first.length + 2).split('/');
   if (family.kinds === CLASSIC_KINDS) return classicRoute(family, rest);
   const listed = new Set(rest);
   const names: Route['names'] = ({ name }) => first !== family.prefix || listed.has(name);

@@ -5,7 +5,7 @@ import {
   type AutogenTarget,
   type MatchResources,
 } from '@reeve/api';
-import type { CompiledPolicy } from '@reeve/engine';
+import { imageChecksOf, withEphemeralContainers, type CompiledPolicy } from '@reeve/engine';
 import type { JsonObject } from '@reeve/json';
 import { isGenerateRule, tracksOutputs } from '@reeve/policies';
 import type { Placement } from '@reeve/webhooks';
@@ -23,8 +23,8 @@ export function constraintsOf(spec: JsonObject): MatchResources {
   return matchResourcesSchema.parse(spec.matchConstraints ?? {});
 }
 
-function rulesOf(spec: JsonObject): WebhookRule[] {
-  return (constraintsOf(spec).resourceRules ?? []).map(
+function rulesOf({ resourceRules = [] }: MatchResources): WebhookRule[] {
+  return resourceRules.map(
     ({ apiGroups = [], apiVersions = [], resources = [], operations = [], scope = '*' }) => ({
       apiGroups,
       apiVersions,
@@ -69,7 +69,8 @@ export function celDemand(
 ): Omit<Demand, keyof Placement | 'policy' | 'family'> {
   const configs = celPolicyStatusSchema.shape.autogen.parse(policy.autogen)?.configs ?? {};
   const variants = Object.entries(configs).sort(([a], [b]) => (a < b ? -1 : 1));
-  let rules = [spec, ...variants.map(([, variant]) => variant.spec)].flatMap(rulesOf);
+  const matched = [spec, ...variants.map(([, variant]) => variant.spec)].map(constraintsOf);
+  let rules = (policy.rules.some(imageChecksOf) ? matched.map(withEphemeralContainers) : matched).flatMap(rulesOf);
   let conditions = conditionsSchema.parse(spec.matchConditions);
   if (variants.length > 0) {
     // A DELETE has no `object` by which to tell the variants apart.

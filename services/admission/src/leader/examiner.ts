@@ -1,6 +1,6 @@
 import type { CompiledPolicy } from '@reeve/engine';
 import type { Discovery } from '@reeve/kube';
-import { describeProblems, isClassic, stageOf, type StoredPolicy } from '@reeve/policies';
+import { describeProblems, isClassic, stagesOf, type StoredPolicy } from '@reeve/policies';
 import { messageOf } from '@reeve/runtime';
 import { FAMILIES, placementOf } from '@reeve/webhooks';
 import type { Settings } from '../settings.ts';
@@ -72,7 +72,7 @@ export class Examiner {
     const placement = placementOf(policy, spec, settings.forceFailurePolicyIgnore);
     const demands: Demand[] = [];
     for (const family of FAMILIES.filter(({ kinds }) => kinds.includes(policy.ref.kind))) {
-      const rules = policy.rules.filter((rule) => family.stages.some((stage) => stage === stageOf(rule)));
+      const rules = policy.rules.filter((rule) => family.stages.some((stage) => stagesOf(rule).includes(stage)));
       if (rules.length === 0) continue;
       const demand = isClassic(policy.ref)
         ? await classicDemand(policy, spec, rules, { discovery, guardsOutputs: settings.protectManagedResources })

@@ -1,4 +1,4 @@
-import { selectsKind, type KindSelector, type Operation, type Rule } from '@reeve/engine';
+import { imageChecksOf, selectsKind, type KindSelector, type Operation, type Rule } from '@reeve/engine';
 import { canonicalJson } from '@reeve/json';
 import type { ApiResource, Discovery } from '@reeve/kube';
 import { isSynchronised } from '@reeve/policies';
@@ -52,6 +52,7 @@ async function placesOf(
 function operationsOf(rule: Rule): readonly Operation[] {
   const { operations } = rule.matcher;
   if (isSynchronised(rule)) return [...operations, 'DELETE'];
+  if (imageChecksOf(rule)) return operations.filter((operation) => operation === 'CREATE' || operation === 'UPDATE');
   if (rule.action.type !== 'mutate') return operations;
   const isUnconfined = operations.includes('DELETE') && operations.includes('CONNECT');
   return operations.filter((operation) => operation !== 'DELETE' && !(isUnconfined && operation === 'CONNECT'));

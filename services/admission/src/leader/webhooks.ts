@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { KINDS, type KnownKind, type LabelSelector } from '@reeve/api';
 import type { Configuration } from '@reeve/configuration';
 import { TTL_SELECTOR } from '@reeve/deletion';
+import { pinsImages } from '@reeve/engine';
 import type { InstallNames } from '@reeve/install';
 import { canonicalJson, type JsonObject } from '@reeve/json';
 import { CHECK_PATHS, CLASSIC_KINDS, isMutating, pathOf, TTL_PATH } from '@reeve/webhooks';
@@ -83,7 +84,7 @@ export function webhookFor(demands: readonly [Demand, ...Demand[]], name: string
   ];
   const reinvokes =
     isClassic ||
-    demands.every(({ policy }) => policy.rules.some(({ action }) => action.type === 'mutate' && action.reinvoke));
+    demands.every(({ policy }) => policy.rules.some((rule) => pinsImages(rule) || (rule.action.type === 'mutate' && rule.action.reinvoke)));
   return {
     name,
     ...callingAt(

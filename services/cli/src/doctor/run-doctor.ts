@@ -10,6 +10,7 @@ import { configuration } from './checks/configuration.ts';
 import { constraints } from './checks/constraints.ts';
 import { failingWork } from './checks/failing-work.ts';
 import { globalContext } from './checks/global-context.ts';
+import { images } from './checks/images.ts';
 import { kyverno } from './checks/kyverno.ts';
 import { leaders } from './checks/leaders.ts';
 import { nats } from './checks/nats.ts';
@@ -31,6 +32,7 @@ const CHECKS: Check[] = [
   leaders,
   policies,
   globalContext,
+  images,
   pauses,
   kyverno,
   failingWork,

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { addKyvernoFlags, collectList, NO_REGISTRY } from './kyverno-flags.ts';
+import { addKyvernoFlags, collectList, REGISTRY_HELP } from './kyverno-flags.ts';
 
 export interface ApplyFlags {
   resource?: string[];
@@ -14,6 +14,7 @@ export interface ApplyFlags {
   valuesFile?: string;
   userinfo?: string;
   contextFile?: string;
+  registry?: true;
   cluster?: true;
   clusterWideResources?: true;
   namespace?: string;
@@ -46,7 +47,6 @@ const UNSUPPORTED = {
   '-b, --git-branch <branch>': 'clone the repository first',
   '--username <name>': 'clone the repository first',
   '--password <password>': 'clone the repository first',
-  '--registry': NO_REGISTRY,
   '--http-payload <paths>': 'Reeve runs no authorization policies',
   '--envoy-payload <paths>': 'Reeve runs no authorization policies',
 };
@@ -77,6 +77,7 @@ function addInputFlags(command: Command): void {
     .option('-f, --values-file <file>', 'Variables, namespaces and subresources')
     .option('-u, --userinfo <file>', 'The user who makes the request')
     .option('--context-file <file>', 'Resources and images for CEL policies to look up')
+    .option('--registry', REGISTRY_HELP)
     .option('-c, --cluster', "Apply the policies to the cluster's resources, and look things up there")
     .option('-n, --namespace <name>', 'With --cluster, only the resources in this namespace')
     .option('--cluster-wide-resources', 'With --cluster, the cluster-scoped resources, and those of --namespace')

@@ -1,7 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import { Option, type Command } from 'commander';
 
-export const NO_REGISTRY = 'give the data of images in a values or context file';
+export const REGISTRY_HELP = "Read images' metadata from their registries, and sign in to those with your Docker credentials";
 
 /** Kyverno's flags for colour and for its log. Reeve's output has neither. */
 const WITHOUT_EFFECT = [

@@ -1,11 +1,13 @@
 import { kindKey, type KubeObject } from '@reeve/api';
 import type { CompiledPolicy, Lookups } from '@reeve/engine';
+import { secretsIn } from '@reeve/images';
 import { openCluster, type ApiResource, type KubeClient } from '@reeve/kube';
 import { liveLookups, servedKinds, withoutManagedFields } from '@reeve/lookups';
 import { InputError, type Outside } from '@reeve/offline';
 import { messageOf } from '@reeve/runtime';
 import type { ApplyFlags } from './apply-command.ts';
 import { warn } from './bad-input.ts';
+import { openRegistries } from './registries.ts';
 
 /** `names`, if there are any, are the only resources to take. */
 type Choice = Pick<ApplyFlags, 'namespace' | 'clusterWideResources'> & { names: string[] };
@@ -52,12 +54,13 @@ export function openLiveCluster(
 ): NonNullable<Outside['cluster']> & { close(): void } {
   const cluster = openCluster({ kubeconfig: flags.kubeconfig, context: flags.context });
   const { kube } = cluster;
-  const lookups = liveLookups({ kube, http });
+  const images = openRegistries(flags.registry ?? false, secretsIn(kube, process.env.REEVE_NAMESPACE ?? 'reeve'));
+  const lookups = liveLookups({ kube, http, images });
   return {
     world: {
       pluralOf: async (kind) => (await kube.discovery.resolve(kind)).plural,
       lookupsFor: () => lookups,
-      withheld: { skips: ['imageRegistry'] },
+      withheld: { skips: flags.registry ? [] : ['imageRegistry'] },
     },
     resourcesFor: async (policies) => (choice ? named(await listMatched(kube, policies, choice), choice.names) : []),
     close: () => cluster.close(),

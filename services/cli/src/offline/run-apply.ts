@@ -17,6 +17,7 @@ import { findingLines, headingLines, refusalLines, resultTable, summaryLines } f
 import { reportsOf } from './apply-reports.ts';
 import { BAD_INPUT, orBadInput, warn } from './bad-input.ts';
 import { exceptionsFor } from './generated-exceptions.ts';
+import { lazyRegistries } from './lazy-registries.ts';
 import { describeMade, madeOf, streamOf, writeMade } from './made-resources.ts';
 import { pathOf, statusOf, type Outcome } from './outcome.ts';
 
@@ -103,7 +104,7 @@ export function runApply(policies: string[], flags: ApplyFlags): Promise<number>
     const live = flags.cluster && (await import('./live-cluster.ts'));
     const cluster = live?.openLiveCluster(flags, http, lists ? { ...flags, names } : undefined);
     try {
-      const application = await stageApplication(inputs, { http, cluster }, warn);
+      const application = await stageApplication(inputs, { http, cluster, registries: lazyRegistries(flags.registry ?? false) }, warn);
       const outcomes = await outcomesOf(application, flags);
       const findings = outcomes.flatMap((outcome) => outcome.findings);
       const summary = summaryOf(findings.map((finding) => ({ result: statusOf(finding, flags) })));

@@ -1,13 +1,14 @@
-import { filesNamed, parseSelector, readTests, runTest, type Row, type Test } from '@reeve/offline';
+import { filesNamed, parseSelector, readTests, runTest, type Registries, type Row, type Test } from '@reeve/offline';
 import { printLines } from '../output.ts';
 import { BAD_INPUT, orBadInput, warn } from './bad-input.ts';
+import { lazyRegistries } from './lazy-registries.ts';
 import type { TestFlags } from './test-command.ts';
 import { FORMATS, tableOf } from './test-formats.ts';
 
 const shownOf = (rows: Row[], { failOnly }: TestFlags): Row[] => rows.filter(({ passed }) => !(failOnly && passed));
 
-async function runAndPrint(test: Test, flags: TestFlags): Promise<Row[]> {
-  const rows = await runTest(test, { strict: flags.strict ?? false, warn });
+async function runAndPrint(test: Test, flags: TestFlags, registries: Registries): Promise<Row[]> {
+  const rows = await runTest(test, { strict: flags.strict ?? false, warn, registries });
   const shown = shownOf(rows, flags);
   if (shown.length > 0 && !flags.outputFormat) {
     printLines([`Test ${test.name} (${test.file})`, ...tableOf(shown, flags.detailedResults ?? false), '']);
@@ -26,12 +27,13 @@ export function runTests(places: string[], flags: TestFlags): Promise<number> {
   return orBadInput(async () => {
     const select = parseSelector(flags.testCaseSelector);
     const files = [...new Set(places.flatMap((place) => filesNamed(flags.fileName, place)))];
+    const registries = lazyRegistries(flags.registry ?? false);
     const rows: Row[] = [];
     let exitCode = 0;
     for (const file of files) {
       const runFile = async (): Promise<number> => {
         for (const test of readTests(file, warn)) {
-          rows.push(...(await runAndPrint({ ...test, results: test.results.flatMap((r) => select(r) ?? []) }, flags)));
+          rows.push(...(await runAndPrint({ ...test, results: test.results.flatMap((r) => select(r) ?? []) }, flags, registries)));
         }
         return 0;
       };

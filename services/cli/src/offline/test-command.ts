@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { addKyvernoFlags, NO_REGISTRY } from './kyverno-flags.ts';
+import { addKyvernoFlags, REGISTRY_HELP } from './kyverno-flags.ts';
 
 const OUTPUT_FORMATS = ['json', 'yaml', 'markdown', 'junit'] as const;
 
@@ -11,6 +11,7 @@ export interface TestFlags {
   detailedResults?: true;
   requireTests?: true;
   strict?: true;
+  registry?: true;
 }
 
 export function addTestCommand(program: Command): void {
@@ -25,12 +26,13 @@ export function addTestCommand(program: Command): void {
     .option('--detailed-results', 'Print the message of every result')
     .option('--require-tests', 'Fail when there is no test')
     .option('--strict', 'Fail a result that passes without having been checked, such as an Excluded one')
+    .option('--registry', REGISTRY_HELP)
     .action(async (folders: string[], flags: TestFlags) => {
       const { runTests } = await import('./run-tests.ts');
       process.exitCode = await runTests(folders, flags);
     });
   addKyvernoFlags(command, {
-    unsupported: { '-b, --git-branch <branch>': 'clone the repository first', '--registry': NO_REGISTRY },
+    unsupported: { '-b, --git-branch <branch>': 'clone the repository first' },
     idle: ['--kubeconfig <file>'],
   });
 }

@@ -63,7 +63,7 @@ export async function evaluate(
       const { apiVersion } = served;
       if (!inputs.has(apiVersion)) {
         const view = apiVersion === object.apiVersion ? object : await lookups.get({ ...refOf(object), apiVersion });
-        inputs.set(apiVersion, view && inputOf(view, served, STAND_IN));
+        inputs.set(apiVersion, view && Object.assign(inputOf(view, served, STAND_IN), { stored: true } as const));
       }
       const input = inputs.get(apiVersion);
       const judged = input ? judge(step, input, context) : [];

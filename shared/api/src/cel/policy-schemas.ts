@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { freeObject } from '../free-json.ts';
+import { registryCredentialsSchema } from '../image-verification-schema.ts';
 import {
   auditAnnotationsSchema,
   failurePolicySchema,
@@ -12,6 +12,7 @@ import {
   validationsSchema,
   variablesSchema,
 } from './admission-schema.ts';
+import { celAttestationSchema, celAttestorSchema } from './attestor-schema.ts';
 
 const off = z.strictObject({ enabled: z.boolean().default(false) }).optional();
 const on = z.strictObject({ enabled: z.boolean().default(true) }).optional();
@@ -102,8 +103,32 @@ export const deletingSpecSchema = z.strictObject({
   deletionPropagationPolicy: z.enum(['Foreground', 'Background', 'Orphan']).optional(),
 });
 
-/** Stored whole, so that the policy check sees the object and can say that it is not supported. */
-export const imageValidatingSpecSchema = freeObject;
+export const imageValidatingSpecSchema = z.strictObject({
+  ...admissionFields,
+  matchImageReferences: z
+    .array(z.strictObject({ glob: z.string().optional(), expression: z.string().optional() }))
+    .optional()
+    .describe('The images that the policy is about. All of them, if left out.'),
+  images: z
+    .array(z.strictObject({ name: z.string(), expression: z.string() }))
+    .optional()
+    .describe('CEL that gives lists of images, besides those of containers.'),
+  attestors: z.array(celAttestorSchema).optional(),
+  attestations: z.array(celAttestationSchema).optional(),
+  credentials: registryCredentialsSchema.optional(),
+  validationConfigurations: z
+    .strictObject({
+      mutateDigest: z.boolean().default(true).describe('Add the digest to an image that is named by tag.'),
+      verifyDigest: z.boolean().default(true).describe('Refuse an image that has no digest.'),
+      required: z.boolean().default(true).describe('Refuse an image that no validation has verified.'),
+    })
+    .optional(),
+  validations: validationsSchema,
+  validationActions: validationActionsSchema.optional(),
+  failurePolicy: failurePolicySchema.optional(),
+  autogen: z.strictObject({ podControllers }).optional(),
+  evaluation: z.strictObject({ mode, admission, background }).optional(),
+});
 
 export const celExceptionSpecSchema = z.strictObject({
   policyRefs: z.array(z.strictObject({ name: z.string(), kind: z.string() })).describe('The policies to relax.'),
@@ -126,10 +151,15 @@ export const generatingPolicySchema = resourceSchema(
   generatingSpecSchema,
 );
 export const deletingPolicySchema = resourceSchema(['DeletingPolicy', 'NamespacedDeletingPolicy'], deletingSpecSchema);
+export const imageValidatingPolicySchema = resourceSchema(
+  ['ImageValidatingPolicy', 'NamespacedImageValidatingPolicy'],
+  imageValidatingSpecSchema,
+);
 export const celExceptionSchema = resourceSchema(['PolicyException'], celExceptionSpecSchema);
 
 export type ValidatingPolicy = z.infer<typeof validatingPolicySchema>;
 export type MutatingPolicy = z.infer<typeof mutatingPolicySchema>;
 export type GeneratingPolicy = z.infer<typeof generatingPolicySchema>;
 export type DeletingPolicy = z.infer<typeof deletingPolicySchema>;
+export type ImageValidatingPolicy = z.infer<typeof imageValidatingPolicySchema>;
 export type CelException = z.infer<typeof celExceptionSchema>;

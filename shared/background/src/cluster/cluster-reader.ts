@@ -104,7 +104,7 @@ export class ClusterReader {
       },
       http: (call) => unwatched(live.http(call)),
       globalEntry: (name, projection) => unwatched(live.globalEntry(name, projection)),
-      image: (reference) => unwatched(live.image(reference)),
+      image: (reference, access) => unwatched(live.image(reference, access)),
       now: () => {
         seen.readClock = true;
         return now;

@@ -1,6 +1,7 @@
 import { refOf, type ObjectRef } from '@reeve/api';
 import type { Configuration } from '@reeve/configuration';
 import type { Lookups, PolicyRef } from '@reeve/engine';
+import type { LookupSources } from '@reeve/lookups';
 import { onePerKind, type KubeClient } from '@reeve/kube';
 import { isGenerateRule, isNewVersion, type PolicyCache, type StoredPolicy } from '@reeve/policies';
 import { policyToken, requestKey, type InstallKey, type Result, type UpdateRequest } from '@reeve/requests';
@@ -34,6 +35,7 @@ export interface Stage extends TickScope {
   policies: PolicyCache;
   configuration: { current: Configuration };
   http: Lookups['http'];
+  images?: LookupSources['images'];
   remark: (remark: Remark) => void;
 }
 
@@ -127,7 +129,7 @@ export async function rehearsePass(edit: PolicyEdit, records: Records, stage: St
       key: records.key,
       applied: new Set(),
       signal: new AbortController().signal,
-      sources: { http: stage.http },
+      sources: { http: stage.http, images: stage.images },
       undisturbed: true,
       onWrite: () => undefined,
       onNote: (rule, note) =>

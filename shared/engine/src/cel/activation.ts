@@ -1,8 +1,10 @@
 import { LazyFields, requestResourceCheck, type Value } from '@reeve/cel';
 import type { Json, JsonObject } from '@reeve/json';
 import { ClusterView } from '../evaluation/cluster-view.ts';
+import { DEFAULT_SETTINGS } from '../evaluation/frame.ts';
 import { seededDraw } from '../evaluation/seeded-draw.ts';
-import type { Lookups } from '../lookups.ts';
+import type { Examination } from '../images/cel/examination.ts';
+import type { EngineSettings, Lookups } from '../lookups.ts';
 import type { RuleInput, Waiver } from '../rule.ts';
 import { authorizerFor } from './authorizer.ts';
 import { decoded } from './libraries/decoded.ts';
@@ -20,9 +22,13 @@ export interface Declarations {
   absentObject: JsonObject | null;
   /** Sets the policy's random series apart from those of other policies in the same review. */
   salt?: string;
+  /** Of an ImageValidatingPolicy. */
+  examine?: (activation: Activation, fresh: boolean) => Examination;
 }
 
 export interface Extras {
+  /** What is remembered of signatures does not count. */
+  fresh?: true;
   waivers?: readonly Waiver[];
   params?: Json;
   /** Stands in for the input's object. */
@@ -54,6 +60,7 @@ export class Activation {
   #decoded: { from: JsonObject; value: Value } | undefined;
   #request: JsonObject | undefined;
   #variables: LazyFields | undefined;
+  #examination: Examination | undefined;
 
   constructor(declarations: Declarations, input: RuleInput, lookups: Lookups, extras = NO_EXTRAS) {
     this.input = input;
@@ -98,6 +105,26 @@ export class Activation {
 
   get variables(): LazyFields {
     return (this.#variables ??= new LazyFields('variables', (name) => this.#declarations.variables.get(name)?.(this)));
+  }
+
+  get examination(): Examination | undefined {
+    return (this.#examination ??= this.#declarations.examine?.(this, this.#extras.fresh ?? false));
+  }
+
+  get images(): Value {
+    return this.examination?.images ?? null;
+  }
+
+  get attestors(): Value {
+    return this.examination?.attestors ?? null;
+  }
+
+  get attestations(): Value {
+    return this.examination?.attestations ?? null;
+  }
+
+  get settings(): EngineSettings {
+    return this.lookups.settings?.() ?? DEFAULT_SETTINGS;
   }
 
   get params(): Json {

@@ -1,6 +1,7 @@
 import {
   deletingPolicySchema,
   generatingPolicySchema,
+  imageValidatingPolicySchema,
   mutatingAdmissionPolicySchema,
   mutatingPolicySchema,
   parseFields,
@@ -12,6 +13,7 @@ import {
   type PolicyBinding,
 } from '@reeve/api';
 import { isJsonObject } from '@reeve/json';
+import { compileImageValidatingPolicy } from '../images/cel/image-validating-policy.ts';
 import type { Compilation, Overlook } from '../rule.ts';
 import { compileDeletingPolicy } from './deleting-policy.ts';
 import { compileGeneratingPolicy } from './generation/compile-generating-policy.ts';
@@ -38,6 +40,7 @@ const COMPILERS: Record<string, Compiler> = {
   MutatingPolicy: compilerOf(mutatingPolicySchema, compileMutatingPolicy),
   GeneratingPolicy: compilerOf(generatingPolicySchema, compileGeneratingPolicy),
   DeletingPolicy: compilerOf(deletingPolicySchema, (policy, _, overlook) => compileDeletingPolicy(policy, overlook)),
+  ImageValidatingPolicy: compilerOf(imageValidatingPolicySchema, compileImageValidatingPolicy),
   ValidatingAdmissionPolicy: compilerOf(validatingAdmissionPolicySchema, compileValidatingAdmissionPolicy),
   MutatingAdmissionPolicy: compilerOf(mutatingAdmissionPolicySchema, compileMutatingAdmissionPolicy),
 };

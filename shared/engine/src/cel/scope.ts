@@ -97,6 +97,10 @@ export class Scope {
     return new Scope({ ...this.#state, salt });
   }
 
+  examining(examine: Declarations['examine']): Scope {
+    return new Scope({ ...this.#state, examine });
+  }
+
   refuse(message: string): void {
     this.#state.site.refuse(message);
   }

@@ -9,6 +9,7 @@ import { checkOverrides } from './overrides.ts';
 import { checkPreconditions } from './preconditions.ts';
 import { checkValidate } from './validate.ts';
 import { checkVariables } from './variables.ts';
+import { checkVerifyImages } from './verify-images.ts';
 
 /** A policy's name goes into a label on each output. */
 const MAX_NAME_LENGTH = 63;
@@ -41,7 +42,7 @@ function checkSettings(spec: PolicySpec, site: Site): void {
   if (spec.admission) return;
   if (!spec.background)
     site.at('admission').refuse('disabling both admission and background processing is not allowed');
-  else if (spec.rules?.some((rule) => rule.generate ?? rule.mutate)) {
+  else if (spec.rules?.some((rule) => rule.generate ?? rule.mutate ?? rule.verifyImages?.length)) {
     site.at('admission').refuse('disabling admission processing is only allowed with validation policies');
   }
 }
@@ -98,6 +99,7 @@ export function checkPolicy(policy: ClassicPolicy, problems: PolicyProblem[]): v
     checkVariables(rule, spec, own);
     if (rule.generate) checkGenerate(rule.generate, home, own.at('generate'));
     if (rule.validate) checkValidate(rule.validate, own.at('validate'));
+    checkVerifyImages(rule, spec, own);
     if (rule.mutate) checkMutate(rule.mutate, home, own.at('mutate'));
   }
 }

@@ -72,7 +72,13 @@ function checkWithoutUser(rule: RuleSpec, spec: PolicySpec, uses: Use[], site: S
 export function checkVariables(rule: RuleSpec, spec: PolicySpec, site: Site): void {
   const { context, preconditions, generate, mutate } = rule;
   const validate = rule.validate && { ...rule.validate, message: undefined, cel: undefined };
-  const body = { context, preconditions, generate, mutate, validate } as Json;
+  // The conditions of an attestation read its predicate, whose fields can have any name.
+  const verifyImages = rule.verifyImages?.map((entry) => ({
+    ...entry,
+    attestations: entry.attestations?.map((each) => ({ ...each, conditions: undefined })),
+    validate: undefined,
+  }));
+  const body = { context, preconditions, generate, mutate, validate, verifyImages } as Json;
   const uses = usesIn(body, site);
   const declared = contextNames(body);
   checkWithoutUser(rule, spec, [...uses, ...usesIn(rule.validate?.message, site.at('validate', 'message'))], site);

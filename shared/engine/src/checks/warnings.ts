@@ -82,10 +82,9 @@ async function aboutKinds(rules: RuleSpec[], discovery: Pick<Lookups, 'resolveKi
   return warnings;
 }
 
-function* aboutRegistries({ spec }: ClassicPolicy): Generator<string> {
-  if (JSON.stringify(spec).includes('"imageRegistry":{')) {
-    yield 'Reeve has no registry client yet, so a rule fails when it reads an imageRegistry context entry.';
-  }
+function* aboutAttestations({ verifyImages = [] }: RuleSpec): Generator<string> {
+  for (const { predicateType: type } of verifyImages.flatMap(({ attestations = [] }) => attestations))
+    if (type) yield `predicateType has been deprecated use 'type: ${type}' instead of 'predicateType: ${type}'`;
 }
 
 /** What the author of a ClusterPolicy or Policy should hear, though it is accepted. Nothing for any other object. */
@@ -96,9 +95,10 @@ export async function policyWarnings(raw: KubeObject, discovery?: Pick<Lookups, 
   const ofRules = rules.flatMap((rule, i) => [
     ...aboutPods(rule, read.value),
     ...aboutSubresources(rule),
+    ...aboutAttestations(rule),
     ...aboutOperators(rule.validate ?? {}),
     ...aboutFields(rule, `spec.rules[${i}]`),
   ]);
-  const inCluster = discovery ? [...aboutRegistries(read.value), ...(await aboutKinds(rules, discovery))] : [];
+  const inCluster = discovery ? await aboutKinds(rules, discovery) : [];
   return [...new Set([...aboutActions(read.value), ...ofRules, ...inCluster])];
 }

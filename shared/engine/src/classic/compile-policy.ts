@@ -26,14 +26,14 @@ export function compileClassicPolicy(raw: KubeObject): Compilation {
   const failsChecks = problems.length > 0;
   const site = Site.root('spec.rules', problems);
   const written = (spec.rules ?? []).flatMap((rule, i) =>
-    (rule.generate ?? rule.mutate ?? rule.validate) ? compileRule(rule, spec, home, site.at(i)) : [],
+    (rule.generate ?? rule.mutate ?? rule.validate ?? rule.verifyImages?.[0]) ? compileRule(rule, policy, site.at(i)) : [],
   );
   const made = problems.length > 0 ? [] : controllerRules(policy);
   // Older versions of Kyverno wrote these rules into the policy itself, and fresh ones take their place.
   const unconditional = [
     ...written.filter(({ name }) => made.length === 0 || !isAutogenName(name)),
     ...made.map(({ rule, source }) => ({
-      ...compileRule(rule, spec, home, site.at(source)),
+      ...compileRule(rule, policy, site.at(source)),
       madeFrom: written[source]?.name,
     })),
   ];

@@ -1,7 +1,9 @@
-import type { GenerateSpec, MutateSpec, PolicySpec, RuleSpec } from '@reeve/api';
+import type { ClassicPolicy, GenerateSpec, MutateSpec, RuleSpec } from '@reeve/api';
 import { compileBlock } from '../context/block.ts';
 import { Frame } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
+import { compileVerifyImages } from '../images/classic/verify-images.ts';
+import { versionOf } from '../images/policy-version.ts';
 import { compileMatcher, runsInBackground } from '../match/matcher.ts';
 import type { Action, FieldPath, Rule } from '../rule.ts';
 import { compileValidate } from '../validate/compile-validate.ts';
@@ -10,6 +12,7 @@ import { resolveReferences } from '../variables/references.ts';
 import { compileGenerate, destinationOf, fixedKinds, orphans, patternsOf } from './generate.ts';
 import { compileMutateExisting } from './mutate-existing.ts';
 import { compileMutate } from './mutate.ts';
+import { homeOf } from './read-policy.ts';
 import { compileReportProperties } from './report-properties.ts';
 import { guarded, type RuleSetting } from './rule-setting.ts';
 
@@ -37,19 +40,22 @@ function mutateAction(mutate: MutateSpec, setting: RuleSetting): Action {
 }
 
 function compileAction(setting: RuleSetting): Action {
-  const { generate, validate, mutate = {} } = setting.rule;
+  const { generate, validate, verifyImages = [], mutate = {} } = setting.rule;
+  if (verifyImages.length > 0) return compileVerifyImages(verifyImages, setting);
   if (validate) return compileValidate(validate, setting);
   return generate ? generateAction(generate, setting) : mutateAction(mutate, setting);
 }
 
-export function compileRule(written: RuleSpec, policy: PolicySpec, home: string | undefined, site: Site): Rule {
+export function compileRule(written: RuleSpec, owner: ClassicPolicy, site: Site): Rule {
+  const { spec: policy, metadata } = owner;
+  const home = homeOf(owner);
   const rule = resolveReferences(written, site);
   const identity = { name: written.name, home, inBackground: runsInBackground(written) };
   const reads = new Set<FieldPath>();
   const block = compileBlock(rule, site.collectingInto(reads));
   const matcher = compileMatcher(written, home);
   const variables: RuleSetting['variables'] = (input, lookups) => block.enter(Frame.root(identity, input, lookups));
-  const setting = { rule, policy, home, matcher, block, variables };
+  const setting = { rule, policy, policyName: metadata.name, policyVersion: versionOf(metadata), home, matcher, block, variables };
   const action = compileAction(setting);
   return {
     name: written.name,

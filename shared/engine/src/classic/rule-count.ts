@@ -1,3 +1,4 @@
+import { imageChecksOf } from '../images/pinning.ts';
 import type { Action, CompiledPolicy } from '../rule.ts';
 import { isAutogenName } from './autogen/rules.ts';
 
@@ -7,10 +8,11 @@ type RuleCount = { validate: number; mutate: number; generate: number; verifyima
 export function ruleCount({ rules }: CompiledPolicy): RuleCount {
   const count = (...types: Action['type'][]): number =>
     rules.filter(({ name, action }) => !isAutogenName(name) && types.includes(action.type)).length;
+  const verifyimages = rules.filter((rule) => !isAutogenName(rule.name) && imageChecksOf(rule)).length;
   return {
-    validate: count('validate'),
+    validate: count('validate') - verifyimages,
     mutate: count('mutate', 'mutateExisting'),
     generate: count('generate'),
-    verifyimages: 0,
+    verifyimages,
   };
 }

@@ -11,6 +11,8 @@ export interface RuleSetting {
   /** With its relative references resolved. */
   rule: RuleSpec;
   policy: PolicySpec;
+  policyName: string;
+  policyVersion: string;
   /** The namespace of a namespaced policy. */
   home: string | undefined;
   matcher: Matcher;

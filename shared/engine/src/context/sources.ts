@@ -1,8 +1,9 @@
-import type { ContextEntry } from '@reeve/api';
+import type { ContextEntry, RegistryCredentials } from '@reeve/api';
 import type { Json } from '@reeve/json';
 import { EvaluationError, isForgivable } from '../evaluation/evaluation-error.ts';
 import type { Evaluator, Frame } from '../evaluation/frame.ts';
 import type { Site } from '../evaluation/site.ts';
+import { accessOf, checkProviders } from '../images/access.ts';
 import { compileLookup, compileTransform } from '../variables/query.ts';
 import { compileText, compileValue } from '../variables/template.ts';
 
@@ -72,9 +73,14 @@ export function compileImageRegistry(entry: string, spec: Source<'imageRegistry'
   if (!spec.reference) site.at('reference').refuse('a ref is required for imageRegistry context entry');
   const referenceOf = compileText(spec.reference, site.at('reference')).render;
   const shape = compileShaping(spec.jmesPath, site);
+  const { imageRegistryCredentials: written } = spec;
+  const credentialsSite = site.at('imageRegistryCredentials');
+  checkProviders(written, credentialsSite);
+  const secrets = (written?.secrets ?? []).map((name, i) => compileText(name, credentialsSite.at('secrets', i)).render);
   return (frame) => {
     const reference = referenceOf(frame);
-    const data = frame.cluster.image(reference);
+    const credentials: RegistryCredentials = { ...written, secrets: secrets.map((render) => render(frame)) };
+    const data = frame.cluster.image(reference, accessOf(credentials, frame.cluster.home));
     if (data !== undefined) return shape(frame, data);
     throw new EvaluationError(`failed to load context entry ${entry}: failed to fetch image descriptor: ${reference}`);
   };

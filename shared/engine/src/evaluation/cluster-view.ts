@@ -1,6 +1,7 @@
 import { formatSelector, kindKey, splitApiVersion, type KindRef, type KubeObject, type ObjectRef } from '@reeve/api';
 import type { Json, JsonObject } from '@reeve/json';
 import { hasWildcard } from '@reeve/wildcard';
+import type { DigestAnswer, Registry, RegistryAccess, SignatureAnswer, SignatureQuestion } from '../images/registry.ts';
 import type {
   ApiCall,
   Eventually,
@@ -70,8 +71,21 @@ export class ClusterView {
     return this.#ask(['global', name, projection], () => this.#lookups.globalEntry(name, projection));
   }
 
-  image(reference: string): JsonObject | undefined {
-    return this.#ask(['image', reference], () => this.#lookups.image(reference));
+  image(reference: string, access: RegistryAccess = {}): JsonObject | undefined {
+    return this.#ask(['image', reference, access], () => this.#lookups.image(reference, access));
+  }
+
+  digestOf(image: string, access: RegistryAccess): DigestAnswer {
+    return this.#ask(['digest', image, access], () => this.#registry().digestOf(image, access));
+  }
+
+  verify(question: SignatureQuestion): SignatureAnswer {
+    return this.#ask(['verify', question], () => this.#registry().verify(question));
+  }
+
+  /** Asks side by side. */
+  verifyAll(questions: readonly SignatureQuestion[]): SignatureAnswer[] {
+    return this.#ask(['verifyAll', questions], () => Promise.all(questions.map(async (each) => this.#registry().verify(each))));
   }
 
   isNamespaced({ apiVersion, kind }: KindRef): boolean {
@@ -113,6 +127,12 @@ export class ClusterView {
     if (!this.isNamespaced(place)) {
       throw new EvaluationError(`a namespaced policy cannot reach the cluster-wide kind ${place.kind}`);
     }
+  }
+
+  #registry(): Registry {
+    const { registry } = this.#lookups;
+    if (!registry) throw new EvaluationError('images cannot be verified here, where no registry is within reach');
+    return registry;
   }
 
   #checkClusterWide(act: string): void {

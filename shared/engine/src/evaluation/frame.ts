@@ -26,7 +26,7 @@ interface Run {
   budget: Budget;
 }
 
-const DEFAULT_SETTINGS: EngineSettings = {
+export const DEFAULT_SETTINGS: EngineSettings = {
   defaultRegistry: 'docker.io',
   enableDefaultRegistryMutation: true,
   maxContextSize: 2 * 1024 * 1024,

@@ -76,6 +76,7 @@ class Validation {
     const result: RuleResult = { policy: this.#policy, rule, status: verdict.status, message: verdict.message };
     if (verdict.properties) result.properties = verdict.properties;
     if (verdict.path) result.path = verdict.path;
+    if (verdict.hints) result.hints = verdict.hints;
     if (verdict.waived) {
       result.message = `rule is skipped due to policy exceptions ${namesOf(granting)}`;
       result.exceptions = granting.map(({ ref }) => ref);

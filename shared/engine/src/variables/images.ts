@@ -24,7 +24,11 @@ function splitOnce(text: string, index: number): [string, string | undefined] {
   return index < 0 ? [text, undefined] : [text.slice(0, index), text.slice(index + 1)];
 }
 
-function describeImage(image: string, settings: EngineSettings): JsonObject {
+/** `reference` ends in the digest if there is one, and otherwise in the tag. */
+export type ImageDescription = Record<'path' | 'name' | 'reference' | 'referenceWithTag', string> &
+  Partial<Record<'registry' | 'tag' | 'digest', string>>;
+
+export function describeImage(image: string, settings: EngineSettings): ImageDescription {
   const [tagged, digest] = splitOnce(image, image.indexOf('@'));
   const [repository, givenTag] = splitOnce(tagged, tagged.indexOf(':', tagged.lastIndexOf('/') + 1));
   const [first, rest] = splitOnce(repository, repository.indexOf('/'));
@@ -35,7 +39,7 @@ function describeImage(image: string, settings: EngineSettings): JsonObject {
   const tag = givenTag ?? (digest === undefined ? 'latest' : undefined);
   const referenceWithTag = `${fullName}:${tag ?? ''}`;
   const reference = digest === undefined ? referenceWithTag : `${fullName}@${digest}`;
-  const description: JsonObject = { path, name: path.slice(path.lastIndexOf('/') + 1), reference, referenceWithTag };
+  const description: ImageDescription = { path, name: path.slice(path.lastIndexOf('/') + 1), reference, referenceWithTag };
   if (registry !== undefined) description.registry = registry;
   if (tag !== undefined) description.tag = tag;
   if (digest !== undefined) description.digest = digest;

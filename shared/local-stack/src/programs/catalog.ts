@@ -8,7 +8,10 @@ export type ProgramName =
   | 'helm'
   | 'promtool'
   | 'chainsaw'
-  | 'jq';
+  | 'jq'
+  | 'cosign'
+  | 'docker-registry'
+  | 'notation';
 
 /** The versions to install, where the source offers a choice. */
 export const VERSIONS = {
@@ -19,6 +22,8 @@ export const VERSIONS = {
   helm: '4.2.0',
   prometheus: '3.5.0',
   chainsaw: '0.2.12',
+  cosign: '3.0.4',
+  notation: '1.3.2',
 };
 
 /** Part of the cache's path. Raise it with any version above, so that a cached older program is not taken. */

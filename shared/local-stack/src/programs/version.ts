@@ -5,6 +5,8 @@ const VERSION_ARGS: Partial<Record<ProgramName, string[]>> = {
   kubectl: ['version', '--client'],
   helm: ['version'],
   chainsaw: ['version'],
+  cosign: ['version'],
+  notation: ['version'],
 };
 
 /** Proves that a program runs on this machine and is new enough, and gives its version. */

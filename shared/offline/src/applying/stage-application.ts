@@ -18,6 +18,7 @@ import {
   readManifests,
   type RefusedPolicy,
 } from '../run/policy-set.ts';
+import { withRegistries, type Registries } from '../run/registries.ts';
 import type { Scene, Subject, World } from '../run/scene.ts';
 import { globalEntriesOver, isGlobalEntry, warnOfServiceEntries } from './global-entries.ts';
 
@@ -41,6 +42,7 @@ export interface ApplyInputs {
 /** What lies beyond the files. With `cluster`, policies look things up there and not in the files. */
 export interface Outside {
   http: Lookups['http'];
+  registries?: Registries;
   cluster?: { world: World; resourcesFor(policies: readonly CompiledPolicy[]): Promise<KubeObject[]> } | undefined;
 }
 
@@ -139,7 +141,7 @@ export async function stageApplication(inputs: ApplyInputs, outside: Outside, wa
     ...((await outside.cluster?.resourcesFor(policies)) ?? []),
   ];
   return {
-    scene: { policies, exceptions, values, requester, world: outside.cluster?.world ?? world },
+    scene: { policies, exceptions, values, requester, world: outside.cluster?.world ?? withRegistries(world, outside.registries) },
     refused,
     subjects: [...objects.map((object) => ({ object })), ...readPayloads(inputs.payloads)],
   };

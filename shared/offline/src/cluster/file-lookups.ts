@@ -8,7 +8,7 @@ import { serve } from './api-paths.ts';
 import type { KindTable } from './kind-table.ts';
 import { ObjectStore } from './object-store.ts';
 
-/** What stands in for the world outside the cluster. Nothing is ever called or pulled. */
+/** What stands in for the world outside the cluster. Nothing here is called or pulled. */
 export interface Mocks {
   responses: readonly MockResponse[];
   /** The data of each GlobalContextEntry. Its members are the projections. */

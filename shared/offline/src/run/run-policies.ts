@@ -1,7 +1,9 @@
 import type { KindFamily } from '@reeve/api';
 import {
   familyOf,
+  imageChecksOf,
   mutateObject,
+  pinImages,
   validateObject,
   type Action,
   type CompiledPolicy,
@@ -28,9 +30,33 @@ const STAGES: readonly (readonly [KindFamily, Action['type']])[] = [
 ];
 
 async function validate(policy: CompiledPolicy, object: JsonObject, simulation: Simulation): Promise<Finding[]> {
+  if (policy.rules.some(imageChecksOf)) return verifyImages(policy, object, simulation);
   const input = simulation.input(policy, object);
   const results = await validateObject({ policy, rules: policy.rules }, input, simulation.context(policy));
   return results.map((result) => ({ ...result, type: 'validate' }));
+}
+
+/** Pins the images, as admission would, and then validates. A registry that is silent gives each image rule an error. */
+async function verifyImages(policy: CompiledPolicy, object: JsonObject, simulation: Simulation): Promise<Finding[]> {
+  const context = simulation.context(policy);
+  const pinning = await pinImages([{ policy, rules: policy.rules }], simulation.input(policy, object), context);
+  const input = simulation.input(policy, pinning.object);
+  const findings: Finding[] = [];
+  for (const rules of policy.applyRules === 'One' ? [policy.rules] : policy.rules.map((rule) => [rule])) {
+    const refusals = pinning.results.filter(({ rule, enforcement }) => enforcement && rules.length === 1 && rules[0] === rule);
+    try {
+      const results = refusals.length > 0 ? refusals : await validateObject({ policy, rules }, input, context);
+      for (const result of results) {
+        const isPinned = result.status === 'pass' && imageChecksOf(result.rule) && pinning.object !== object;
+        findings.push({ ...result, type: 'validate', ...(isPinned && { patched: pinning.object }) });
+      }
+    } catch (error) {
+      const rule = rules.find(imageChecksOf);
+      if (!rule) throw error;
+      findings.push({ policy, rule, type: 'validate', status: 'error', message: (error as Error).message });
+    }
+  }
+  return findings;
 }
 
 /** Runs policies that share their lookups, and gives each result the object as the last of them left it. */

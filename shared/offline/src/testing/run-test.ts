@@ -1,6 +1,7 @@
 import type { Warn } from '../formats/format.ts';
 import type { Test } from '../formats/test-file.ts';
 import { InputError } from '../input-error.ts';
+import { withRegistries, type Registries } from '../run/registries.ts';
 import { checkExpectation } from './check-expectation.ts';
 import { Judge } from './judge.ts';
 import { observe, type Observation } from './observations.ts';
@@ -11,6 +12,7 @@ export interface TestOptions {
   /** Fails a row that passes with a doubt, and refuses a test that names a missing file. */
   strict: boolean;
   warn: Warn;
+  registries?: Registries;
 }
 
 function refuse(message: string): never {
@@ -18,9 +20,10 @@ function refuse(message: string): never {
 }
 
 /** Checks every expectation of a test. Throws an `InputError` when one of its files cannot be used. */
-export async function runTest(test: Test, { strict, warn }: TestOptions): Promise<Row[]> {
+export async function runTest(test: Test, { strict, warn, registries }: TestOptions): Promise<Row[]> {
   if (test.results.length === 0) return [];
-  const stage = stageTest(test, warn, strict ? refuse : warn);
+  const staged = stageTest(test, warn, strict ? refuse : warn);
+  const stage = { ...staged, scene: { ...staged.scene, world: withRegistries(staged.scene.world, registries) } };
   for (const { reason } of stage.refused) warn(reason);
   const judge = new Judge(test, stage.kinds);
   const runs = new Map<string, Observation[]>();

@@ -2,6 +2,7 @@ import {
   after,
   diffObjects,
   mutateObject,
+  pinsImages,
   type Eventually,
   type MutateAction,
   type Mutation,
@@ -12,6 +13,7 @@ import { messageOf } from '@reeve/runtime';
 import { allow, deny, type Answer } from './answer.ts';
 import { redacted, type Hearing } from './hearing.ts';
 import { mutationDenial, warningOf } from './messages.ts';
+import { pin } from './pinning.ts';
 import type { Step } from './selection.ts';
 
 /** One rule in one review. */
@@ -67,7 +69,7 @@ function conclude(mutation: Mutation, runs: ReadonlyMap<Rule, Run>, hearing: Hea
   return { ...allow(warnings), patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') };
 }
 
-/** Runs the steps in turn, each on what the one before left. */
+/** Runs the steps in turn, each on what the one before left. Images are pinned last, when no rule will rename them. */
 export function mutate(steps: readonly Step[], hearing: Hearing): Eventually<Answer> {
   const runs = new Map<Rule, Run>();
   const candidates = steps.map((step) => ({
@@ -79,5 +81,10 @@ export function mutate(steps: readonly Step[], hearing: Hearing): Eventually<Ans
       return rule;
     }),
   }));
-  return after(mutateObject(candidates, hearing.input, hearing), (mutation) => conclude(mutation, runs, hearing));
+  return after(mutateObject(candidates, hearing.input, hearing), (mutation) => {
+    if (!steps.some(({ rules }) => rules.some(pinsImages))) return conclude(mutation, runs, hearing);
+    return pin(steps, mutation.object, hearing).then((pinned) =>
+      'refusal' in pinned ? pinned.refusal : conclude({ ...mutation, object: pinned.object }, runs, hearing),
+    );
+  });
 }

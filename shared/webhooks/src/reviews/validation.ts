@@ -66,6 +66,7 @@ function conclude(all: readonly RuleResult[], hearing: Hearing): Answer {
     if (!result.enforcement) continue;
     if (result.enforcement.deny && result.status !== 'warn') violations.push(result);
     else if (result.enforcement.warn || result.status === 'warn') warnings.push(warningOf(result));
+    if (result.hints && (result.enforcement.deny || result.enforcement.warn)) warnings.push(...result.hints);
   }
   const blocked = violations.length > 0;
   feed.publish({ input, results: blocked ? violations : results, blocked });

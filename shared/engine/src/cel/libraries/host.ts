@@ -1,10 +1,13 @@
 import { CelError, charge, hostFn, type Overload, type Value } from '@reeve/cel';
 import type { ClusterView } from '../../evaluation/cluster-view.ts';
 import { EvaluationError } from '../../evaluation/evaluation-error.ts';
+import type { RegistryAccess } from '../../images/registry.ts';
 
 /** All that the libraries can see besides their arguments. */
 export interface LibraryHost {
   readonly cluster: ClusterView;
+  /** Only an ImageValidatingPolicy has credentials of its own. */
+  readonly examination?: { readonly access: RegistryAccess };
   /** Milliseconds since the epoch. */
   now(): number;
   /** From 0 up to, but not including, 1. */

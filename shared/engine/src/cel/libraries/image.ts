@@ -1,9 +1,8 @@
-import { CelError, CelObject, fn, method, type Value } from '@reeve/cel';
+import { CelError, CelObject, fn, hostFn, method, type Value } from '@reeve/cel';
 import { jsonEquals } from '@reeve/json';
-import type { ClusterView } from '../../evaluation/cluster-view.ts';
 import { EvaluationError } from '../../evaluation/evaluation-error.ts';
 import { decoded } from './decoded.ts';
-import { lookupFn, type Library } from './host.ts';
+import { bothSpellings, lookingUp, type Library, type LibraryHost } from './host.ts';
 import { parseImageReference, type ImageReference } from './image-reference.ts';
 
 const IMAGE = 'kyverno.image';
@@ -25,11 +24,12 @@ class Image extends CelObject {
 }
 
 /** The port answers in the form of a classic `imageRegistry` entry, which names two fields differently. */
-function metadataOf(cluster: ClusterView, reference: string): Value {
-  const data = cluster.image(reference);
+export function metadataOf({ cluster, examination }: LibraryHost, reference: string): Value {
+  const data = cluster.image(reference, examination?.access);
   if (!data) throw new EvaluationError(`image data for ${reference} not found`);
   const { configData: config, manifestList: imageIndex, ...shared } = data;
-  const { tag, digest } = parseImageReference(reference) ?? {};
+  const { tag, digest: named } = parseImageReference(reference) ?? {};
+  const digest = named || (typeof data.resolvedImage === 'string' && data.resolvedImage.split('@')[1]);
   return decoded({
     ...(tag && { tag }),
     ...(digest && { digest }),
@@ -39,7 +39,8 @@ function metadataOf(cluster: ClusterView, reference: string): Value {
   });
 }
 
-export const IMAGE_LIBRARY: Library = [
+/** The part that needs no registry. */
+export const IMAGE_REFERENCE_LIBRARY = [
   ...['image', 'parseImageReference'].map((name) => fn(`${name}(string): ${IMAGE}`, (text: string) => new Image(text))),
   fn('isImage(string): bool', (text: string) => parseImageReference(text) !== undefined),
   ...(['registry', 'repository', 'tag', 'digest'] as const).map((part) =>
@@ -47,5 +48,11 @@ export const IMAGE_LIBRARY: Library = [
   ),
   method(`${IMAGE}.identifier(): string`, ({ parts }: Image) => parts.digest || parts.tag),
   method(`${IMAGE}.containsDigest(): bool`, ({ parts }: Image) => parts.digest !== ''),
-  ...lookupFn('image.GetMetadata(string): dyn', 'failed to get image data', metadataOf),
+];
+
+export const IMAGE_LIBRARY: Library = [
+  ...IMAGE_REFERENCE_LIBRARY,
+  ...bothSpellings('image.GetMetadata(string): dyn').map((signature) =>
+    hostFn<LibraryHost>(signature, (host, reference: string) => lookingUp('failed to get image data', () => metadataOf(host, reference))),
+  ),
 ];

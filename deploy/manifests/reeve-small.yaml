@@ -511,6 +511,8 @@ rules:
       - namespacedgeneratingpolicies
       - deletingpolicies
       - namespaceddeletingpolicies
+      - imagevalidatingpolicies
+      - namespacedimagevalidatingpolicies
       - policyexceptions
     verbs:
       - get
@@ -543,6 +545,8 @@ rules:
       - namespacedgeneratingpolicies/status
       - deletingpolicies/status
       - namespaceddeletingpolicies/status
+      - imagevalidatingpolicies/status
+      - namespacedimagevalidatingpolicies/status
     verbs:
       - update
   - apiGroups:
@@ -650,6 +654,8 @@ rules:
       - namespacedgeneratingpolicies
       - deletingpolicies
       - namespaceddeletingpolicies
+      - imagevalidatingpolicies
+      - namespacedimagevalidatingpolicies
       - policyexceptions
     verbs:
       - get
@@ -850,6 +856,8 @@ rules:
       - namespacedgeneratingpolicies
       - deletingpolicies
       - namespaceddeletingpolicies
+      - imagevalidatingpolicies
+      - namespacedimagevalidatingpolicies
       - policyexceptions
     verbs:
       - get
@@ -995,6 +1003,8 @@ rules:
       - namespacedgeneratingpolicies
       - deletingpolicies
       - namespaceddeletingpolicies
+      - imagevalidatingpolicies
+      - namespacedimagevalidatingpolicies
       - policyexceptions
     verbs:
       - get
@@ -1428,6 +1438,12 @@ rules:
       - ''
     resources:
       - secrets
+    verbs:
+      - get
+  - apiGroups:
+      - ''
+    resources:
+      - secrets
       - configmaps
     verbs:
       - create
@@ -1474,6 +1490,12 @@ rules:
       - create
       - update
       - delete
+  - apiGroups:
+      - ''
+    resources:
+      - secrets
+    verbs:
+      - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

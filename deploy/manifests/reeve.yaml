@@ -767,6 +767,8 @@ rules:
       - namespacedgeneratingpolicies
       - deletingpolicies
       - namespaceddeletingpolicies
+      - imagevalidatingpolicies
+      - namespacedimagevalidatingpolicies
       - policyexceptions
     verbs:
       - get
@@ -799,6 +801,8 @@ rules:
       - namespacedgeneratingpolicies/status
       - deletingpolicies/status
       - namespaceddeletingpolicies/status
+      - imagevalidatingpolicies/status
+      - namespacedimagevalidatingpolicies/status
     verbs:
       - update
   - apiGroups:
@@ -906,6 +910,8 @@ rules:
       - namespacedgeneratingpolicies
       - deletingpolicies
       - namespaceddeletingpolicies
+      - imagevalidatingpolicies
+      - namespacedimagevalidatingpolicies
       - policyexceptions
     verbs:
       - get
@@ -1106,6 +1112,8 @@ rules:
       - namespacedgeneratingpolicies
       - deletingpolicies
       - namespaceddeletingpolicies
+      - imagevalidatingpolicies
+      - namespacedimagevalidatingpolicies
       - policyexceptions
     verbs:
       - get
@@ -1251,6 +1259,8 @@ rules:
       - namespacedgeneratingpolicies
       - deletingpolicies
       - namespaceddeletingpolicies
+      - imagevalidatingpolicies
+      - namespacedimagevalidatingpolicies
       - policyexceptions
     verbs:
       - get
@@ -1678,6 +1688,12 @@ rules:
       - ''
     resources:
       - secrets
+    verbs:
+      - get
+  - apiGroups:
+      - ''
+    resources:
+      - secrets
       - configmaps
     verbs:
       - create
@@ -1724,6 +1740,12 @@ rules:
       - create
       - update
       - delete
+  - apiGroups:
+      - ''
+    resources:
+      - secrets
+    verbs:
+      - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

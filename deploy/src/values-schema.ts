@@ -64,7 +64,13 @@ const service = (name: keyof typeof SERVICES): z.ZodObject =>
 function commonSettings(): z.ZodType {
   const all = Object.values(SERVICES).map((each): SettingSpecs => each.settings);
   const common = Object.entries(SERVICES.worker.settings).filter(([key]) => all.every((specs) => key in specs));
-  const agreed = { ...storeSettings, ...reportingSettings, ...exceptionSettings, ...protectionSettings, ...registrySettings };
+  const agreed = {
+    ...storeSettings,
+    ...reportingSettings,
+    ...exceptionSettings,
+    ...protectionSettings,
+    ...registrySettings,
+  };
   return settings({ ...Object.fromEntries(common), ...agreed });
 }
 

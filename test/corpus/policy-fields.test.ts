@@ -16,7 +16,7 @@ const INERT = [
   'autogen.validatingAdmissionPolicy',
   'autogen.mutatingAdmissionPolicy',
   'spec.properties',
-  'imageRegistryCredentials',
+  'cosignOCI11',
   'reason',
 ];
 
@@ -76,8 +76,7 @@ const fieldsIn = (version) => [...fieldsOf(specOf(version), 'spec', (spec) => sp
 const within = (fieldPath, ends) => ends.some((end) => `.${fieldPath}.`.includes(`.${end}.`));
 
 /** Each is refused whole, with what lies under it. */
-const REFUSED = ['verifyImages', 'validate.manifests', 'validate.assert'];
-const REFUSED_KINDS = /ImageValidatingPolicy$/;
+const REFUSED = ['validate.manifests', 'validate.assert'];
 
 describe.each(theirs.map(({ metadata, spec }) => [metadata.name, spec]))(
   '%s',
@@ -97,15 +96,6 @@ describe.each(theirs.map(({ metadata, spec }) => [metadata.name, spec]))(
         expect(ours.get(name)).toMatchObject({ names, scope });
         expect(outline(ours.get(name).versions)).toEqual(outline(served));
       });
-    }
-
-    if (REFUSED_KINDS.test(names.kind)) {
-      test.each(served.map((version) => version.name))('%s is refused by name', (version) => {
-        expect(problemsOf(`${group}/${version}`, names.kind, {})).toEqual([
-          { path: 'kind', message: expect.stringContaining(names.kind) },
-        ]);
-      });
-      return;
     }
 
     test.each(served.map((version) => [version.name, version]))(

@@ -49,8 +49,8 @@ describe.concurrent('a policy is refused', () => {
     ],
     [
       'an unsupported rule',
-      [{ verifyImages: [{ imageReferences: ['*'] }] }],
-      /rules\[0\]\.verifyImages: verifyImages is not supported/,
+      [{ validate: { manifests: { repository: 'a' } } }],
+      /rules\[0\]\.validate\.manifests: validate\.manifests is not supported/,
     ],
   ])('for %s, by its path', async ([what, rules, message], { stack }) => {
     const policy = clusterPolicy(what.replaceAll(' ', '-'), rules);
@@ -66,10 +66,10 @@ test('an unsupported policy that was stored unchecked is not Ready, and says why
   // The webhooks do not cover kube-system.
   const policy = confinedTo(
     'kube-system',
-    clusterPolicy('unchecked', [{ verifyImages: [{ imageReferences: ['*'] }] }]),
+    clusterPolicy('unchecked', [{ validate: { manifests: { repository: 'a' } } }]),
   );
   await stack.kube.create(policy);
-  const message = expect.stringContaining('spec.rules[0].verifyImages: verifyImages is not supported');
+  const message = expect.stringContaining('spec.rules[0].validate.manifests: validate.manifests is not supported');
   await untilPresent(stack, refOf(policy), { status: { conditions: [{ type: 'Ready', status: 'False', message }] } });
   await expectUndisturbed(stack);
 });

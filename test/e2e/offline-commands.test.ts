@@ -56,9 +56,9 @@ describe.concurrent('reeve test', () => {
   });
 
   test('exits 2 on bad input, and names it', async ({ example }) => {
-    expect(await example.reeve('test . --registry')).toMatchObject({
+    expect(await example.reeve('test . --git-branch main')).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining('--registry is not supported'),
+      stderr: expect.stringContaining('--git-branch is not supported'),
     });
     example.edit('policy.yaml', 'failureAction', 'failureActoin');
     expect(await example.reeve('test .')).toMatchObject({

@@ -7,7 +7,14 @@ import { createAuthority, issueCertificate } from '@reeve/certificates';
 import { beforeAll, expect, test } from 'vitest';
 import { run } from '../harness/commands.ts';
 import { Cosign } from '../harness/images/cosign.ts';
-import { celKey, imageValidatingPolicy, keyEntry, podOf, signedBy, verifyImagesPolicy } from '../harness/images/policies.ts';
+import {
+  celKey,
+  imageValidatingPolicy,
+  keyEntry,
+  podOf,
+  signedBy,
+  verifyImagesPolicy,
+} from '../harness/images/policies.ts';
 import { OCI_MANIFEST, pullSecret, Registry, tokenAuth } from '../harness/images/registry.ts';
 import { verifierWith } from '../harness/images/verifier.ts';
 import { REEVE } from '../harness/stack.ts';
@@ -24,7 +31,9 @@ beforeAll(async () => {
 test.concurrent('a remembered verification asks nothing of the registry, until the policy changes', async () => {
   const front = await registry.front();
   const { judge } = verifierWith();
-  const oneOfTwo = verifyImagesPolicy('shop', { attestors: [{ count: 1, entries: [keyEntry(stranger), keyEntry(cosign)] }] });
+  const oneOfTwo = verifyImagesPolicy('shop', {
+    attestors: [{ count: 1, entries: [keyEntry(stranger), keyEntry(cosign)] }],
+  });
   const inCel = imageValidatingPolicy('other', [celKey('a', stranger), celKey('b', cosign)]);
   const requestsFor = async (raw, name = front.name(image)) => {
     front.requests.length = 0;
@@ -37,7 +46,9 @@ test.concurrent('a remembered verification asks nothing of the registry, until t
     expect(await requestsFor(raw, front.name(image, 'v1'))).toEqual(['/v2/shop/app/manifests/v1']);
     expect(await requestsFor({ ...raw, metadata: { ...raw.metadata, generation: 2 } })).not.toEqual([]);
   }
-  expect(await requestsFor(verifyImagesPolicy('shop', { useCache: false, ...signedBy(keyEntry(cosign)) }))).not.toEqual([]);
+  expect(await requestsFor(verifyImagesPolicy('shop', { useCache: false, ...signedBy(keyEntry(cosign)) }))).not.toEqual(
+    [],
+  );
 });
 
 test.concurrent('concurrent reviews of one image share one fetch', async () => {
@@ -51,7 +62,11 @@ test.concurrent('concurrent reviews of one image share one fetch', async () => {
 test.concurrent.each([
   ['answers 503', (_, response) => response.writeHead(503).end(), 'answered 503'],
   ['drops the connection', (_, response) => response.destroy(), 'could not be reached'],
-  ['asks for a long pause', (_, response) => response.writeHead(429, { 'retry-after': '600' }).end(), 'left alone for 600 s'],
+  [
+    'asks for a long pause',
+    (_, response) => response.writeHead(429, { 'retry-after': '600' }).end(),
+    'left alone for 600 s',
+  ],
 ])('a registry that %s gives an error, which is not remembered', async (_, intercept, cause) => {
   const front = Object.assign(await registry.front(), { intercept });
   const { judge } = verifierWith();
@@ -62,7 +77,9 @@ test.concurrent.each([
 
 test.concurrent('a silent registry is given up on, and does not excuse an unsigned image beside it', async () => {
   const front = Object.assign(await registry.front(), { intercept: () => true });
-  expect(await verifierWith({ flags: { registryTimeout: '50ms' } }).judge(policy, front.name(image))).toMatch(/^error.*within 50 ms/);
+  expect(await verifierWith({ flags: { registryTimeout: '50ms' } }).judge(policy, front.name(image))).toMatch(
+    /^error.*within 50 ms/,
+  );
   front.intercept = (_, response) => response.destroy();
   const initContainers = [{ name: 'init', image: front.name(image) }];
   const unsigned = await registry.push('shop/unsigned');
@@ -72,7 +89,8 @@ test.concurrent('a silent registry is given up on, and does not excuse an unsign
 test.concurrent('a request is repeated after the pause that Retry-After asks for', async () => {
   const front = await registry.front();
   const times = [];
-  front.intercept = (_, response) => times.push(performance.now()) === 1 && response.writeHead(429, { 'retry-after': '1' }).end();
+  front.intercept = (_, response) =>
+    times.push(performance.now()) === 1 && response.writeHead(429, { 'retry-after': '1' }).end();
   expect(await verifierWith().images.digestOf(front.name(image, 'v1'), {})).toEqual({ digest: image.digest });
   expect(times[1] - times[0]).toBeGreaterThan(990);
 });
@@ -84,7 +102,8 @@ test.concurrent.each([
   ['manifests/v1', Buffer.alloc(10_000_001), 'sent over 10000000 bytes'],
 ])('altered content under %s is refused', async (place, body, cause) => {
   const front = await registry.front();
-  front.intercept = ({ url }, response) => url.includes(place) && response.writeHead(200, { 'docker-content-digest': image.digest }).end(body);
+  front.intercept = ({ url }, response) =>
+    url.includes(place) && response.writeHead(200, { 'docker-content-digest': image.digest }).end(body);
   expect(await verifierWith().judge(policy, front.name(image, 'v1'))).toMatch(new RegExp(`^fail.*${cause}`));
 });
 
@@ -94,61 +113,100 @@ test.concurrent('the referrers API is used where there is one, page by page', as
   const pages = { first: { manifests: [] }, second: await registry.read('shop/app', `manifests/${tag}`) };
   front.intercept = ({ url }, response) => {
     if (url.endsWith('?page=2')) return response.end(JSON.stringify(pages.second));
-    return url.includes('/referrers/') && response.writeHead(200, { link: `<${url}?page=2>; rel="next"` }).end(JSON.stringify(pages.first));
+    return (
+      url.includes('/referrers/') &&
+      response.writeHead(200, { link: `<${url}?page=2>; rel="next"` }).end(JSON.stringify(pages.first))
+    );
   };
   expect(await verifierWith().judge(policy, front.name(image))).toMatch(/^pass/);
   expect(front.requests).not.toContain(`/v2/shop/app/manifests/${tag}`);
 });
 
-test.concurrent("a token is got with a pull Secret of the policy, the Pod or the install, and not with another's", async () => {
-  const front = await registry.front();
-  front.intercept = tokenAuth(front, 'robot', 'sesame');
-  const right = { [front.host]: { auth: btoa('robot:sesame') } };
-  const objects = [
-    pullSecret('reeve', 'right', right),
-    pullSecret('shop', 'own', right),
-    pullSecret('reeve', 'wrong', { [`http://${front.host}/v1/`]: { username: 'robot', password: 'no' } }),
-    pullSecret('reeve', 'elsewhere', { [`${front.host}/other`]: right[front.host] }),
-  ];
-  const { judge } = verifierWith({ objects });
-  const using = (...secrets) => verifyImagesPolicy('shop', { imageRegistryCredentials: { secrets }, ...signedBy(keyEntry(cosign)) });
-  const name = front.name(image, 'v1');
+test.concurrent(
+  "a token is got with a pull Secret of the policy, the Pod or the install, and not with another's",
+  async () => {
+    const front = await registry.front();
+    front.intercept = tokenAuth(front, 'robot', 'sesame');
+    const right = { [front.host]: { auth: btoa('robot:sesame') } };
+    const objects = [
+      pullSecret('reeve', 'right', right),
+      pullSecret('shop', 'own', right),
+      pullSecret('reeve', 'wrong', { [`http://${front.host}/v1/`]: { username: 'robot', password: 'no' } }),
+      pullSecret('reeve', 'elsewhere', { [`${front.host}/other`]: right[front.host] }),
+    ];
+    const { judge } = verifierWith({ objects });
+    const using = (...secrets) =>
+      verifyImagesPolicy('shop', { imageRegistryCredentials: { secrets }, ...signedBy(keyEntry(cosign)) });
+    const name = front.name(image, 'v1');
 
-  expect(await judge(using('wrong', 'right'), name)).toMatch(/^pass/);
-  expect(await judge(policy, name, { imagePullSecrets: [{ name: 'own' }] })).toMatch(/^pass/);
-  expect(await judge(using('wrong'), name)).toMatch(/^fail.*refused the credentials for shop\/app$/);
-  expect(await judge(using('elsewhere', 'gone'), name)).toMatch(/^fail.*needs credentials for shop\/app; the pull Secret gone does not exist$/);
-  expect(await verifierWith({ objects, flags: { imagePullSecrets: 'shop/own' } }).judge(policy, name)).toMatch(/^pass/);
-});
+    expect(await judge(using('wrong', 'right'), name)).toMatch(/^pass/);
+    expect(await judge(policy, name, { imagePullSecrets: [{ name: 'own' }] })).toMatch(/^pass/);
+    expect(await judge(using('wrong'), name)).toMatch(/^fail.*refused the credentials for shop\/app$/);
+    expect(await judge(using('elsewhere', 'gone'), name)).toMatch(
+      /^fail.*needs credentials for shop\/app; the pull Secret gone does not exist$/,
+    );
+    expect(await verifierWith({ objects, flags: { imagePullSecrets: 'shop/own' } }).judge(policy, name)).toMatch(
+      /^pass/,
+    );
+  },
+);
 
-test.concurrent('a Docker credential helper signs in with basic auth, for reeve apply only with --registry', async () => {
-  const front = await registry.front();
-  front.intercept = ({ headers }, response) =>
-    headers.authorization !== `Basic ${btoa('robot:sesame')}` && response.writeHead(401, { 'www-authenticate': 'Basic realm="test"' }).end();
-  const folder = path.join(registry.folder, 'docker');
-  await mkdir(folder);
-  const helper = path.join(folder, 'docker-credential-test');
-  await writeFile(helper, `#!/bin/sh\n[ "$(cat)" = "${front.host}" ] && echo '{"Username":"robot","Secret":"sesame"}'\n`);
-  await chmod(helper, 0o755);
-  await writeFile(path.join(folder, 'config.json'), JSON.stringify({ credHelpers: { [front.host]: 'test' } }));
+test.concurrent(
+  'a Docker credential helper signs in with basic auth, for reeve apply only with --registry',
+  async () => {
+    const front = await registry.front();
+    front.intercept = ({ headers }, response) =>
+      headers.authorization !== `Basic ${btoa('robot:sesame')}` &&
+      response.writeHead(401, { 'www-authenticate': 'Basic realm="test"' }).end();
+    const folder = path.join(registry.folder, 'docker');
+    await mkdir(folder);
+    const helper = path.join(folder, 'docker-credential-test');
+    await writeFile(
+      helper,
+      `#!/bin/sh\n[ "$(cat)" = "${front.host}" ] && echo '{"Username":"robot","Secret":"sesame"}'\n`,
+    );
+    await chmod(helper, 0o755);
+    await writeFile(path.join(folder, 'config.json'), JSON.stringify({ credHelpers: { [front.host]: 'test' } }));
 
-  const context = [{ name: 'user', imageRegistry: { reference: '{{ request.object.spec.containers[0].image }}', jmesPath: 'configData.config.User' } }];
-  const deny = { conditions: [{ key: '{{ user }}', operator: 'NotEquals', value: 'app' }] };
-  const rules = [...policy.spec.rules, { name: 'user', match: policy.spec.rules[0].match, context, validate: { deny } }];
-  const pod = { ...podOf('shop', front.name(image, 'v1')), metadata: { namespace: 'shop', name: 'app' } };
-  const files = await Promise.all([{ ...policy, spec: { rules } }, pod].map((each) => cosign.file(JSON.stringify(each))));
-  const env = { DOCKER_CONFIG: folder, PATH: `${folder}:${process.env.PATH}`, REEVE_REGISTRY_TIMEOUT: '30s' };
-  const apply = (...flags) => run(process.execPath, [REEVE, 'apply', files[0], '--resource', files[1], ...flags], { env });
+    const context = [
+      {
+        name: 'user',
+        imageRegistry: {
+          reference: '{{ request.object.spec.containers[0].image }}',
+          jmesPath: 'configData.config.User',
+        },
+      },
+    ];
+    const deny = { conditions: [{ key: '{{ user }}', operator: 'NotEquals', value: 'app' }] };
+    const rules = [
+      ...policy.spec.rules,
+      { name: 'user', match: policy.spec.rules[0].match, context, validate: { deny } },
+    ];
+    const pod = { ...podOf('shop', front.name(image, 'v1')), metadata: { namespace: 'shop', name: 'app' } };
+    const files = await Promise.all(
+      [{ ...policy, spec: { rules } }, pod].map((each) => cosign.file(JSON.stringify(each))),
+    );
+    const env = { DOCKER_CONFIG: folder, PATH: `${folder}:${process.env.PATH}`, REEVE_REGISTRY_TIMEOUT: '30s' };
+    const apply = (...flags) =>
+      run(process.execPath, [REEVE, 'apply', files[0], '--resource', files[1], ...flags], { env });
 
-  const signedIn = await apply('--registry');
-  expect(signedIn).toMatchObject({ code: 0, stdout: expect.stringContaining('pass: 2, fail: 0') });
-  expect(signedIn.stdout).toContain(`${front.name(image, 'v1')}@${image.digest}`);
-  expect(await apply()).toMatchObject({ code: 1, stdout: expect.stringContaining('needs credentials') });
-});
+    const signedIn = await apply('--registry');
+    expect(signedIn).toMatchObject({ code: 0, stdout: expect.stringContaining('pass: 2, fail: 0') });
+    expect(signedIn.stdout).toContain(`${front.name(image, 'v1')}@${image.digest}`);
+    expect(await apply()).toMatchObject({ code: 1, stdout: expect.stringContaining('needs credentials') });
+  },
+);
 
 test.concurrent('an index is verified as a whole, and described by its linux/amd64 image', async () => {
-  const images = await Promise.all(['arm64', 'amd64'].map((architecture) => registry.push('shop/multi', { architecture })));
-  const manifests = images.map(({ digest, size }, i) => ({ mediaType: OCI_MANIFEST, digest, size, platform: { os: 'linux', architecture: i ? 'amd64' : 'arm64' } }));
+  const images = await Promise.all(
+    ['arm64', 'amd64'].map((architecture) => registry.push('shop/multi', { architecture })),
+  );
+  const manifests = images.map(({ digest, size }, i) => ({
+    mediaType: OCI_MANIFEST,
+    digest,
+    size,
+    platform: { os: 'linux', architecture: i ? 'amd64' : 'arm64' },
+  }));
   const index = await cosign.sign(await registry.putManifest('shop/multi', { manifests }, 'all'), 'tag');
   const name = `${registry.host}/shop/multi:all`;
   const { judge, images: client } = verifierWith();
@@ -181,21 +239,28 @@ async function proxyTo(host, onTestFinished) {
   return { asked, env: { HTTPS_PROXY: url, HTTP_PROXY: url } };
 }
 
-test.concurrent('a private CA is trusted only when it is given, directly and through HTTPS_PROXY', async ({ onTestFinished }) => {
-  const lifetimeMs = 3_600_000;
-  const authority = await createAuthority({ commonName: 'registries', lifetimeMs });
-  const names = { dnsNames: ['registry.test'], ipAddresses: ['127.0.0.1'] };
-  const { certificate: cert, key } = await issueCertificate(authority, { commonName: 'registry', lifetimeMs, ...names });
-  const front = await registry.front({ cert, key });
-  const { asked, env } = await proxyTo(front.host, onTestFinished);
-  const { judge } = verifierWith({ env, flags: { registryCaFile: await cosign.file(authority.certificate) } });
+test.concurrent(
+  'a private CA is trusted only when it is given, directly and through HTTPS_PROXY',
+  async ({ onTestFinished }) => {
+    const lifetimeMs = 3_600_000;
+    const authority = await createAuthority({ commonName: 'registries', lifetimeMs });
+    const names = { dnsNames: ['registry.test'], ipAddresses: ['127.0.0.1'] };
+    const { certificate: cert, key } = await issueCertificate(authority, {
+      commonName: 'registry',
+      lifetimeMs,
+      ...names,
+    });
+    const front = await registry.front({ cert, key });
+    const { asked, env } = await proxyTo(front.host, onTestFinished);
+    const { judge } = verifierWith({ env, flags: { registryCaFile: await cosign.file(authority.certificate) } });
 
-  expect(await verifierWith().judge(policy, front.name(image))).toMatch(/^error.*certificate/);
-  expect(await judge(policy, front.name(image))).toMatch(/^pass/);
-  expect(asked).toEqual([]);
-  expect(await judge(policy, 'registry.test/shop/app:v1')).toMatch(/^pass/);
-  expect(asked).toContain('registry.test:443');
-});
+    expect(await verifierWith().judge(policy, front.name(image))).toMatch(/^error.*certificate/);
+    expect(await judge(policy, front.name(image))).toMatch(/^pass/);
+    expect(asked).toEqual([]);
+    expect(await judge(policy, 'registry.test/shop/app:v1')).toMatch(/^pass/);
+    expect(asked).toContain('registry.test:443');
+  },
+);
 
 test.concurrent('plain HTTP beyond loopback has to be allowed', async ({ onTestFinished }) => {
   const { env } = await proxyTo((await registry.front()).host, onTestFinished);

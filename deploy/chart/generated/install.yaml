@@ -52,6 +52,15 @@ services:
       - apiCallTimeout
       - maxApiCallResponseLength
       - apiCallTokenFile
+      - imagePullSecrets
+      - registryCredentialHelpers
+      - allowInsecureRegistry
+      - registryCaFile
+      - registryTimeout
+      - trustedRootFile
+      - imageVerifyCacheEnabled
+      - imageVerifyCacheMaxSize
+      - imageVerifyCacheTtlDuration
       - certificates
       - caLifetime
       - certificateLifetime
@@ -96,6 +105,15 @@ services:
       - apiCallTimeout
       - maxApiCallResponseLength
       - apiCallTokenFile
+      - imagePullSecrets
+      - registryCredentialHelpers
+      - allowInsecureRegistry
+      - registryCaFile
+      - registryTimeout
+      - trustedRootFile
+      - imageVerifyCacheEnabled
+      - imageVerifyCacheMaxSize
+      - imageVerifyCacheTtlDuration
       - enablePolicyException
       - exceptionNamespace
       - omitEvents
@@ -178,6 +196,15 @@ services:
       - apiCallTimeout
       - maxApiCallResponseLength
       - apiCallTokenFile
+      - imagePullSecrets
+      - registryCredentialHelpers
+      - allowInsecureRegistry
+      - registryCaFile
+      - registryTimeout
+      - trustedRootFile
+      - imageVerifyCacheEnabled
+      - imageVerifyCacheMaxSize
+      - imageVerifyCacheTtlDuration
       - enableReporting
       - allowedResults
       - backgroundScan
@@ -218,6 +245,15 @@ services:
       - apiCallTimeout
       - maxApiCallResponseLength
       - apiCallTokenFile
+      - imagePullSecrets
+      - registryCredentialHelpers
+      - allowInsecureRegistry
+      - registryCaFile
+      - registryTimeout
+      - trustedRootFile
+      - imageVerifyCacheEnabled
+      - imageVerifyCacheMaxSize
+      - imageVerifyCacheTtlDuration
       - protectManagedResources
       - ttlReconciliationInterval
   constraints:
@@ -936,6 +972,8 @@ rbac:
           - namespacedgeneratingpolicies
           - deletingpolicies
           - namespaceddeletingpolicies
+          - imagevalidatingpolicies
+          - namespacedimagevalidatingpolicies
           - policyexceptions
         verbs:
           - get
@@ -968,6 +1006,8 @@ rbac:
           - namespacedgeneratingpolicies/status
           - deletingpolicies/status
           - namespaceddeletingpolicies/status
+          - imagevalidatingpolicies/status
+          - namespacedimagevalidatingpolicies/status
         verbs:
           - update
       - apiGroups:
@@ -1078,6 +1118,12 @@ rbac:
           - ''
         resources:
           - secrets
+        verbs:
+          - get
+      - apiGroups:
+          - ''
+        resources:
+          - secrets
           - configmaps
         verbs:
           - create
@@ -1180,6 +1226,8 @@ rbac:
           - namespacedgeneratingpolicies
           - deletingpolicies
           - namespaceddeletingpolicies
+          - imagevalidatingpolicies
+          - namespacedimagevalidatingpolicies
           - policyexceptions
         verbs:
           - get
@@ -1275,6 +1323,12 @@ rbac:
           - create
           - update
           - delete
+      - apiGroups:
+          - ''
+        resources:
+          - secrets
+        verbs:
+          - get
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: RoleBinding
     metadata:
@@ -1518,6 +1572,8 @@ rbac:
           - namespacedgeneratingpolicies
           - deletingpolicies
           - namespaceddeletingpolicies
+          - imagevalidatingpolicies
+          - namespacedimagevalidatingpolicies
           - policyexceptions
         verbs:
           - get
@@ -1746,6 +1802,8 @@ rbac:
           - namespacedgeneratingpolicies
           - deletingpolicies
           - namespaceddeletingpolicies
+          - imagevalidatingpolicies
+          - namespacedimagevalidatingpolicies
           - policyexceptions
         verbs:
           - get

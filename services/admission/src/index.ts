@@ -34,7 +34,11 @@ export const service: Service<typeof specs> = {
     ]);
     const { http } = new OutboundClient(settings);
     const images = clusterImages({ kube, names }, settings, runtime);
-    const lookups = watchLookupSources({ kube: kube.withOwnBudget(), http, images, configuration }, watch, lifetime.signal);
+    const lookups = watchLookupSources(
+      { kube: kube.withOwnBudget(), http, images, configuration },
+      watch,
+      lifetime.signal,
+    );
     const replica = { settings, names, kube, watch, policies, configuration, ledger, key, lookups };
     const durationMs = settings.leaseDuration;
     const ownLease = await announcePresence({ kube: kube.withOwnBudget(), policies, names, durationMs }, runtime);

@@ -50,7 +50,18 @@ export const service: Service<typeof specs> = {
     );
 
     elect(names.leases.cleanup, (term, lock) => {
-      const duty = { ...cluster, settings, policies, configuration, holds, http, images, log, lock, signal: term.signal };
+      const duty = {
+        ...cluster,
+        settings,
+        policies,
+        configuration,
+        holds,
+        http,
+        images,
+        log,
+        lock,
+        signal: term.signal,
+      };
       keepSchedules(duty, observePolicy);
       ttl = new TtlWatches(duty, observeKind);
       const running = ttl.run();

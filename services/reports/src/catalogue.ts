@@ -66,7 +66,9 @@ export class Catalogue {
   }
 
   #add(policy: CompiledPolicy, stored: StoredPolicy | undefined, settings: CatalogueSources['settings']): void {
-    const reported = policy.rules.filter((rule) => settings.enableReporting.some((type) => type === reportingTypeOf(rule)));
+    const reported = policy.rules.filter((rule) =>
+      settings.enableReporting.some((type) => type === reportingTypeOf(rule)),
+    );
     const rules = settings.backgroundScan ? reported.filter((rule) => isScanned(policy, rule)) : [];
     const scanned = { policy, stored, rules };
     if (rules.length > 0) this.scanned.push(scanned);

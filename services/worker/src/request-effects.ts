@@ -98,7 +98,11 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
         policies,
         key,
         configuration: options.configuration,
-        sources: { http: (call) => options.outbound.http(call, signal), images: options.images, globalEntries: options.globalEntries },
+        sources: {
+          http: (call) => options.outbound.http(call, signal),
+          images: options.images,
+          globalEntries: options.globalEntries,
+        },
         kube: lanes[lane].kube.within({ signal, beforeWrite }),
         results: store.results,
         onWrite(written) {

@@ -56,7 +56,9 @@ function checkPath(path: X509Certificate[], { time, purpose }: PathRules): void 
 export function trustedPath(leaf: X509Certificate, rules: PathRules): X509Certificate[] {
   const { anchors, intermediates, time } = rules;
   if (intermediates.length > MAX_INTERMEDIATES + 1)
-    throw new Refusal(`certificate chain too long (${intermediates.length}), maximum allowed is ${MAX_INTERMEDIATES + 1}`);
+    throw new Refusal(
+      `certificate chain too long (${intermediates.length}), maximum allowed is ${MAX_INTERMEDIATES + 1}`,
+    );
   const path = [leaf];
   for (let last = leaf; !anchors.some(({ raw }) => raw.equals(last.raw)); path.push(last)) {
     const issuers = [...anchors, ...intermediates].filter(

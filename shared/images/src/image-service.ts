@@ -29,7 +29,8 @@ const keyOf = (...parts: unknown[]): string => createHash('sha256').update(JSON.
 function locate(image: string): ImageReference {
   const reference = parseImageReference(image);
   const isSound = reference?.repository.split('/').every((segment) => /^[a-z\d]/.test(segment));
-  if (reference && isSound && URL.canParse(`https://${reference.registry}/`) && !reference.tag.startsWith('.')) return reference;
+  if (reference && isSound && URL.canParse(`https://${reference.registry}/`) && !reference.tag.startsWith('.'))
+    return reference;
   throw new Refusal(`could not parse reference: ${image}`);
 }
 
@@ -124,16 +125,23 @@ export class ImageService implements Images {
     if (!('problem' in answer)) this.#signedUnderTag.set(key, digest);
     const before = this.#signedUnderTag.get(key) ?? digest;
     if (before === digest || !('problem' in answer)) return answer;
-    return { ...answer, problem: `${answer.problem}: the tag has moved from ${before}, which was signed, to ${digest}` };
+    return {
+      ...answer,
+      problem: `${answer.problem}: the tag has moved from ${before}, which was signed, to ${digest}`,
+    };
   }
 
   async #statementsFor(question: SignatureQuestion, gaveUp?: AbortSignal): Promise<JsonObject[]> {
     const { image, digest, signer, attestation, access } = question;
     const named = locate(image);
-    if (named.digest !== '' && named.digest !== digest) throw new Refusal(`${image} does not have the digest ${digest}`);
+    if (named.digest !== '' && named.digest !== digest)
+      throw new Refusal(`${image} does not have the digest ${digest}`);
     const repository = this.#open(signer.repository ? locate(signer.repository) : named, access);
     if (signer.type === 'notary') return verifyNotary(repository, question, signer);
-    const trust = trustOf(signer, (this.#trustedRoot ??= await loadTrustedRoot(this.#sources.settings.trustedRootFile)));
+    const trust = trustOf(
+      signer,
+      (this.#trustedRoot ??= await loadTrustedRoot(this.#sources.settings.trustedRootFile)),
+    );
     const where = { suffix: attestation === undefined ? 'sig' : 'att', tagPrefix: signer.tagPrefix } as const;
     const found = await this.#work.join(['evidence', repository.name, digest, where, access], gaveUp, () =>
       gatherEvidence(repository, digest, where),

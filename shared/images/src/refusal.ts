@@ -22,7 +22,9 @@ export function reading<T>(failure: string, read: () => T): T {
   } catch (cause) {
     if (cause instanceof Refusal) throw cause;
     const [issue] = cause instanceof z.ZodError ? cause.issues : [];
-    throw new Refusal(`${failure}: ${issue ? `${issue.path.join('.')}: ${issue.message}` : messageOf(cause)}`, { cause });
+    throw new Refusal(`${failure}: ${issue ? `${issue.path.join('.')}: ${issue.message}` : messageOf(cause)}`, {
+      cause,
+    });
   }
 }
 

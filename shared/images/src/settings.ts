@@ -25,7 +25,10 @@ export const registrySettings = {
   allowInsecureRegistry: toggle(false, 'Whether a registry that is not on loopback may be read over plain HTTP'),
   registryCaFile: text('file', "PEM certificates to trust for registries, besides Node's own"),
   registryTimeout: duration('5s', 'How long one request to a registry may take'),
-  trustedRootFile: text('file', "A Sigstore trusted_root.json, in place of the public instance's that Reeve ships with"),
+  trustedRootFile: text(
+    'file',
+    "A Sigstore trusted_root.json, in place of the public instance's that Reeve ships with",
+  ),
   imageVerifyCacheEnabled: toggle(true, 'Whether verifications and the metadata of images are remembered'),
   imageVerifyCacheMaxSize: integer(1_000, [1, 100_000], 'How many of them are remembered'),
   imageVerifyCacheTtlDuration: duration('60m', 'For how long they are remembered'),

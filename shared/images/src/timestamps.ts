@@ -27,11 +27,11 @@ export function stampedTime(der: Buffer, data: Buffer, anchors: readonly X509Cer
     const intermediates = certificatesWithin(response);
     const signer = [...anchors, ...intermediates].find((each) => {
       const { serialNumber, issuer } = parsed(each);
-      return serialNumber.equals(stamp.signerSerialNumber) && issuer.equals(stamp.signerIssuer);
+      // Unlike other purposes, this one is never implied (RFC 3161, 2.3).
+      const stampsTime = (each.keyUsage as string[] | undefined)?.includes(TIME_STAMPING.oid);
+      return stampsTime && serialNumber.equals(stamp.signerSerialNumber) && issuer.equals(stamp.signerIssuer);
     });
-    // Unlike other purposes, this one is never implied (RFC 3161, 2.3).
-    if (!(signer?.keyUsage as string[] | undefined)?.includes(TIME_STAMPING.oid) || !signer)
-      throw new Refusal('the signed timestamp is not from a trusted timestamp authority');
+    if (!signer) throw new Refusal('the signed timestamp is not from a trusted timestamp authority');
     trustedPath(signer, { anchors, intermediates, time: stamp.signingTime, purpose: TIME_STAMPING });
     stamp.verify(data, signer.publicKey);
     return stamp.signingTime;

@@ -60,7 +60,11 @@ export function liveLookups(sources: LookupSources, occasion: Occasion = {}): Lo
   const send = <T>(ask: Ask<T>): Promise<T> => {
     if (!deadline) return Promise.resolve(ask(kube));
     const call = new AbortController();
-    return failAfter(Promise.resolve(ask(kube.within({ signal: call.signal }), call.signal)), deadline - performance.now(), call);
+    return failAfter(
+      Promise.resolve(ask(kube.within({ signal: call.signal }), call.signal)),
+      deadline - performance.now(),
+      call,
+    );
   };
   const once = <T>(question: Parameters<typeof canonicalJson>[0], ask: Ask<T>): Promise<T> => {
     const key = canonicalJson(question);
@@ -68,7 +72,11 @@ export function liveLookups(sources: LookupSources, occasion: Occasion = {}): Lo
     answers.set(key, answer);
     return answer;
   };
-  const fromRegistry = <T>(image: string, question: Json, ask: (source: Images, gaveUp?: AbortSignal) => Promise<T>): Promise<T> => {
+  const fromRegistry = <T>(
+    image: string,
+    question: Json,
+    ask: (source: Images, gaveUp?: AbortSignal) => Promise<T>,
+  ): Promise<T> => {
     if (!images) throw new Error(`cannot look up the image ${image}: no registry is within reach here`);
     return once(question, (_, gaveUp) => ask(images, gaveUp)).catch((error: unknown) => {
       throw error instanceof Overdue ? new Error(`the registry of ${image} did not answer in time`) : error;

@@ -54,7 +54,12 @@ export class SecretValues {
     if (this.isEmpty) return verdict;
     const { message, properties, hints } = verdict;
     const pairs = Object.entries(properties ?? {}).map(([name, value]) => [name, this.redact(value)] as const);
-    return { ...verdict, message: this.redact(message), ...(hints && { hints: hints.map((hint) => this.redact(hint)) }), ...(properties && { properties: Object.fromEntries(pairs) }) };
+    return {
+      ...verdict,
+      message: this.redact(message),
+      ...(hints && { hints: hints.map((hint) => this.redact(hint)) }),
+      ...(properties && { properties: Object.fromEntries(pairs) }),
+    };
   }
 
   redact(message: string): string {

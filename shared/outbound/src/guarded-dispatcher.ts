@@ -28,9 +28,14 @@ function guardedLookup(blocklist: Blocklist): LookupFunction {
 }
 
 /** Keeps connections alive and follows redirects. Each hop's URL and each dialled address has to pass the lists. */
-export async function guardedDispatcher(settings: OutboundSettings, trust: Trust, proxies?: Proxies): Promise<Dispatcher> {
+export async function guardedDispatcher(
+  settings: OutboundSettings,
+  trust: Trust,
+  proxies?: Proxies,
+): Promise<Dispatcher> {
   // Loaded on demand, since most installs never call out. In the bundle it has a default export and no other.
-  const { Agent, EnvHttpProxyAgent, interceptors } = (await import('undici')).default as unknown as typeof import('undici');
+  const { Agent, EnvHttpProxyAgent, interceptors } = (await import('undici'))
+    .default as unknown as typeof import('undici');
   const guard: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
     const refusal = refusalOf(new URL(new URL(options.origin ?? '').origin + options.path), settings);
     if (refusal) throw new Error(refusal);

@@ -21,7 +21,9 @@ function enforces({ spec, compiled }: StoredPolicy): boolean {
   const { rules, validationActions, validationFailureAction } = spec;
   if (!compiled?.rules.some(({ action }) => action.type === 'validate')) return false;
   if (!Array.isArray(rules)) return !Array.isArray(validationActions) || validationActions.includes('Deny');
-  const validations = rules.flatMap((rule) => (isJsonObject(rule) ? (rule.verifyImages ?? rule.validate) : [])).filter(isJsonObject);
+  const validations = rules
+    .flatMap((rule) => (isJsonObject(rule) ? (rule.verifyImages ?? rule.validate) : []))
+    .filter(isJsonObject);
   return validations.some(({ failureAction }) => isEnforce(failureAction ?? validationFailureAction));
 }
 

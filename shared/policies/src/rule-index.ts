@@ -45,7 +45,9 @@ function shelvesOf(policy: CompiledPolicy): string[] {
   if (!policy.admission || policy.mode !== 'Kubernetes') return [];
   return policy.rules.flatMap((rule) => {
     const names = rule.matcher.kinds.map(nameOf);
-    return stagesOf(rule).flatMap((stage) => names.flatMap((name) => placesOf(policy, rule).map((place) => shelfKey(stage, name, place))));
+    return stagesOf(rule).flatMap((stage) =>
+      names.flatMap((name) => placesOf(policy, rule).map((place) => shelfKey(stage, name, place))),
+    );
   });
 }
 

@@ -52,7 +52,8 @@ export class ResultSender {
   send(about: Omit<Notice, 'at' | 'findings'>, results: readonly RuleResult[], lane: NoticeLane): void {
     const findings: SentFinding[] = [];
     for (const result of results)
-      if (this.#types.has(reportingTypeOf(result.rule)) && isWorthReporting(result)) findings.push(this.#findingOf(result));
+      if (this.#types.has(reportingTypeOf(result.rule)) && isWorthReporting(result))
+        findings.push(this.#findingOf(result));
     if (findings.length === 0 || !canBeReported(about.subject)) return;
     const { subject, awaits } = about;
     if (this.#gathered[lane].push({ subject, awaits, at: Date.now(), findings }) >= MAX_GATHERED) this.#flush();

@@ -15,7 +15,9 @@ export const signedBy = (...entries) => ({ attestors: [{ entries }] });
 /** Enforced on the Pods of the namespace that has its name. */
 export function verifyImagesPolicy(name: string, entry: JsonObject, spec: JsonObject = {}): KubeObject {
   const match = { any: [{ resources: { kinds: ['Pod'], namespaces: [name] } }] };
-  const rules = [{ name: 'signed', match, verifyImages: [{ imageReferences: ['*'], failureAction: 'Enforce', ...entry }] }];
+  const rules = [
+    { name: 'signed', match, verifyImages: [{ imageReferences: ['*'], failureAction: 'Enforce', ...entry }] },
+  ];
   return { apiVersion: 'kyverno.io/v1', kind: 'ClusterPolicy', metadata: { name }, spec: { rules, ...spec } };
 }
 
@@ -38,5 +40,10 @@ export function imageValidatingPolicy(name: string, attestors, spec: JsonObject 
 
 export function podOf(namespace: string, image: string, spec: JsonObject = {}): KubeObject {
   const containers = [{ name: 'app', image }];
-  return { apiVersion: 'v1', kind: 'Pod', metadata: { namespace, generateName: 'app-' }, spec: { containers, ...spec } };
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { namespace, generateName: 'app-' },
+    spec: { containers, ...spec },
+  };
 }

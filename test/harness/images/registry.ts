@@ -46,7 +46,10 @@ export class Registry {
     registry.folder = await mkdtemp(path.join(tmpdir(), 'reeve-registry-'));
     const config = path.join(registry.folder, 'config.yaml');
     const log = { accesslog: { disabled: true } };
-    await writeFile(config, JSON.stringify({ version: 0.1, log, storage: { inmemory: {} }, http: { addr: '127.0.0.1:0' } }));
+    await writeFile(
+      config,
+      JSON.stringify({ version: 0.1, log, storage: { inmemory: {} }, http: { addr: '127.0.0.1:0' } }),
+    );
     const child = spawn(programs['docker-registry'], ['serve', config], { stdio: ['ignore', 'ignore', 'pipe'] });
     registry.#closers.push(() => child.kill());
     let output = '';
@@ -83,7 +86,11 @@ export class Registry {
 
   async putBlob(repository: string, content: string | Buffer, mediaType: string) {
     const started = await fetch(`http://${this.host}/v2/${repository}/blobs/uploads/`, { method: 'POST' });
-    await this.#put(`${started.headers.get('location')}&digest=${sha256(content)}`, content, 'application/octet-stream');
+    await this.#put(
+      `${started.headers.get('location')}&digest=${sha256(content)}`,
+      content,
+      'application/octet-stream',
+    );
     return { mediaType, digest: sha256(content), size: Buffer.byteLength(content) };
   }
 
@@ -104,7 +111,11 @@ export class Registry {
   }
 
   /** Lists an artifact among an image's referrers, under the tag that a registry without that API needs. */
-  async attach({ repository, digest, size }: Image, artifactType: string, layer: { mediaType: string; content: string | Buffer }) {
+  async attach(
+    { repository, digest, size }: Image,
+    artifactType: string,
+    layer: { mediaType: string; content: string | Buffer },
+  ) {
     const config = await this.putBlob(repository, '{}', 'application/vnd.oci.empty.v1+json');
     const layers = [await this.putBlob(repository, layer.content, layer.mediaType)];
     const subject = { mediaType: OCI_MANIFEST, digest, size };
@@ -148,5 +159,11 @@ export function tokenAuth({ host }: Front, user: string, password: string): Inte
 
 export function pullSecret(namespace: string, name: string, auths: object) {
   const data = { '.dockerconfigjson': btoa(JSON.stringify({ auths })) };
-  return { apiVersion: 'v1', kind: 'Secret', type: 'kubernetes.io/dockerconfigjson', metadata: { namespace, name }, data };
+  return {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    type: 'kubernetes.io/dockerconfigjson',
+    metadata: { namespace, name },
+    data,
+  };
 }

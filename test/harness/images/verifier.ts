@@ -11,7 +11,9 @@ const POD = { group: '', version: 'v1', kind: 'Pod', plural: 'pods', subresource
 export function verifierWith({ flags = {}, env = {}, objects = [] } = {}) {
   const kube = {
     get: async ({ kind, namespace, name }) =>
-      objects.find((each) => each.kind === kind && each.metadata.namespace === namespace && each.metadata.name === name),
+      objects.find(
+        (each) => each.kind === kind && each.metadata.namespace === namespace && each.metadata.name === name,
+      ),
   };
   const patient = { registryTimeout: '30s', registryCredentialHelpers: '' };
   const settings = readSettings({ ...outboundSettings, ...registrySettings }, { ...patient, ...flags }, {});
@@ -24,10 +26,20 @@ export function verifierWith({ flags = {}, env = {}, objects = [] } = {}) {
     const candidate = { policy: compilation.policy, rules: compilation.policy.rules };
     const context = () => ({ lookups: liveLookups({ kube, images }), exceptions: [] });
     const namespace = raw.metadata.name;
-    const input = { resource: POD, namespace, name: 'app', object: podOf(namespace, image, spec), request: { operation: 'CREATE' } };
+    const input = {
+      resource: POD,
+      namespace,
+      name: 'app',
+      object: podOf(namespace, image, spec),
+      request: { operation: 'CREATE' },
+    };
     const { object, results } = await pinImages([candidate], input, context());
     const refusal = results.find(({ enforcement }) => enforcement);
-    const { status, message, hints = [] } = refusal ?? (await validateObject(candidate, { ...input, object }, context()))[0];
+    const {
+      status,
+      message,
+      hints = [],
+    } = refusal ?? (await validateObject(candidate, { ...input, object }, context()))[0];
     return [`${status}: ${message}`, ...hints].join('\n');
   }
   return { images, judge };

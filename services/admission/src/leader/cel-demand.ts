@@ -24,15 +24,13 @@ export function constraintsOf(spec: JsonObject): MatchResources {
 }
 
 function rulesOf({ resourceRules = [] }: MatchResources): WebhookRule[] {
-  return resourceRules.map(
-    ({ apiGroups = [], apiVersions = [], resources = [], operations = [], scope = '*' }) => ({
-      apiGroups,
-      apiVersions,
-      resources,
-      operations,
-      scope,
-    }),
-  );
+  return resourceRules.map(({ apiGroups = [], apiVersions = [], resources = [], operations = [], scope = '*' }) => ({
+    apiGroups,
+    apiVersions,
+    resources,
+    operations,
+    scope,
+  }));
 }
 
 /**

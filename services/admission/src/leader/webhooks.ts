@@ -84,7 +84,9 @@ export function webhookFor(demands: readonly [Demand, ...Demand[]], name: string
   ];
   const reinvokes =
     isClassic ||
-    demands.every(({ policy }) => policy.rules.some((rule) => pinsImages(rule) || (rule.action.type === 'mutate' && rule.action.reinvoke)));
+    demands.every(({ policy }) =>
+      policy.rules.some((rule) => pinsImages(rule) || (rule.action.type === 'mutate' && rule.action.reinvoke)),
+    );
   return {
     name,
     ...callingAt(

@@ -1,7 +1,8 @@
 import type { EventEmitter } from 'node:events';
 import { Option, type Command } from 'commander';
 
-export const REGISTRY_HELP = "Read images' metadata from their registries, and sign in to those with your Docker credentials";
+export const REGISTRY_HELP =
+  "Read images' metadata from their registries, and sign in to those with your Docker credentials";
 
 /** Kyverno's flags for colour and for its log. Reeve's output has neither. */
 const WITHOUT_EFFECT = [

@@ -104,7 +104,11 @@ export function runApply(policies: string[], flags: ApplyFlags): Promise<number>
     const live = flags.cluster && (await import('./live-cluster.ts'));
     const cluster = live?.openLiveCluster(flags, http, lists ? { ...flags, names } : undefined);
     try {
-      const application = await stageApplication(inputs, { http, cluster, registries: lazyRegistries(flags.registry ?? false) }, warn);
+      const application = await stageApplication(
+        inputs,
+        { http, cluster, registries: lazyRegistries(flags.registry ?? false) },
+        warn,
+      );
       const outcomes = await outcomesOf(application, flags);
       const findings = outcomes.flatMap((outcome) => outcome.findings);
       const summary = summaryOf(findings.map((finding) => ({ result: statusOf(finding, flags) })));

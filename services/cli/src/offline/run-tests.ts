@@ -33,7 +33,13 @@ export function runTests(places: string[], flags: TestFlags): Promise<number> {
     for (const file of files) {
       const runFile = async (): Promise<number> => {
         for (const test of readTests(file, warn)) {
-          rows.push(...(await runAndPrint({ ...test, results: test.results.flatMap((r) => select(r) ?? []) }, flags, registries)));
+          rows.push(
+            ...(await runAndPrint(
+              { ...test, results: test.results.flatMap((r) => select(r) ?? []) },
+              flags,
+              registries,
+            )),
+          );
         }
         return 0;
       };

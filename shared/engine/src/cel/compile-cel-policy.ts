@@ -66,8 +66,7 @@ function readBindings({ kind, metadata }: KubeObject, candidates: readonly KubeO
 /** A policy of `policies.kyverno.io`, or one of Kubernetes' own. */
 export function compileCelPolicy(raw: KubeObject, candidates: readonly KubeObject[], overlook?: Overlook): Compilation {
   const compile = COMPILERS[raw.kind.replace(/^Namespaced/, '')];
-  if (!compile)
-    return { ok: false, problems: [{ path: 'kind', message: `${raw.kind} is not supported by Reeve yet` }] };
+  if (!compile) return { ok: false, problems: [{ path: 'kind', message: `${raw.kind} is not supported by Reeve` }] };
   const bindings = readBindings(raw, candidates);
   return bindings.ok ? compile(raw, bindings.value, overlook) : bindings;
 }

@@ -201,7 +201,7 @@ test.each([
   [checking('true', { evaluation: { mode: 'Envoy' } }), 'spec.evaluation.mode', 'Envoy is not supported'],
   [checking('true', { validationAction: ['Deny'] }), 'spec.validationAction', 'did you mean "validationActions"?'],
   [{ ...checking('true'), apiVersion: 'policies.kyverno.io/v2' }, 'apiVersion', 'is not served as'],
-  [{ ...checking('true'), kind: 'ImageValidatingPolicy' }, 'kind', 'ImageValidatingPolicy is not supported'],
+  [{ ...checking('true'), kind: 'SigningPolicy' }, 'kind', 'not a kind of policy that Reeve supports'],
 ])('refusal %# names the place and the cause, once', (policy, path, message) => {
   expect(compilePolicy(policy).problems).toEqual([{ path, message: expect.stringContaining(message) }]);
 });

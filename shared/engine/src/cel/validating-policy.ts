@@ -38,7 +38,10 @@ function compileMessage(
 }
 
 /** The first validation that is false, or that cannot be evaluated, decides. */
-export function compileValidations(spec: Pick<ValidatingPolicy['spec'], 'validations' | 'auditAnnotations'>, scope: Scope): Expression<Verdict> {
+export function compileValidations(
+  spec: Pick<ValidatingPolicy['spec'], 'validations' | 'auditAnnotations'>,
+  scope: Scope,
+): Expression<Verdict> {
   const validations = (spec.validations ?? []).map((validation, i) => ({
     holds: scope.at('validations', i, 'expression').condition(validation.expression),
     describe: compileMessage(validation, i, scope.at('validations', i)),

@@ -10,7 +10,11 @@ const pods = (resources, rest = {}) => ({ any: [{ resources: { kinds: ['Pod'], .
 const problem = (path, message) => ({ path: `spec.rules[0]${path}`, message: expect.stringContaining(message) });
 
 test.each([
-  [{ generate: undefined, verifyImages: [{ imageReferences: ['*'] }] }, '.verifyImages', 'not supported'],
+  [
+    { generate: undefined, verifyImages: [{ mutateDigest: false }] },
+    '.verifyImages[0]',
+    'An image reference is required',
+  ],
   [
     { mutate: { targets, patchStrategicMerge: { $retainKeys: [] } } },
     '.mutate.patchStrategicMerge.$retainKeys',

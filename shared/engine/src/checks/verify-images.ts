@@ -11,12 +11,14 @@ function checkAttestor(attestor: AttestorSpec, entry: ImageVerification, site: S
   if ([keys, certificates, keyless, nested].filter(Boolean).length !== 1)
     site.refuse('keys, certificates, keyless, or a nested attestor is required');
   if (nested) checkSet(nested, entry, site.at('attestor'));
-  if (entry.type === 'Notary' && (keys ?? keyless)) site.refuse(`${keys ? 'Keys' : 'Keyless'} field is not allowed for type notary`);
+  if (entry.type === 'Notary' && (keys ?? keyless))
+    site.refuse(`${keys ? 'Keys' : 'Keyless'} field is not allowed for type notary`);
   for (const hash of [attestor.signatureAlgorithm, keys?.signatureAlgorithm ?? ''])
     if (!HASHES.includes(hash) && !hasVariables(hash)) site.refuse('Invalid signature algorithm provided');
   if (keys && keyReferenceOf(keys) === '') site.at('keys').refuse('A public key, kms key or secret is required');
   if (keys && isKmsKey(keyReferenceOf(keys))) site.at('keys', keys.publicKeys ? 'publicKeys' : 'kms').refuse(NO_KMS);
-  if (certificates && !certificates.cert && !certificates.certChain) site.at('certificates').refuse('cert or certChain required');
+  if (certificates && !certificates.cert && !certificates.certChain)
+    site.at('certificates').refuse('cert or certChain required');
   if (keyless && !keyless.rekor && !keyless.roots) site.at('keyless').refuse('Either Rekor URL or roots are required');
 }
 
@@ -33,9 +35,12 @@ function checkEntry(written: ImageVerification, spec: PolicySpec, site: Site): v
   if (entry.mutateDigest && (entry.failureAction ?? spec.validationFailureAction).toLowerCase() === 'audit')
     site.at('mutateDigest').refuse('Invalid value: true: mutateDigest must be set to false for ‘Audit’ failure action');
   if (imageReferences.length === 0) site.refuse('An image reference is required');
-  if (imageReferences.some(hasVariables)) site.at('imageReferences').refuse('variables are not allowed in image reference');
-  if (written.subject && !written.issuer) site.at('subject').refuse('subject has no effect without issuer: use attestors');
-  if (entry.validate?.deny && attestations.length === 0) site.at('validate').refuse('validate needs attestations to read');
+  if (imageReferences.some(hasVariables))
+    site.at('imageReferences').refuse('variables are not allowed in image reference');
+  if (written.subject && !written.issuer)
+    site.at('subject').refuse('subject has no effect without issuer: use attestors');
+  if (entry.validate?.deny && attestations.length === 0)
+    site.at('validate').refuse('validate needs attestations to read');
   checkProviders(entry.imageRegistryCredentials, site.at('imageRegistryCredentials'));
   attestors.forEach((set, i) => checkSet(set, entry, site.at('attestors', i)));
   attestations.forEach(({ type, attestors: sets = [] }, i) => {
@@ -46,9 +51,15 @@ function checkEntry(written: ImageVerification, spec: PolicySpec, site: Site): v
   });
 }
 
-export function checkVerifyImages({ verifyImages = [], imageExtractors = {} }: RuleSpec, spec: PolicySpec, site: Site): void {
+export function checkVerifyImages(
+  { verifyImages = [], imageExtractors = {} }: RuleSpec,
+  spec: PolicySpec,
+  site: Site,
+): void {
   verifyImages.forEach((entry, i) => checkEntry(entry, spec, site.at('verifyImages', i)));
   const reshapes = Object.values(imageExtractors).some((list) => list.some(({ jmesPath }) => jmesPath));
   if (reshapes && verifyImages.some(({ mutateDigest }) => mutateDigest))
-    site.at('imageExtractors').refuse('jmespath may not be used in an image extractor when mutating digests with verify images');
+    site
+      .at('imageExtractors')
+      .refuse('jmespath may not be used in an image extractor when mutating digests with verify images');
 }

@@ -15,7 +15,13 @@ test.each([
   [{ validate: { foreach: [{ deny: { conditions: [{ key: 1, operator: 'In', value: [] }] } }] } }, 'Operator In'],
   [{ generate: { ...OUTPUT, clone: { name: '{{ request.name }}' } } }, 'incorrect synchronization'],
   [{ exclude: { ...of('Secret'), clusterRoles: ['admin'] } }, 'exclude.clusterRoles has no effect'],
-  [{ context: [{ name: 'a', imageRegistry: { reference: 'nginx' } }] }, 'no registry client'],
+  [
+    {
+      generate: undefined,
+      verifyImages: [{ image: '*', mutateDigest: false, attestations: [{ predicateType: 'a' }] }],
+    },
+    "use 'type: a' instead",
+  ],
   [{ match: of('Widget') }, 'unable to convert GVK to GVR for kinds Widget'],
 ])('warns %#', async (rule, text, spec?) => {
   expect(await policyWarnings(policyOf(rule, spec), cluster())).toEqual(text ? [expect.stringContaining(text)] : []);

@@ -26,7 +26,9 @@ export function compileClassicPolicy(raw: KubeObject): Compilation {
   const failsChecks = problems.length > 0;
   const site = Site.root('spec.rules', problems);
   const written = (spec.rules ?? []).flatMap((rule, i) =>
-    (rule.generate ?? rule.mutate ?? rule.validate ?? rule.verifyImages?.[0]) ? compileRule(rule, policy, site.at(i)) : [],
+    (rule.generate ?? rule.mutate ?? rule.validate ?? rule.verifyImages?.[0])
+      ? compileRule(rule, policy, site.at(i))
+      : [],
   );
   const made = problems.length > 0 ? [] : controllerRules(policy);
   // Older versions of Kyverno wrote these rules into the policy itself, and fresh ones take their place.

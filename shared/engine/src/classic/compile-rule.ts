@@ -55,7 +55,16 @@ export function compileRule(written: RuleSpec, owner: ClassicPolicy, site: Site)
   const block = compileBlock(rule, site.collectingInto(reads));
   const matcher = compileMatcher(written, home);
   const variables: RuleSetting['variables'] = (input, lookups) => block.enter(Frame.root(identity, input, lookups));
-  const setting = { rule, policy, policyName: metadata.name, policyVersion: versionOf(metadata), home, matcher, block, variables };
+  const setting = {
+    rule,
+    policy,
+    policyName: metadata.name,
+    policyVersion: versionOf(metadata),
+    home,
+    matcher,
+    block,
+    variables,
+  };
   const action = compileAction(setting);
   return {
     name: written.name,

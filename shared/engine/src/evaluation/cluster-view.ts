@@ -85,7 +85,9 @@ export class ClusterView {
 
   /** Asks side by side. */
   verifyAll(questions: readonly SignatureQuestion[]): SignatureAnswer[] {
-    return this.#ask(['verifyAll', questions], () => Promise.all(questions.map(async (each) => this.#registry().verify(each))));
+    return this.#ask(['verifyAll', questions], () =>
+      Promise.all(questions.map(async (each) => this.#registry().verify(each))),
+    );
   }
 
   isNamespaced({ apiVersion, kind }: KindRef): boolean {

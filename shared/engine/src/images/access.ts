@@ -40,7 +40,11 @@ export function checkProviders(credentials: RegistryCredentials | undefined, sit
 }
 
 /** Those of the names that hold no variable. A name that cannot be used is passed to `refuse`. */
-export function fixedSecrets(texts: readonly string[], home: string | undefined, refuse: (message: string) => void): SecretName[] {
+export function fixedSecrets(
+  texts: readonly string[],
+  home: string | undefined,
+  refuse: (message: string) => void,
+): SecretName[] {
   return texts.flatMap((text) => {
     try {
       return text.includes('{{') ? [] : secretNamed(text, home);

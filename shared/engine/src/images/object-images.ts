@@ -25,14 +25,17 @@ function pullSecretsIn(holder: Json | undefined, namespace: string): SecretName[
   const list = memberAt(holder, 'imagePullSecrets');
   if (namespace === '' || !Array.isArray(list)) return [];
   const names = list.map((each) => memberAt(each, 'name'));
-  return names.flatMap((name) => (typeof name === 'string' && /^[a-z\d][a-z\d.-]*$/.test(name) ? { namespace, name } : []));
+  return names.flatMap((name) =>
+    typeof name === 'string' && /^[a-z\d][a-z\d.-]*$/.test(name) ? { namespace, name } : [],
+  );
 }
 
 /** `*` in the path stands for each item of a list, or each member of an object. */
 function mentionsAt(path: readonly string[], { object, namespace }: RuleInput): Mention[] {
   const visit = (value: Json | undefined, pointer: string[], outer: SecretName[]): Mention[] => {
     const step = path[pointer.length];
-    if (step === undefined) return typeof value === 'string' && value.trim() !== '' ? [{ text: value, pointer, secrets: outer }] : [];
+    if (step === undefined)
+      return typeof value === 'string' && value.trim() !== '' ? [{ text: value, pointer, secrets: outer }] : [];
     if (value === undefined || value === null) return [];
     const secrets = [...outer, ...pullSecretsIn(value, namespace)];
     if (step === '*' && typeof value === 'object')
@@ -67,7 +70,8 @@ export function compileExtractors(extractors: ImageExtractors = {}, site: Site):
     return [kind, finders] as const;
   });
   const byKind = new Map(compiled);
-  return (frame) => byKind.get(frame.input.resource.kind)?.flatMap((find) => find(frame)) ?? containerImages(frame.input);
+  return (frame) =>
+    byKind.get(frame.input.resource.kind)?.flatMap((find) => find(frame)) ?? containerImages(frame.input);
 }
 
 function isGoing({ metadata }: JsonObject): boolean {

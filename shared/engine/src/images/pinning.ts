@@ -26,7 +26,9 @@ export const pinsImages = (rule: Rule): boolean => imageChecksOf(rule)?.pin !== 
 function withOutcomes(object: JsonObject, pins: readonly Pin[]): JsonObject {
   const outcomes = pins
     .flatMap(({ outcome }) => outcome ?? [])
-    .sort((a, b) => (a.image === b.image ? WORST_LAST.indexOf(a.status) - WORST_LAST.indexOf(b.status) : a.image < b.image ? -1 : 1));
+    .sort((a, b) =>
+      a.image === b.image ? WORST_LAST.indexOf(a.status) - WORST_LAST.indexOf(b.status) : a.image < b.image ? -1 : 1,
+    );
   const { metadata } = object;
   if (outcomes.length === 0 || !isJsonObject(metadata)) return object;
   const text = JSON.stringify(Object.fromEntries(outcomes.map(({ image, status }) => [image, status])));
@@ -35,7 +37,12 @@ function withOutcomes(object: JsonObject, pins: readonly Pin[]): JsonObject {
   return { ...object, metadata: { ...metadata, annotations: { ...annotations, [OUTCOMES_ANNOTATION]: text } } };
 }
 
-function pinPolicy(candidate: Candidate, input: RuleInput, context: ReviewContext, pins: Pin[]): Eventually<RuleResult[]> {
+function pinPolicy(
+  candidate: Candidate,
+  input: RuleInput,
+  context: ReviewContext,
+  pins: Pin[],
+): Eventually<RuleResult[]> {
   const originals = new Map<Rule, Rule>();
   for (const rule of candidate.rules) {
     const { action } = rule;
@@ -57,7 +64,11 @@ function pinPolicy(candidate: Candidate, input: RuleInput, context: ReviewContex
  * What image rules do while an object can still be changed: they add digests to its images. The candidates run side by
  * side. This proves nothing to the validation that follows, which judges the final object for itself.
  */
-export async function pinImages(candidates: readonly Candidate[], input: RuleInput, context: ReviewContext): Promise<Pinning> {
+export async function pinImages(
+  candidates: readonly Candidate[],
+  input: RuleInput,
+  context: ReviewContext,
+): Promise<Pinning> {
   const pins: Pin[] = [];
   const results = await Promise.all(candidates.map(async (candidate) => pinPolicy(candidate, input, context, pins)));
   const pinned = pins.reduce(

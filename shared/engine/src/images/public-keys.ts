@@ -8,7 +8,8 @@ const SECRET_ENTRY = 'cosign.pub';
 
 export const HASHES = ['', 'sha224', 'sha256', 'sha384', 'sha512'];
 
-export const isKmsKey = (reference: string): boolean => /^\s*\w+:\/\//.test(reference) && !reference.trim().startsWith(SECRET_SCHEME);
+export const isKmsKey = (reference: string): boolean =>
+  /^\s*\w+:\/\//.test(reference) && !reference.trim().startsWith(SECRET_SCHEME);
 
 /** The `NAMESPACE/NAME` in a reference to a Secret. */
 export function secretIn(reference: string): string[] {

@@ -26,7 +26,10 @@ function compileOverride({
 }
 
 /** The rule's action and its overrides each stand in for the policy's. The first override that applies decides. */
-export function compileEnforcement(spec: Pick<ValidateSpec, 'failureAction' | 'failureActionOverrides'>, policy: PolicySpec): ValidateAction['enforcement'] {
+export function compileEnforcement(
+  spec: Pick<ValidateSpec, 'failureAction' | 'failureActionOverrides'>,
+  policy: PolicySpec,
+): ValidateAction['enforcement'] {
   const enforcementOf = (action: string | undefined): Enforcement => ({
     deny: enforces(action),
     warn: !enforces(action) && policy.emitWarning,

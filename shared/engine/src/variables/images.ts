@@ -39,7 +39,12 @@ export function describeImage(image: string, settings: EngineSettings): ImageDes
   const tag = givenTag ?? (digest === undefined ? 'latest' : undefined);
   const referenceWithTag = `${fullName}:${tag ?? ''}`;
   const reference = digest === undefined ? referenceWithTag : `${fullName}@${digest}`;
-  const description: ImageDescription = { path, name: path.slice(path.lastIndexOf('/') + 1), reference, referenceWithTag };
+  const description: ImageDescription = {
+    path,
+    name: path.slice(path.lastIndexOf('/') + 1),
+    reference,
+    referenceWithTag,
+  };
   if (registry !== undefined) description.registry = registry;
   if (tag !== undefined) description.tag = tag;
   if (digest !== undefined) description.digest = digest;

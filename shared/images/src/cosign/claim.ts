@@ -22,7 +22,9 @@ export interface Claim {
 
 function aboutAnother(claimed: string[], digest: string): Refusal {
   const others = claimed.slice(0, 3).join(', ');
-  return new Refusal(`invalid or missing digest in claim: the signature is for another image, ${others}, not ${digest}`);
+  return new Refusal(
+    `invalid or missing digest in claim: the signature is for another image, ${others}, not ${digest}`,
+  );
 }
 
 /** Refuses a signature that is about some other image than `digest`. */
@@ -35,7 +37,8 @@ export function claimIn({ isStatement, payload }: Evidence, digest: string): Cla
   }
   const statement = parseObject('the statement', payload);
   const { subject } = reading('the statement is malformed', () => statementSchema.parse(statement));
-  const digestsOf = (each: (typeof subject)[number]): string[] => Object.entries(each.digest).map((pair) => pair.join(':'));
+  const digestsOf = (each: (typeof subject)[number]): string[] =>
+    Object.entries(each.digest).map((pair) => pair.join(':'));
   const own = subject.find((each) => digestsOf(each).includes(digest));
   if (!own) throw aboutAnother(subject.flatMap(digestsOf), digest);
   return { annotations: own.annotations ?? {}, statement };

@@ -31,7 +31,8 @@ export async function gatherEvidence(
 ): Promise<Found> {
   if (!/^[\w.-]*$/.test(tagPrefix)) throw new Refusal('the tagPrefix cannot begin a tag');
   const tagged = await repository.findManifest(`${tagPrefix}${tagFor(digest)}.${suffix}`);
-  const isWanted = (type: string): boolean => type.startsWith(BUNDLE) || (suffix === 'sig' && type === ATTACHED_SIGNATURE);
+  const isWanted = (type: string): boolean =>
+    type.startsWith(BUNDLE) || (suffix === 'sig' && type === ATTACHED_SIGNATURE);
   const manifests = [tagged, ...(await repository.referrers(digest, isWanted))];
   return (await Promise.all(manifests.map((manifest) => evidenceIn(manifest, repository)))).flat();
 }

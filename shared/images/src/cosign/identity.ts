@@ -55,7 +55,10 @@ function checkOne(certificate: ParsedCertificate, identity: Identity, wildcards:
 }
 
 /** Refuses a certificate that was not issued to whom the signer names. */
-export function checkIdentity(leaf: X509Certificate, { identities = [], extensions = {}, wildcards }: CosignSigner): void {
+export function checkIdentity(
+  leaf: X509Certificate,
+  { identities = [], extensions = {}, wildcards }: CosignSigner,
+): void {
   const certificate = parsed(leaf);
   const { passed, reasons } = sift(identities, (identity) => checkOne(certificate, identity, wildcards ?? false));
   if (identities.length > 0 && passed.length === 0) throw new Refusal(reasons);

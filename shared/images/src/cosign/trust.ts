@@ -61,8 +61,12 @@ export function trustOf(signer: CosignSigner, installs: TrustMaterial): Trust {
   return {
     authoritiesAt: (time) =>
       named ??
-      certificatesOf(root.certificateAuthorities.filter(({ validFor }) => validFor.start <= time && time <= validFor.end)),
-    timestampAuthorities: tsaChain ? certificatesIn('tsaCertChain', tsaChain) : certificatesOf(root.timestampAuthorities),
+      certificatesOf(
+        root.certificateAuthorities.filter(({ validFor }) => validFor.start <= time && time <= validFor.end),
+      ),
+    timestampAuthorities: tsaChain
+      ? certificatesIn('tsaCertChain', tsaChain)
+      : certificatesOf(root.timestampAuthorities),
     tlogs: rekorKey ? [logWithKey("Rekor's public key", rekorKey)] : root.tlogs,
     ctlogs: ctKey ? [logWithKey("the CT log's public key", ctKey)] : root.ctlogs,
   };

@@ -41,14 +41,24 @@ function pinnedKeyOf(signer: CosignSigner, trust: Trust): KeyObject | undefined 
   const [leaf] = certificatesIn('certificate', signer.certificate);
   if (signer.roots) {
     const time = parsed(leaf).notBefore;
-    const path = trustedPath(leaf, { anchors: trust.authoritiesAt(time), intermediates: [], time, purpose: CODE_SIGNING });
+    const path = trustedPath(leaf, {
+      anchors: trust.authoritiesAt(time),
+      intermediates: [],
+      time,
+      purpose: CODE_SIGNING,
+    });
     checkIssuance(path, signer, trust);
   }
   return leaf.publicKey;
 }
 
 /** With no witness to say when it was used, a certificate has to be valid now. */
-function checkSigner(evidence: Evidence, signer: CosignSigner, trust: Trust, pinned?: KeyObject): X509Certificate | undefined {
+function checkSigner(
+  evidence: Evidence,
+  signer: CosignSigner,
+  trust: Trust,
+  pinned?: KeyObject,
+): X509Certificate | undefined {
   const [leaf, ...intermediates] = evidence.certificates;
   const key = pinned ?? leaf?.publicKey;
   if (!key) throw new Refusal('no certificate found on signature');
@@ -58,7 +68,12 @@ function checkSigner(evidence: Evidence, signer: CosignSigner, trust: Trust, pin
   for (const time of witnessed.length > 0 ? witnessed : [new Date()]) {
     if (pinned) checkValidAt(leaf, time);
     else {
-      const path = trustedPath(leaf, { anchors: trust.authoritiesAt(time), intermediates, time, purpose: CODE_SIGNING });
+      const path = trustedPath(leaf, {
+        anchors: trust.authoritiesAt(time),
+        intermediates,
+        time,
+        purpose: CODE_SIGNING,
+      });
       checkIssuance(path, signer, trust);
     }
   }
@@ -75,7 +90,8 @@ function checkWho({ certificate, annotations }: Verified, signer: CosignSigner):
 function unmatched({ accepts }: CosignSigner, attestation: string | undefined, reasons: string): Refusal {
   const ofSignatures = reasons ? 'no matching signatures' : 'no signatures found';
   const ofCosign = attestation === undefined ? ofSignatures : 'no matching attestations';
-  const opening = accepts === 'bundles' ? 'sigstore bundle verification failed: no matching signatures found' : ofCosign;
+  const opening =
+    accepts === 'bundles' ? 'sigstore bundle verification failed: no matching signatures found' : ofCosign;
   const absence = opening === 'no signatures found' ? '' : 'the image has none';
   return new Refusal([opening, reasons || absence].filter(Boolean).join(': '));
 }
@@ -88,7 +104,9 @@ export function verifyCosign(
   trust: Trust,
 ): JsonObject[] {
   const pinned = pinnedKeyOf(signer, trust);
-  const inLayout = found.filter((each) => each instanceof Refusal || signer.accepts !== 'bundles' || each.layout === 'bundle');
+  const inLayout = found.filter(
+    (each) => each instanceof Refusal || signer.accepts !== 'bundles' || each.layout === 'bundle',
+  );
   const { passed, reasons } = sift(inLayout, (evidence): Verified => {
     const certificate = checkSigner(evidence, signer, trust, pinned);
     return { ...claimIn(evidence, digest), certificate, layout: evidence.layout };

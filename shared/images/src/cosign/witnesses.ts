@@ -10,6 +10,8 @@ import { stampedTime } from '../timestamps.ts';
 import type { Evidence } from './evidence.ts';
 import type { Trust } from './trust.ts';
 
+const MAX_CHECKPOINT_NAMES = 100;
+
 function checkEntryIsOf({ payload, signature, envelope }: Evidence, entry: TransparencyLogEntry): void {
   const { kind, version } = entry.kindVersion;
   // The library does not know the entry that cosign makes for an attestation in the tag layout.
@@ -26,11 +28,23 @@ function checkEntryIsOf({ payload, signature, envelope }: Evidence, entry: Trans
   });
 }
 
+/**
+ * The library reads the name on a checkpoint's signature as a pattern for the log's URL, which a policy that gives only
+ * a key does not have. The key alone decides, so each log takes the names; one that is no plain name is refused.
+ */
+function underNamesOf({ inclusionProof }: TransparencyLogEntry, tlogs: Trust['tlogs']): Trust['tlogs'] {
+  const lines = inclusionProof?.checkpoint?.envelope.matchAll(/\u2014 (\S+) /g) ?? [];
+  const names = Array.from(lines, ([, name = '']) => name);
+  if (names.length > MAX_CHECKPOINT_NAMES || !names.every((name) => /^[\w.:/@-]{1,253}$/.test(name)))
+    throw new Error('the checkpoint is malformed');
+  return tlogs.map((log) => ({ ...log, baseURL: names.join(' ') }));
+}
+
 /** An entry's time counts only with a promise, since a proof of inclusion does not cover it. */
 function loggedTimes(evidence: Evidence, { tlogs }: Trust): Date[] {
   const { passed, reasons } = sift(evidence.logEntries, (entry) =>
     reading('the transparency log entry could not be verified', () => {
-      verifyTLogInclusion(entry, tlogs);
+      verifyTLogInclusion(entry, underNamesOf(entry, tlogs));
       checkEntryIsOf(evidence, entry);
       return entry.inclusionPromise ? [new Date(Number(entry.integratedTime) * 1000)] : [];
     }),

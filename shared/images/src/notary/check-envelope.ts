@@ -25,7 +25,8 @@ function checkSignature({ algorithm, signed, signature }: Envelope, key: KeyObje
   if (algorithm !== ALGORITHMS.get(modulusLength ?? namedCurve))
     throw new Refusal(`the signature algorithm ${algorithm} is not the one for the certificate's key`);
   const form = modulusLength ? { padding: constants.RSA_PKCS1_PSS_PADDING } : { dsaEncoding: 'ieee-p1363' as const };
-  if (!verify(`sha${algorithm.slice(2)}`, signed, { key, ...form }, signature)) throw new Refusal('signature is invalid');
+  if (!verify(`sha${algorithm.slice(2)}`, signed, { key, ...form }, signature))
+    throw new Refusal('signature is invalid');
 }
 
 /** Where a timestamp authority is trusted, a signature must have its stamp. Elsewhere the chain must be valid now. */
@@ -53,5 +54,6 @@ export function checkEnvelope(envelope: Envelope, digest: string, stores: TrustS
   if (envelope.expiry && envelope.expiry <= new Date())
     throw new Refusal(`digital signature has expired on ${envelope.expiry.toISOString()}`);
   const claimed = parseJson('the signed payload', payloadSchema, envelope.payload).targetArtifact.digest;
-  if (claimed !== digest) throw new Refusal(`content descriptor mismatch: the signature is for another image, ${claimed}`);
+  if (claimed !== digest)
+    throw new Refusal(`content descriptor mismatch: the signature is for another image, ${claimed}`);
 }

@@ -68,7 +68,9 @@ const COSE_ALGORITHMS = new Map([
 const [EPOCH_TIME, COSE_SIGN1] = [1, 18];
 
 const bytes = z.instanceof(Uint8Array).transform((array) => Buffer.from(array));
-const labelled = z.map(z.union([z.int(), z.string()]), z.unknown()).transform((map): unknown => Object.fromEntries(map));
+const labelled = z
+  .map(z.union([z.int(), z.string()]), z.unknown())
+  .transform((map): unknown => Object.fromEntries(map));
 const coseSchema = z.tuple([
   bytes,
   labelled.pipe(z.object({ [COSE_LABELS.chain]: z.array(bytes), [TIMESTAMP]: bytes.optional() })),

@@ -26,7 +26,12 @@ async function checkSigned(repository: Repository, digest: string, stores: Trust
 }
 
 /** Notary signs an attestation's manifest, and that names its image. */
-async function predicateIn(manifest: Manifest, digest: string, repository: Repository, stores: TrustStores): Promise<JsonObject> {
+async function predicateIn(
+  manifest: Manifest,
+  digest: string,
+  repository: Repository,
+  stores: TrustStores,
+): Promise<JsonObject> {
   if (manifest.subject?.digest !== digest) throw new Refusal(`the attestation ${manifest.digest} is for another image`);
   await checkSigned(repository, manifest.digest, stores);
   const [layer, ...others] = manifest.layers ?? [];
@@ -47,8 +52,12 @@ export async function verifyNotary(
   if (attestation === undefined) return checkSigned(repository, digest, stores).then(() => []);
   const predicates: (JsonObject | Refusal)[] = [];
   for (const each of await repository.referrers(digest, (type) => type === attestation))
-    predicates.push(each instanceof Refusal ? each : await predicateIn(each, digest, repository, stores).catch(asValue));
+    predicates.push(
+      each instanceof Refusal ? each : await predicateIn(each, digest, repository, stores).catch(asValue),
+    );
   const { passed, reasons } = sift(predicates, (predicate) => ({ predicateType: attestation, predicate }));
   if (passed.length > 0) return passed;
-  throw new Refusal(reasons || `no matching attestations found for image ${repository.name}@${digest} with type ${attestation}`);
+  throw new Refusal(
+    reasons || `no matching attestations found for image ${repository.name}@${digest} with type ${attestation}`,
+  );
 }

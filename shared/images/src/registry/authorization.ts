@@ -41,7 +41,12 @@ async function fetchToken(challenge: Challenge, login: Login, wire: Wire): Promi
   const wish = { service: parameters.get('service') ?? '', scope: `repository:${challenge.repository}:pull` };
   const basic = basicOf(login);
   if (!login.identitytoken) for (const [name, value] of Object.entries(wish)) url.searchParams.set(name, value);
-  const refresh = { ...wish, grant_type: 'refresh_token', refresh_token: login.identitytoken ?? '', client_id: 'reeve' };
+  const refresh = {
+    ...wish,
+    grant_type: 'refresh_token',
+    refresh_token: login.identitytoken ?? '',
+    client_id: 'reeve',
+  };
   const { status, body } = await wire.send(
     login.identitytoken
       ? {
@@ -55,7 +60,9 @@ async function fetchToken(challenge: Challenge, login: Login, wire: Wire): Promi
   if (status !== 200) return undefined;
   const answer = parseJson("the token service's answer", tokenSchema, body);
   const token = answer.token || answer.access_token;
-  return token ? { header: `Bearer ${token}`, ttl: Math.min(Math.ceil(answer.expires_in * 900), MAX_GRANT_MS) } : undefined;
+  return token
+    ? { header: `Bearer ${token}`, ttl: Math.min(Math.ceil(answer.expires_in * 900), MAX_GRANT_MS) }
+    : undefined;
 }
 
 /** Answers a 401 as the distribution specification's token flow does. `undefined` when this login gets nowhere. */

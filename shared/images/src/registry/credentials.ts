@@ -27,7 +27,11 @@ async function loginsInSecret(name: SecretName, place: Place, sources: ImageSour
 }
 
 /** Those of the policy and its object come before the install's. A source that is unusable is passed over. */
-export async function credentialsFor(place: Place, access: RegistryAccess, sources: ImageSources): Promise<Credentials> {
+export async function credentialsFor(
+  place: Place,
+  access: RegistryAccess,
+  sources: ImageSources,
+): Promise<Credentials> {
   const { settings, env } = sources;
   const obstacles: string[] = [];
   const passOver = (error: unknown): Login[] => {

@@ -96,13 +96,15 @@ export class Repository {
     if (candidates.length > MAX_REFERRERS)
       throw new Refusal(`failed to fetch referrers: too many referrers found, max limit is ${MAX_REFERRERS}`);
     const manifests = await Promise.all(candidates.map((each) => this.findManifest(each.digest).catch(asValue)));
-    return manifests.flatMap((each) => (each instanceof Refusal || (each && isWanted(artifactTypeOf(each))) ? each : []));
+    return manifests.flatMap((each) =>
+      each instanceof Refusal || (each && isWanted(artifactTypeOf(each))) ? each : [],
+    );
   }
 
   /** `undefined` from a registry without the referrers API. Those refuse the path in several ways. */
   async #askForReferrers(digest: string): Promise<Descriptor[] | undefined> {
     const listed: Descriptor[][] = [];
-    for (let query: string | undefined = ''; query !== undefined; ) {
+    for (let query: string | undefined = ''; query !== undefined;) {
       if (listed.length === MAX_PAGES) throw new Refusal(`the list of referrers has over ${MAX_PAGES} pages`);
       const response: OutboundResponse | Refusal = await this.#get(`referrers/${digest}${query}`, INDEX).catch(asValue);
       if (response instanceof Refusal || response.status !== 200) return undefined;

@@ -87,7 +87,8 @@ export class Wire {
     } catch (error) {
       if (!(error instanceof RegistryFault) || !NO_TLS.test(error.code)) throw error;
       if (!mayBePlain && error.code.startsWith('ECONN')) throw error;
-      if (!mayBePlain) throw new RegistryFault(`${host} does not speak TLS, and plain HTTP needs --allow-insecure-registry`);
+      if (!mayBePlain)
+        throw new RegistryFault(`${host} does not speak TLS, and plain HTTP needs --allow-insecure-registry`);
       const response = await over('http');
       this.#plainHosts.set(host, true);
       return response;

@@ -10,8 +10,7 @@ export type ProgramName =
   | 'chainsaw'
   | 'jq'
   | 'cosign'
-  | 'docker-registry'
-  | 'notation';
+  | 'docker-registry';
 
 /** The versions to install, where the source offers a choice. */
 export const VERSIONS = {
@@ -23,7 +22,6 @@ export const VERSIONS = {
   prometheus: '3.5.0',
   chainsaw: '0.2.12',
   cosign: '3.0.4',
-  notation: '1.3.2',
 };
 
 /** Part of the cache's path. Raise it with any version above, so that a cached older program is not taken. */

@@ -21,14 +21,18 @@ export const GO_PACKAGES: Packages = {
   'nats-server': `github.com/nats-io/nats-server/v2@v${VERSIONS.natsServer}`,
   nats: `github.com/nats-io/natscli/nats@v${VERSIONS.natsCli}`,
   chainsaw: `github.com/kyverno/chainsaw@v${VERSIONS.chainsaw}`,
-  notation: `github.com/notaryproject/notation/cmd/notation@v${VERSIONS.notation}`,
 };
 
 /** For a program that newer releases of Go do not compile. Go fetches the one that is named. */
 const GO_TOOLCHAINS: Packages = { chainsaw: 'go1.25.5' };
 
 /** Debian's kubectl is left out: it is too far behind the API server. */
-const DEBIAN_PACKAGES: Packages = { etcd: 'etcd-server', 'nats-server': 'nats-server', promtool: 'prometheus', 'docker-registry': 'docker-registry' };
+const DEBIAN_PACKAGES: Packages = {
+  etcd: 'etcd-server',
+  'nats-server': 'nats-server',
+  promtool: 'prometheus',
+  'docker-registry': 'docker-registry',
+};
 
 export function condaInstaller(toolName: 'micromamba' | 'mamba' | 'conda'): Installer {
   return async (wanted, env) => {

@@ -6,7 +6,6 @@ const VERSION_ARGS: Partial<Record<ProgramName, string[]>> = {
   helm: ['version'],
   chainsaw: ['version'],
   cosign: ['version'],
-  notation: ['version'],
 };
 
 /** Proves that a program runs on this machine and is new enough, and gives its version. */

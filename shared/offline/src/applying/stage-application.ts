@@ -141,7 +141,13 @@ export async function stageApplication(inputs: ApplyInputs, outside: Outside, wa
     ...((await outside.cluster?.resourcesFor(policies)) ?? []),
   ];
   return {
-    scene: { policies, exceptions, values, requester, world: outside.cluster?.world ?? withRegistries(world, outside.registries) },
+    scene: {
+      policies,
+      exceptions,
+      values,
+      requester,
+      world: outside.cluster?.world ?? withRegistries(world, outside.registries),
+    },
     refused,
     subjects: [...objects.map((object) => ({ object })), ...readPayloads(inputs.payloads)],
   };

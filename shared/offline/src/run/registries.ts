@@ -9,7 +9,9 @@ export function withRegistries(world: World, { registry, image }: Registries = {
   const { skips } = world.withheld;
   return {
     ...world,
-    withheld: image ? { ...world.withheld, skips: skips?.filter((source) => source !== 'imageRegistry') } : world.withheld,
+    withheld: image
+      ? { ...world.withheld, skips: skips?.filter((source) => source !== 'imageRegistry') }
+      : world.withheld,
     lookupsFor(policy, rule) {
       const lookups = world.lookupsFor(policy, rule);
       return { ...lookups, registry, image: (...question) => lookups.image(...question) ?? image?.(...question) };

@@ -43,7 +43,9 @@ async function verifyImages(policy: CompiledPolicy, object: JsonObject, simulati
   const input = simulation.input(policy, pinning.object);
   const findings: Finding[] = [];
   for (const rules of policy.applyRules === 'One' ? [policy.rules] : policy.rules.map((rule) => [rule])) {
-    const refusals = pinning.results.filter(({ rule, enforcement }) => enforcement && rules.length === 1 && rules[0] === rule);
+    const refusals = pinning.results.filter(
+      ({ rule, enforcement }) => enforcement && rules.length === 1 && rules[0] === rule,
+    );
     try {
       const results = refusals.length > 0 ? refusals : await validateObject({ policy, rules }, input, context);
       for (const result of results) {

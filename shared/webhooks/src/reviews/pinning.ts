@@ -9,7 +9,11 @@ import type { Step } from './selection.ts';
  * Gives the object with digests added to its images, or the refusal. What does not refuse it here is neither counted
  * nor reported: the same rules say it again when they validate.
  */
-export async function pin(steps: readonly Step[], object: JsonObject, hearing: Hearing): Promise<{ object: JsonObject } | { refusal: Answer }> {
+export async function pin(
+  steps: readonly Step[],
+  object: JsonObject,
+  hearing: Hearing,
+): Promise<{ object: JsonObject } | { refusal: Answer }> {
   const { input, feed, dryRun } = hearing;
   const startedAt = performance.now();
   const pinning = await pinImages(steps, { ...input, object }, hearing);

@@ -7,13 +7,18 @@ import { listPolicies } from '../stored-policies.ts';
 
 type Wanted = { namespace: string; name: string; policy: string; isScanned: boolean };
 
-async function* checkSecret({ namespace, name, policy, isScanned }: Wanted, { kube, names }: Patient): AsyncGenerator<Finding> {
+async function* checkSecret(
+  { namespace, name, policy, isScanned }: Wanted,
+  { kube, names }: Patient,
+): AsyncGenerator<Finding> {
   const what = `the Secret ${namespace}/${name}, which ${policy} names`;
   // Whoever runs the doctor may have no right to know.
-  const isThere = await kube.metadataOf({ apiVersion: 'v1', kind: 'Secret', namespace, name }).catch((error: unknown) => {
-    if (hasStatus(error, 403)) return true;
-    throw error;
-  });
+  const isThere = await kube
+    .metadataOf({ apiVersion: 'v1', kind: 'Secret', namespace, name })
+    .catch((error: unknown) => {
+      if (hasStatus(error, 403)) return true;
+      throw error;
+    });
   if (!isThere) yield fault(`${what}, does not exist`, 'create it, or correct the policy');
   const { admission, reports } = names.serviceAccounts;
   for (const account of isScanned ? [admission, reports] : [admission]) {
@@ -37,9 +42,14 @@ export const images: Check = {
       const { ref, compiled } = toStoredPolicy(object);
       const checks = compiled?.rules.flatMap((rule) => imageChecksOf(rule) ?? []) ?? [];
       if (checks.length > 0) policies++;
-      const secrets = checks.flatMap((each) => each.secrets).map(({ namespace = patient.names.namespace, name }) => ({ namespace, name }));
+      const secrets = checks
+        .flatMap((each) => each.secrets)
+        .map(({ namespace = patient.names.namespace, name }) => ({ namespace, name }));
       for (const secret of new Map(secrets.map((each) => [`${each.namespace}/${each.name}`, each])).values())
-        yield* checkSecret({ ...secret, policy: describeObject(ref), isScanned: compiled?.background ?? false }, patient);
+        yield* checkSecret(
+          { ...secret, policy: describeObject(ref), isScanned: compiled?.background ?? false },
+          patient,
+        );
     }
     return `the Secrets of ${policies} image ${policies === 1 ? 'policy' : 'policies'} asked about`;
   },

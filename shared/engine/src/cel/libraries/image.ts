@@ -53,6 +53,8 @@ export const IMAGE_REFERENCE_LIBRARY = [
 export const IMAGE_LIBRARY: Library = [
   ...IMAGE_REFERENCE_LIBRARY,
   ...bothSpellings('image.GetMetadata(string): dyn').map((signature) =>
-    hostFn<LibraryHost>(signature, (host, reference: string) => lookingUp('failed to get image data', () => metadataOf(host, reference))),
+    hostFn<LibraryHost>(signature, (host, reference: string) =>
+      lookingUp('failed to get image data', () => metadataOf(host, reference)),
+    ),
   ),
 ];

@@ -18,7 +18,10 @@ export interface Attestor {
 const NO_TUF = 'tuf is not supported by Reeve: give the trusted_root.json of that repository as trustedRoot';
 
 /** An expression wins over a value. With neither, the text is empty. */
-function compileText({ value = '', expression }: { value?: string; expression?: string } = {}, scope: Scope): Expression<string> {
+function compileText(
+  { value = '', expression }: { value?: string; expression?: string } = {},
+  scope: Scope,
+): Expression<string> {
   if (!expression) return () => value;
   const evaluate = scope.expression(expression, 'string');
   return (activation) => {
@@ -28,13 +31,18 @@ function compileText({ value = '', expression }: { value?: string; expression?: 
   };
 }
 
-function compileCredential({ key, certificate, keyless }: Cosign, scope: Scope): Expression<Partial<CosignSigner> | undefined> {
+function compileCredential(
+  { key, certificate, keyless }: Cosign,
+  scope: Scope,
+): Expression<Partial<CosignSigner> | undefined> {
   if (keyless) {
-    const identities = keyless.identities.map(({ subjectExpression: expression, subjectRegExp: value, ...fixed }, i) => ({
-      fixed,
-      pattern: compileText({ value, expression }, scope.at('keyless', 'identities', i, 'subjectExpression')),
-      isComputed: Boolean(expression),
-    }));
+    const identities = keyless.identities.map(
+      ({ subjectExpression: expression, subjectRegExp: value, ...fixed }, i) => ({
+        fixed,
+        pattern: compileText({ value, expression }, scope.at('keyless', 'identities', i, 'subjectExpression')),
+        isComputed: Boolean(expression),
+      }),
+    );
     return (activation) => ({
       roots: keyless.roots,
       extensions: keyless.additionalExtensions,
@@ -46,7 +54,10 @@ function compileCredential({ key, certificate, keyless }: Cosign, scope: Scope):
     });
   }
   if (key) {
-    const reference = compileText({ value: key.data || key.kms, expression: key.expression }, scope.at('key', 'expression'));
+    const reference = compileText(
+      { value: key.data || key.kms, expression: key.expression },
+      scope.at('key', 'expression'),
+    );
     return (activation) => {
       const pem = publicKeyOf(reference(activation), activation.cluster);
       return typeof pem === 'string' ? { key: pem, hash: key.hashAlgorithm || undefined } : undefined;
@@ -61,10 +72,13 @@ function compileCredential({ key, certificate, keyless }: Cosign, scope: Scope):
 }
 
 function checkCosign({ key, certificate, keyless, tuf }: Cosign, scope: Scope): void {
-  if (!key && !certificate && !keyless) scope.refuse('cosign verifier needs to have one key, keyless or certificate fields set');
+  if (!key && !certificate && !keyless)
+    scope.refuse('cosign verifier needs to have one key, keyless or certificate fields set');
   if (key && !key.data && !key.expression && !key.kms) scope.at('key').refuse('Required value: data or expression');
-  if (key && !key.expression && isKmsKey(key.data || (key.kms ?? ''))) scope.at('key', key.data ? 'data' : 'kms').refuse(NO_KMS);
-  if (!HASHES.includes(key?.hashAlgorithm ?? '')) scope.at('key', 'hashAlgorithm').refuse('Invalid signature algorithm provided');
+  if (key && !key.expression && isKmsKey(key.data || (key.kms ?? '')))
+    scope.at('key', key.data ? 'data' : 'kms').refuse(NO_KMS);
+  if (!HASHES.includes(key?.hashAlgorithm ?? ''))
+    scope.at('key', 'hashAlgorithm').refuse('Invalid signature algorithm provided');
   if (tuf?.mirror || tuf?.root?.data || tuf?.root?.path) scope.at('tuf').refuse(NO_TUF);
 }
 
@@ -73,7 +87,8 @@ function compileCosign(spec: Cosign, scope: Scope): Attestor {
   const { ctlog = {}, source = {}, annotations, key } = spec;
   const credential = compileCredential(spec, scope);
   const trustedRoot = compileText(spec.trustedRoot, scope.at('trustedRoot', 'expression'));
-  const secrets = (names: string[]): SecretName[] => fixedSecrets(names, scope.home, (message) => scope.refuse(message));
+  const secrets = (names: string[]): SecretName[] =>
+    fixedSecrets(names, scope.home, (message) => scope.refuse(message));
   return {
     pullSecrets: secrets(source.PullSecrets?.map(({ name }) => name) ?? []),
     keySecrets: secrets(secretIn(key?.data || (key?.kms ?? ''))),

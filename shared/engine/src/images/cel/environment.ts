@@ -30,7 +30,11 @@ const functions = [
   ),
 ];
 
-const variables = { images: 'map<string, list<string>>', attestors: 'map<string, dyn>', attestations: 'map<string, string>' };
+const variables = {
+  images: 'map<string, list<string>>',
+  attestors: 'map<string, dyn>',
+  attestations: 'map<string, string>',
+};
 
 /** A policy's environment, with what an ImageValidatingPolicy has besides. */
 export function imageEnvironment(home: string | undefined): Environment<Activation> {

@@ -14,5 +14,9 @@ function extended(rules: readonly ResourceRule[] | undefined): ResourceRule[] | 
 /** Whoever may not create a Pod with some image may not add that image to a running Pod either. */
 export function withEphemeralContainers(constraints: MatchResources): MatchResources {
   const { resourceRules, excludeResourceRules } = constraints;
-  return { ...constraints, resourceRules: extended(resourceRules), excludeResourceRules: extended(excludeResourceRules) };
+  return {
+    ...constraints,
+    resourceRules: extended(resourceRules),
+    excludeResourceRules: extended(excludeResourceRules),
+  };
 }

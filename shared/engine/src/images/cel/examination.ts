@@ -92,9 +92,11 @@ export class Examination {
     const verified = answers.filter((answer, i) => {
       this.restsOnMemory ||= answer.remembered === true;
       const statement = 'problem' in answer ? undefined : answer.statements.at(-1);
-      if (statement && attestation) this.#payloads.set(`${image} ${attestation.name}`, payloadOf(statement, attestation));
+      if (statement && attestation)
+        this.#payloads.set(`${image} ${attestation.name}`, payloadOf(statement, attestation));
       if (statement ?? (!attestation && !('problem' in answer))) return true;
-      const reason = 'problem' in answer ? answer.problem : `required predicate type ${asked[i]?.question.attestation} not found`;
+      const reason =
+        'problem' in answer ? answer.problem : `required predicate type ${asked[i]?.question.attestation} not found`;
       this.problems.add(`${image}, attestor ${asked[i]?.name}: ${reason}`);
       return false;
     }).length;
@@ -108,15 +110,21 @@ export class Examination {
     throw new CelError(`failed to get payload: the attestation ${attestationName} of ${image} has not been verified`);
   }
 
-  #questionFor(name: string, about: { image: string; digest: string }, attestation?: CelAttestation): SignatureQuestion | undefined {
+  #questionFor(
+    name: string,
+    about: { image: string; digest: string },
+    attestation?: CelAttestation,
+  ): SignatureQuestion | undefined {
     const attestor = this.#plan.attestors.get(name);
     const signer = attestor && this.#once(`attestors.${name}`, () => attestor.signer(this.#activation));
     if (!signer) return void this.problems.add(`attestor ${name}: its Secret does not exist, or has no cosign.pub`);
     const { intoto, referrer } = attestation ?? {};
-    const type = signer.type === 'notary' ? referrer?.type : intoto && (PREDICATE_TYPES.get(intoto.type) ?? intoto.type);
+    const type =
+      signer.type === 'notary' ? referrer?.type : intoto && (PREDICATE_TYPES.get(intoto.type) ?? intoto.type);
     if (attestation && !type && signer.type === 'notary')
       throw new CelError('notary verifier only supports oci 1.1 referrers as attestations');
-    if (attestation && !type) return void this.problems.add(`attestor ${name}: cosign verifies only intoto attestations`);
+    if (attestation && !type)
+      return void this.problems.add(`attestor ${name}: cosign verifies only intoto attestations`);
     const access = withSecrets(this.access, attestor.pullSecrets);
     return { ...about, signer, attestation: type, access, policyVersion: this.#plan.policyVersion, fresh: this.#fresh };
   }
@@ -141,7 +149,9 @@ export class Examination {
       if (isList(images) && images.every((image) => typeof image === 'string')) return [name, images] as const;
       throw new CelError(`images.${name} is not a list of strings`);
     });
-    return Object.fromEntries([...ofContainers, ...extracted].map(([name, images]) => [name, images.filter(this.#plan.covers)]));
+    return Object.fromEntries(
+      [...ofContainers, ...extracted].map(([name, images]) => [name, images.filter(this.#plan.covers)]),
+    );
   }
 
   #once<T>(name: string, compute: () => T): T {

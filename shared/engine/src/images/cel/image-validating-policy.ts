@@ -6,10 +6,27 @@ import { compileSetting, type CelSetting } from '../../cel/rule-setting.ts';
 import { isPolicyError, Scope } from '../../cel/scope.ts';
 import { compileValidations, enforcementOf } from '../../cel/validating-policy.ts';
 import { after } from '../../evaluation/eventually.ts';
-import type { Compilation, ImageChecks, Pin, Pinned, PolicyProblem, Rule, RuleInput, ValidateAction, Verdict } from '../../rule.ts';
+import type {
+  Compilation,
+  ImageChecks,
+  Pin,
+  Pinned,
+  PolicyProblem,
+  Rule,
+  RuleInput,
+  ValidateAction,
+  Verdict,
+} from '../../rule.ts';
 import { describeImage } from '../../variables/images.ts';
 import { accessOf, checkProviders, fixedSecrets, withSecrets } from '../access.ts';
-import { admitsImages, answeredFor, containerImages, judgesOnlyChanges, MAX_IMAGES, TOO_MANY_IMAGES } from '../object-images.ts';
+import {
+  admitsImages,
+  answeredFor,
+  containerImages,
+  judgesOnlyChanges,
+  MAX_IMAGES,
+  TOO_MANY_IMAGES,
+} from '../object-images.ts';
 import { versionOf } from '../policy-version.ts';
 import { compileAttestor } from './attestors.ts';
 import { examinationOf, imageEnvironment } from './environment.ts';
@@ -31,9 +48,17 @@ function compilePlan(spec: Spec, scope: Scope, policyVersion: string): ImagePlan
   checkProviders(credentials, scope.at('credentials'));
   return {
     policyVersion,
-    access: withSecrets(accessOf({ ...credentials, secrets: [] }, scope.home), fixedSecrets(credentials?.secrets ?? [], scope.home, refuse)),
+    access: withSecrets(
+      accessOf({ ...credentials, secrets: [] }, scope.home),
+      fixedSecrets(credentials?.secrets ?? [], scope.home, refuse),
+    ),
     covers: compileReferences(spec.matchImageReferences, scope),
-    extractors: new Map(images.map(({ name, expression }, i) => [name, scope.at('images', i, 'expression').expression(expression, 'list<string>')])),
+    extractors: new Map(
+      images.map(({ name, expression }, i) => [
+        name,
+        scope.at('images', i, 'expression').expression(expression, 'list<string>'),
+      ]),
+    ),
     attestors: new Map(attestors.map((each, i) => [each.name, compileAttestor(each, scope.at('attestors', i))])),
     attestations: new Map(attestations.map((each) => [each.name, each])),
   };
@@ -63,9 +88,11 @@ function compileJudgement(spec: Spec, { scope, unmet }: CelSetting): Expression<
       return failure(`image ${loose} does not have a digest`);
     }
     const verdict = validate(activation);
-    const unverified = required && verdict.status === 'pass' ? images.find((image) => !examination.checked.get(image)) : undefined;
+    const unverified =
+      required && verdict.status === 'pass' ? images.find((image) => !examination.checked.get(image)) : undefined;
     if (unverified === undefined) return verdict;
-    if (examination.checked.has(unverified)) return failure(`image ${unverified} failed signature or attestation verification`);
+    if (examination.checked.has(unverified))
+      return failure(`image ${unverified} failed signature or attestation verification`);
     return failure(`image ${unverified} is not verified: no policy performed a signature or attestation check on it`);
   };
   return (activation) => {
@@ -76,7 +103,10 @@ function compileJudgement(spec: Spec, { scope, unmet }: CelSetting): Expression<
       return { verdict: hints.length > 0 ? { ...verdict, hints } : verdict, restsOnMemory: examination.restsOnMemory };
     } catch (error) {
       if (!isPolicyError(error)) throw error;
-      return { verdict: { status: 'error', message: `failed to evaluate policy: ${error.message}` }, restsOnMemory: false };
+      return {
+        verdict: { status: 'error', message: `failed to evaluate policy: ${error.message}` },
+        restsOnMemory: false,
+      };
     }
   };
 }
@@ -86,17 +116,22 @@ function compilePinning({ scope, unmet }: CelSetting, plan: ImagePlan): ImageChe
   return async (input, lookups, waivers) => {
     const pins: Pin[] = [];
     const pinAll = async (): Promise<void> => {
-      const loose = await scope.run(input, lookups, (activation) =>
-        answeredFor(unmet(activation) ? [] : containerImages(input), input).flatMap(({ text, pointer }) => {
-          const { reference, digest } = describeImage(text, activation.settings);
-          return !digest && (plan.covers(reference) || plan.covers(text)) ? { reference, pointer } : [];
-        }),
-      { waivers });
+      const loose = await scope.run(
+        input,
+        lookups,
+        (activation) =>
+          answeredFor(unmet(activation) ? [] : containerImages(input), input).flatMap(({ text, pointer }) => {
+            const { reference, digest } = describeImage(text, activation.settings);
+            return !digest && (plan.covers(reference) || plan.covers(text)) ? { reference, pointer } : [];
+          }),
+        { waivers },
+      );
       if (new Set(loose.map(({ reference }) => reference)).size > MAX_IMAGES) return;
       const settled = await Promise.allSettled(
         loose.map(async ({ reference, pointer }) => {
           const answer = await scope.run(input, lookups, (activation) => examinationOf(activation).digestOf(reference));
-          if ('problem' in answer) throw new Error(`failed to resolve digest for image ${reference}: ${answer.problem}`);
+          if ('problem' in answer)
+            throw new Error(`failed to resolve digest for image ${reference}: ${answer.problem}`);
           pins.push({ pointer, image: `${reference}@${answer.digest}` });
         }),
       );
@@ -104,14 +139,23 @@ function compilePinning({ scope, unmet }: CelSetting, plan: ImagePlan): ImageChe
     };
     return pinAll().then(
       (): Pinned => ({ pins }),
-      (error: Error): Pinned => ({ pins, verdict: { status: 'error', message: `failed to update digest: ${error.message}` } }),
+      (error: Error): Pinned => ({
+        pins,
+        verdict: { status: 'error', message: `failed to update digest: ${error.message}` },
+      }),
     );
   };
 }
 
 function compileRule(written: Spec, root: Scope, policyVersion: string, madeFrom?: string): Rule {
-  const spec = { ...written, matchConstraints: written.matchConstraints && withEphemeralContainers(written.matchConstraints) };
-  const setting = compileSetting(spec, root.examining((activation, fresh) => new Examination(plan, activation, fresh)));
+  const spec = {
+    ...written,
+    matchConstraints: written.matchConstraints && withEphemeralContainers(written.matchConstraints),
+  };
+  const setting = compileSetting(
+    spec,
+    root.examining((activation, fresh) => new Examination(plan, activation, fresh)),
+  );
   const { scope } = setting;
   const plan = compilePlan(spec, scope, policyVersion);
   const judge = compileJudgement(spec, setting);
@@ -125,9 +169,18 @@ function compileRule(written: Spec, root: Scope, policyVersion: string, madeFrom
     });
   };
   const pins = (spec.validationConfigurations ?? DEFAULTS).mutateDigest && spec.evaluation?.mode !== 'JSON';
-  const secrets = [...plan.attestors.values()].flatMap(({ keySecrets, pullSecrets }) => [...keySecrets, ...pullSecrets]);
-  const images = { secrets: [...(plan.access.secrets ?? []), ...secrets], ...(pins && { pin: compilePinning(setting, plan) }) };
-  return setting.rule({ type: 'validate', enforcement: () => enforcement, evaluate, images }, { madeFrom, skipBackgroundRequests: false });
+  const secrets = [...plan.attestors.values()].flatMap(({ keySecrets, pullSecrets }) => [
+    ...keySecrets,
+    ...pullSecrets,
+  ]);
+  const images = {
+    secrets: [...(plan.access.secrets ?? []), ...secrets],
+    ...(pins && { pin: compilePinning(setting, plan) }),
+  };
+  return setting.rule(
+    { type: 'validate', enforcement: () => enforcement, evaluate, images },
+    { madeFrom, skipBackgroundRequests: false },
+  );
 }
 
 export function compileImageValidatingPolicy(policy: ImageValidatingPolicy): Compilation {
@@ -137,7 +190,10 @@ export function compileImageValidatingPolicy(policy: ImageValidatingPolicy): Com
   const root = (): Scope => Scope.root(imageEnvironment(home), problems, home);
   const version = versionOf(metadata);
   const variants = podControllerVariants(spec).map((variant) => ({ ...variant, spec: readingTemplate(spec, variant) }));
-  const rules = [compileRule(spec, root(), version), ...variants.map((variant) => compileRule(variant.spec, root(), version, ''))];
+  const rules = [
+    compileRule(spec, root(), version),
+    ...variants.map((variant) => compileRule(variant.spec, root(), version, '')),
+  ];
   requireResourceRules(spec, root());
   return assemblePolicy(policy, rules, problems, { autogen: autogenStatus(variants) });
 }

@@ -10,7 +10,8 @@ const environment = kyvernoEnvironment.extend({ variables: { ref: 'string' }, fu
 /** Besides `*` and `?`, these globs have `[a-z]`, `[!a-z]` and `{one,other}`. A `*` passes slashes. */
 function patternOf(glob: string): string {
   let depth = 0;
-  const literal = (text: string): string => text.replace(/[^\w-]/gu, (char) => `\\x{${char.codePointAt(0)?.toString(16)}}`);
+  const literal = (text: string): string =>
+    text.replace(/[^\w-]/gu, (char) => `\\x{${char.codePointAt(0)?.toString(16)}}`);
   const body = glob.replace(/\\.|\[[^\]]+\]|./gsu, (token) => {
     if (token.startsWith('\\')) return literal(token.slice(1));
     if (token.startsWith('[!')) return `[^${literal(token.slice(2, -1))}]`;
@@ -42,7 +43,10 @@ function compileTest({ glob, expression }: { glob?: string; expression?: string 
 }
 
 /** An image that matches by its tag still does once it has been pinned. */
-export function compileReferences(list: ImageValidatingPolicy['spec']['matchImageReferences'] = [], scope: Scope): Test {
+export function compileReferences(
+  list: ImageValidatingPolicy['spec']['matchImageReferences'] = [],
+  scope: Scope,
+): Test {
   const tests = list.map((each, i) => compileTest(each, scope.at('matchImageReferences', i)));
   if (tests.length === 0) return () => true;
   return (reference) => {

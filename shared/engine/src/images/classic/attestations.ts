@@ -23,7 +23,10 @@ function raise(objection: Objection, frame: Frame, failure: string): Eventually<
 }
 
 /** A predicate's fields are variables of its conditions. */
-function compileStatementCheck({ conditions = [] }: AttestationSpec, site: Site): (statement: JsonObject, inquiry: Inquiry) => Eventually<string | undefined> {
+function compileStatementCheck(
+  { conditions = [] }: AttestationSpec,
+  site: Site,
+): (statement: JsonObject, inquiry: Inquiry) => Eventually<string | undefined> {
   const tests = conditions.map((each, i) => compileConditions(each, site.at('conditions', i)));
   return ({ predicate, predicateType }, { frame, question }) => {
     if (tests.length === 0) return undefined;
@@ -31,7 +34,10 @@ function compileStatementCheck({ conditions = [] }: AttestationSpec, site: Site)
     const fields = Object.entries(predicate).slice(0, MAX_PREDICATE_FIELDS);
     const objection: Objection = (inner) => {
       const unmet = tests.map((test) => test(inner)).find(({ holds }) => !holds);
-      return unmet && `attestation checks failed for ${question.image} and predicate ${predicateType as string}: ${unmet.message}`;
+      return (
+        unmet &&
+        `attestation checks failed for ${question.image} and predicate ${predicateType as string}: ${unmet.message}`
+      );
     };
     const seeing = fields.reduce((outer, [name, value]) => outer.bind(name, value ?? null), frame);
     return raise(objection, seeing, 'failed to check attestations');
@@ -46,12 +52,17 @@ function compileDenial({ validate }: ImageVerification, site: Site): Objection |
     const { holds, message } = test(frame);
     if (!holds) return undefined;
     const own = wordingIn(frame);
-    return [typeof own === 'string' && own, message].filter(Boolean).join('; ') || 'validation error: imageVerify failed';
+    return (
+      [typeof own === 'string' && own, message].filter(Boolean).join('; ') || 'validation error: imageVerify failed'
+    );
   };
 }
 
 /** Checks an entry's `attestations`, and then its `validate`. Gives why the image is refused, if it is. */
-export function compileAttestations(written: ImageVerification, site: Site): (inquiry: Inquiry) => Promise<string | undefined> {
+export function compileAttestations(
+  written: ImageVerification,
+  site: Site,
+): (inquiry: Inquiry) => Promise<string | undefined> {
   const checks = (written.attestations ?? []).map((each, i) => compileStatementCheck(each, site.at('attestations', i)));
   const denial = compileDenial(written, site.at('validate'));
   return async (inquiry) => {
@@ -74,7 +85,11 @@ export function compileAttestations(written: ImageVerification, site: Site): (in
       };
       for (const [j, set] of (attestors.length > 0 ? attestors : [ANYONE]).entries()) {
         // Without a count, Kyverno asks only the first of an entry's keys for an attestation.
-        const { verified, required, reasons } = await tally(set.count ? withKeysApart(set) : set, `.attestations[${i}].attestors[${j}]`, trial);
+        const { verified, required, reasons } = await tally(
+          set.count ? withKeysApart(set) : set,
+          `.attestations[${i}].attestors[${j}]`,
+          trial,
+        );
         if (verified < required)
           return `image attestations verification failed, verifiedCount: ${verified}, requiredCount: ${required}, error: ${reasons}`;
       }

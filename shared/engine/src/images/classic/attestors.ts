@@ -28,7 +28,8 @@ export function fieldOf({ keys, certificates, keyless }: AttestorSpec, { type }:
 }
 
 function credentialOf({ keys, certificates, keyless }: AttestorSpec, key: string | undefined): Partial<CosignSigner> {
-  if (keys) return { key, hash: keys.signatureAlgorithm === 'sha256' ? undefined : keys.signatureAlgorithm || undefined };
+  if (keys)
+    return { key, hash: keys.signatureAlgorithm === 'sha256' ? undefined : keys.signatureAlgorithm || undefined };
   if (certificates) {
     const { cert = '', certChain } = certificates;
     return { certificate: cert === '' && certChain ? undefined : cert, roots: certChain };
@@ -43,7 +44,11 @@ function signerOf(attestor: AttestorSpec, entry: ImageVerification, key: string 
   const { keys, certificates, keyless } = attestor;
   const repository = attestor.repository || entry.repository;
   if (entry.type === 'Notary')
-    return { type: 'notary', repository, certificates: `${certificates?.cert ?? ''}\n${certificates?.certChain ?? ''}` };
+    return {
+      type: 'notary',
+      repository,
+      certificates: `${certificates?.cert ?? ''}\n${certificates?.certChain ?? ''}`,
+    };
   const { rekor, ctlog } = keys ?? certificates ?? keyless ?? {};
   const own = credentialOf(attestor, key);
   return {
@@ -64,7 +69,11 @@ function signerOf(attestor: AttestorSpec, entry: ImageVerification, key: string 
 }
 
 /** Gives what the attestor has attested of that type, or why it has not signed. */
-export async function ask(inquiry: Inquiry, attestor: AttestorSpec, attestation?: string): Promise<JsonObject[] | string> {
+export async function ask(
+  inquiry: Inquiry,
+  attestor: AttestorSpec,
+  attestation?: string,
+): Promise<JsonObject[] | string> {
   const { frame, entry, question } = inquiry;
   const answer: Eventually<SignatureAnswer> = frame.step('attestor', ({ cluster }) => {
     const key = attestor.keys && publicKeyOf(keyReferenceOf(attestor.keys), cluster);
@@ -81,7 +90,9 @@ export function withKeysApart(set: AttestorSetSpec): AttestorSetSpec {
   const entries = set.entries?.flatMap((entry) => {
     const { keys } = entry;
     const blocks = keys?.publicKeys?.split(END_OF_KEY).filter((block) => END_OF_KEY.test(block)) ?? [];
-    return keys && blocks.length > 1 ? blocks.map((publicKeys) => ({ ...entry, keys: { ...keys, publicKeys } })) : entry;
+    return keys && blocks.length > 1
+      ? blocks.map((publicKeys) => ({ ...entry, keys: { ...keys, publicKeys } }))
+      : entry;
   });
   return { ...set, entries };
 }

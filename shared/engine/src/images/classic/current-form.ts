@@ -2,7 +2,13 @@ import type { AttestorSetSpec, AttestorSpec, ImageVerification } from '@reeve/ap
 
 const signatureAlgorithm = 'sha256';
 
-function olderAttestor({ key, issuer, subject, roots, additionalExtensions }: ImageVerification): AttestorSpec | undefined {
+function olderAttestor({
+  key,
+  issuer,
+  subject,
+  roots,
+  additionalExtensions,
+}: ImageVerification): AttestorSpec | undefined {
   if (key) return { signatureAlgorithm, keys: { publicKeys: key, signatureAlgorithm } };
   return issuer ? { signatureAlgorithm, keyless: { issuer, subject, roots, additionalExtensions } } : undefined;
 }
@@ -27,7 +33,9 @@ export function inCurrentForm(entry: ImageVerification): ImageVerification {
 
 /** Every attestor of the sets, those of nested sets included. */
 export function attestorsIn(sets: readonly AttestorSetSpec[] = []): AttestorSpec[] {
-  return sets.flatMap(({ entries = [] }) => entries.flatMap((each) => (each.attestor ? attestorsIn([each.attestor]) : each)));
+  return sets.flatMap(({ entries = [] }) =>
+    entries.flatMap((each) => (each.attestor ? attestorsIn([each.attestor]) : each)),
+  );
 }
 
 /** A public key in PEM, or a reference to one. */

@@ -93,8 +93,12 @@ export function compileEntry(written: ImageVerification, site: Site, setting: En
   const { policyName, ruleName, home } = setting;
 
   function success({ reference }: ImageDescription): Verdict {
-    if (current.validate?.deny) return { status: 'pass', message: `verifyImages validation is passed in ${ruleName} rule` };
-    return { status: 'pass', message: `verified image ${hasAttestations ? 'attestations' : 'signatures'} for ${reference}` };
+    if (current.validate?.deny)
+      return { status: 'pass', message: `verifyImages validation is passed in ${ruleName} rule` };
+    return {
+      status: 'pass',
+      message: `verified image ${hasAttestations ? 'attestations' : 'signatures'} for ${reference}`,
+    };
   }
 
   /** A refusal never rests on memory, so an image that has just been signed gets in at once. */
@@ -102,7 +106,11 @@ export function compileEntry(written: ImageVerification, site: Site, setting: En
     const { image, entry, access } = subject;
     const policyVersion = entry.useCache ? setting.policyVersion : undefined;
     const frame = subject.frame.bind('image', { tag: '', registry: '', ...image, digest });
-    const inquiry: Inquiry = { frame, entry, question: { image: image.reference, digest, access, policyVersion, fresh } };
+    const inquiry: Inquiry = {
+      frame,
+      entry,
+      question: { image: image.reference, digest, access, policyVersion, fresh },
+    };
     const objection = (await signatureObjection(inquiry)) ?? (await attestationObjection(inquiry));
     if (objection === undefined) return success(image);
     return inquiry.restsOnMemory && !fresh ? verify(subject, digest, true) : failure(objection);
@@ -118,7 +126,11 @@ export function compileEntry(written: ImageVerification, site: Site, setting: En
     if (!isVerified && !subject.entry.mutateDigest) return { verdict };
     const answer = subject.image.digest ? { digest: subject.image.digest } : await digestOf(reference, subject);
     if ('problem' in answer)
-      return { verdict: failure(`${isVerified ? `failed to verify image ${reference}` : 'failed to update digest'}: ${answer.problem}`) };
+      return {
+        verdict: failure(
+          `${isVerified ? `failed to verify image ${reference}` : 'failed to update digest'}: ${answer.problem}`,
+        ),
+      };
     return { verdict: isVerified ? await verify(subject, answer.digest) : verdict, digest: answer.digest };
   }
 
@@ -128,7 +140,9 @@ export function compileEntry(written: ImageVerification, site: Site, setting: En
     const isScan = verifies && (frame.input.stored ?? !frame.input.request);
     if (entry.verifyDigest && !image.digest && !isScan) return failure(`missing digest for ${image.reference}`);
     if (verdict) return verdict;
-    return entry.required ? failure(`unverified image ${image.reference}`) : { status: 'pass', message: 'image verified' };
+    return entry.required
+      ? failure(`unverified image ${image.reference}`)
+      : { status: 'pass', message: 'image verified' };
   }
 
   return {
@@ -139,13 +153,21 @@ export function compileEntry(written: ImageVerification, site: Site, setting: En
     async check({ text, pointer, secrets }, frame, phase) {
       const image = describeImage(text, frame.settings);
       const entry = await frame.step('verifyImages', render);
-      const subject = { image, frame, entry, access: withSecrets(accessOf(entry.imageRegistryCredentials, home), secrets) };
+      const subject = {
+        image,
+        frame,
+        entry,
+        access: withSecrets(accessOf(entry.imageRegistryCredentials, home), secrets),
+      };
       const { verdict, digest } = await examine(subject);
       if (phase === 'judging') return { verdict: finalVerdict(subject, verdict) };
       const pins = entry.mutateDigest && !image.digest && digest !== undefined;
       const status = verdict?.status === 'pass' || verdict?.status === 'skip' ? verdict.status : 'fail';
       const outcome = { image: pins ? `${repositoryOf(image)}@${digest}` : image.reference, status } as const;
-      return { verdict, pin: { pointer, ...(pins && { image: `${image.reference}@${digest}` }), ...(verifies && { outcome }) } };
+      return {
+        verdict,
+        pin: { pointer, ...(pins && { image: `${image.reference}@${digest}` }), ...(verifies && { outcome }) },
+      };
     },
   };
 }

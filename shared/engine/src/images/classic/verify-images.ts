@@ -6,7 +6,14 @@ import type { Lookups } from '../../lookups.ts';
 import type { Pinned, RuleInput, ValidateAction, Verdict } from '../../rule.ts';
 import { compileEnforcement } from '../../validate/enforcement.ts';
 import { fixedSecrets } from '../access.ts';
-import { admitsImages, answeredFor, compileExtractors, MAX_IMAGES, TOO_MANY_IMAGES, type Mention } from '../object-images.ts';
+import {
+  admitsImages,
+  answeredFor,
+  compileExtractors,
+  MAX_IMAGES,
+  TOO_MANY_IMAGES,
+  type Mention,
+} from '../object-images.ts';
 import { secretIn } from '../public-keys.ts';
 import { attestorsIn, inCurrentForm, keyReferenceOf } from './current-form.ts';
 import { compileEntry, type Entry, type ImageResult, type Phase } from './entry.ts';
@@ -20,7 +27,11 @@ const PRECEDENCE: readonly Verdict['status'][] = ['fail', 'error', 'pass', 'skip
 
 function errorOf(error: unknown, failure: string): Finding {
   const verdict: Verdict = { status: 'error', message: `${failure}: ${(error as Error).message}` };
-  return { verdict, pins: [], ...(!(error instanceof EvaluationError) && { fault: new Error(verdict.message, { cause: error }) }) };
+  return {
+    verdict,
+    pins: [],
+    ...(!(error instanceof EvaluationError) && { fault: new Error(verdict.message, { cause: error }) }),
+  };
 }
 
 async function checkAll(tasks: Task[], frame: Frame, phase: Phase): Promise<Finding> {
@@ -40,7 +51,9 @@ async function checkAll(tasks: Task[], frame: Frame, phase: Phase): Promise<Find
 
 function secretsOf(entry: ImageVerification): string[] {
   const { attestors = [], attestations = [], imageRegistryCredentials } = inCurrentForm(entry);
-  const keys = attestorsIn([...attestors, ...attestations.flatMap((each) => each.attestors ?? [])]).flatMap((each) => each.keys ?? []);
+  const keys = attestorsIn([...attestors, ...attestations.flatMap((each) => each.attestors ?? [])]).flatMap(
+    (each) => each.keys ?? [],
+  );
   return [...keys.map(keyReferenceOf).flatMap(secretIn), ...(imageRegistryCredentials?.secrets ?? [])];
 }
 
@@ -49,7 +62,9 @@ export function compileVerifyImages(written: ImageVerification[], setting: RuleS
   const { rule, policy, policyName, policyVersion, home, block, variables } = setting;
   const site = block.site.at('verifyImages');
   site.noteRead(['request', 'object']);
-  const entries = written.map((each, i) => compileEntry(each, site.at(i), { policyName, ruleName: rule.name, policyVersion, home }));
+  const entries = written.map((each, i) =>
+    compileEntry(each, site.at(i), { policyName, ruleName: rule.name, policyVersion, home }),
+  );
   const mentionsIn = compileExtractors(rule.imageExtractors, block.site.at('imageExtractors'));
 
   async function run(input: RuleInput, lookups: Lookups, phase: Phase): Promise<Finding> {
@@ -57,10 +72,14 @@ export function compileVerifyImages(written: ImageVerification[], setting: RuleS
     try {
       const frame = variables(input, lookups);
       const mentions = answeredFor(await frame.step('images', mentionsIn), input);
-      const tasks = entries.flatMap((entry) => mentions.flatMap((mention) => (entry.covers(mention, frame) ? { entry, mention } : [])));
+      const tasks = entries.flatMap((entry) =>
+        mentions.flatMap((mention) => (entry.covers(mention, frame) ? { entry, mention } : [])),
+      );
       if (tasks.length === 0) return { pins: [] };
       const { holds, message } = await block.check(frame);
-      return holds ? await checkAll(tasks, frame, phase) : { verdict: { status: 'skip', message: describeUnmet(message) }, pins: [] };
+      return holds
+        ? await checkAll(tasks, frame, phase)
+        : { verdict: { status: 'skip', message: describeUnmet(message) }, pins: [] };
     } catch (error) {
       return errorOf(error, 'failed to verify images');
     }
@@ -79,7 +98,9 @@ export function compileVerifyImages(written: ImageVerification[], setting: RuleS
     },
     images: {
       pin: (input, lookups) => run(input, lookups, 'pinning'),
-      secrets: written.flatMap((each, i) => fixedSecrets(secretsOf(each), home, (message) => site.at(i).refuse(message))),
+      secrets: written.flatMap((each, i) =>
+        fixedSecrets(secretsOf(each), home, (message) => site.at(i).refuse(message)),
+      ),
     },
   };
 }

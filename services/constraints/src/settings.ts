@@ -1,4 +1,5 @@
 import { busSettings } from '@reeve/bus';
+import { registrySettings } from '@reeve/images';
 import { protectionSettings } from '@reeve/install';
 import { clusterSettings } from '@reeve/machines';
 import { outboundSettings } from '@reeve/outbound';
@@ -19,6 +20,7 @@ export const settings = {
   ...busSettings,
   ...exceptionSettings,
   ...outboundSettings,
+  ...registrySettings,
   ...notifierSettings,
   ...reportSettings,
   ...protectionSettings,

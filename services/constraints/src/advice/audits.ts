@@ -22,6 +22,7 @@ function confined(live: Lookups, namespace: string, refuse: () => never): Lookup
     http: refuse,
     globalEntry: refuse,
     image: refuse,
+    registry: { digestOf: refuse, verify: refuse },
   };
 }
 

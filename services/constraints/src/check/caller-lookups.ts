@@ -1,6 +1,6 @@
 import type { KindRef, KubeObject } from '@reeve/api';
 import type { Viewer } from '@reeve/constraints';
-import type { ApiCall, Eventually, Lookups } from '@reeve/engine';
+import type { ApiCall, DigestAnswer, Eventually, Lookups, SignatureAnswer } from '@reeve/engine';
 import { memberAt } from '@reeve/json';
 import type { Access, Discovery } from '@reeve/kube';
 import { messageOf } from '@reeve/runtime';
@@ -33,6 +33,12 @@ export function accessBehind({ method, path, body }: ApiCall, { username, groups
   return { verb: name ? 'get' : 'list', group, resource, namespace: isNamespace ? name : namespace, name };
 }
 
+/** Admission may have pull Secrets that this process may not read. */
+function ifSignedIn<T extends DigestAnswer | SignatureAnswer>(answer: T): T {
+  if ('problem' in answer && answer.problem.startsWith('UNAUTHORIZED')) throw new Error(answer.problem);
+  return answer;
+}
+
 /**
  * Lets rules look up only what the asker could read for themselves, since a message, a patch or the verdict itself may
  * give it away. The object's own Namespace is the exception: the asker has been admitted to it.
@@ -56,6 +62,7 @@ export class CallerLookups {
 
   confine(live: Lookups): Lookups {
     const own = this.#namespace;
+    const { registry } = live;
     const onKind = async (verb: string, ref: KindRef & Partial<Access>, subresource = ''): Promise<Access> => {
       const { group, plural } = await this.#discovery.resolve(ref);
       const { namespace, name } = ref;
@@ -76,7 +83,12 @@ export class CallerLookups {
           return answer;
         }),
       globalEntry: (name, projection) => this.#guard(EVERYTHING, () => live.globalEntry(name, projection)),
-      image: (reference) => this.#guard(EVERYTHING, () => live.image(reference)),
+      image: (reference, access) => this.#guard(EVERYTHING, () => live.image(reference, access)),
+      registry: registry && {
+        digestOf: (image, access) =>
+          this.#guard(EVERYTHING, async () => ifSignedIn(await registry.digestOf(image, access))),
+        verify: (question) => this.#guard(EVERYTHING, async () => ifSignedIn(await registry.verify(question))),
+      },
       isNamespaced: (kind) => live.isNamespaced(kind),
       resolveKinds: (selector) => live.resolveKinds(selector),
       now: () => live.now(),

@@ -1,3 +1,4 @@
+import { clusterImages } from '@reeve/images';
 import { watchLookupSources } from '@reeve/machines';
 import { OutboundClient } from '@reeve/outbound';
 import type { Runtime } from '@reeve/runtime';
@@ -11,17 +12,19 @@ import { Trial } from './trial.ts';
 /** Starts a trial against what is registered with the API server now. */
 export type Checker = (asker: Asker) => Promise<Trial>;
 
-export function openChecker(replica: Replica, { lifetime }: Pick<Runtime, 'lifetime'>): Checker {
+export function openChecker(replica: Replica, runtime: Pick<Runtime, 'lifetime' | 'metrics'>): Checker {
+  const { lifetime } = runtime;
   const { names, settings, watch, policies, configuration } = replica;
   const kube = replica.kube.withOwnBudget();
   const schemas = new Schemas(kube);
   const registrations = new Registrations(kube, names);
   const { http } = new OutboundClient(settings);
+  const images = clusterImages(replica, settings, runtime);
   const sources = {
     kube,
     policies,
     configuration,
-    lookups: watchLookupSources({ kube, http, configuration }, watch, lifetime.signal),
+    lookups: watchLookupSources({ kube, http, images, configuration }, watch, lifetime.signal),
     roleBindings: new RoleBindings((query, sink) => watch(query, sink, lifetime)),
     backgroundUser: names.backgroundUser,
     protector: settings.protectManagedResources ? names.namespace : undefined,

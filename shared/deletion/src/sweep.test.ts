@@ -18,7 +18,7 @@ const secret = (name, stale, metadata = {}) => ({
 });
 
 /** Lists in pages of two, and checks preconditions. `beforeDelete` may change the objects, wait, or throw. */
-async function run(objects, { resources = ['secrets'], namespace, beforeDelete, expression, ...more } = {}) {
+async function run(objects, { resources = ['secrets'], namespace, beforeDelete, expression, get, ...more } = {}) {
   const { policy } = compilePolicy({
     apiVersion: 'policies.kyverno.io/v1',
     kind: namespace ? 'NamespacedDeletingPolicy' : 'DeletingPolicy',
@@ -32,6 +32,7 @@ async function run(objects, { resources = ['secrets'], namespace, beforeDelete, 
   const stored = new Map(objects.map((object) => [object.metadata.name, object]));
   const kube = {
     discovery: { select: async (selects) => KINDS.filter(selects) },
+    get,
     list: async ({ name }) => [stored.get(name) ?? []].flat(),
     async *pages({ kind }) {
       const items = objects.filter((object) => object.kind === kind);
@@ -77,6 +78,19 @@ test('it deletes what the conditions select, and nothing that is filtered, excep
     troubles: [expect.stringMatching(/^unclear: .*no such key: data/)],
     unfinished: false,
   });
+});
+
+test.each([
+  [403, false],
+  [500, true],
+])('a lookup that gets %d deletes nothing, though an empty answer would', async (status, unfinished) => {
+  const expression = '!has(namespaceObject.metadata.labels)';
+  const get = async ({ name }) => {
+    if (name === 'team') throw new KubeError(status, { message: 'no' });
+    return { metadata: { name } };
+  };
+  const objects = [secret('unclear'), secret('clear', undefined, { namespace: 'other' })];
+  expect(await run(objects, { expression, get })).toEqual({ deleted: ['clear'], troubles: ['unclear: no'], unfinished });
 });
 
 test('an object that changes before its delete is judged again', async () => {

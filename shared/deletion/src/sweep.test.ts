@@ -90,7 +90,11 @@ test.each([
     return { metadata: { name } };
   };
   const objects = [secret('unclear'), secret('clear', undefined, { namespace: 'other' })];
-  expect(await run(objects, { expression, get })).toEqual({ deleted: ['clear'], troubles: ['unclear: no'], unfinished });
+  expect(await run(objects, { expression, get })).toEqual({
+    deleted: ['clear'],
+    troubles: ['unclear: no'],
+    unfinished,
+  });
 });
 
 test('an object that changes before its delete is judged again', async () => {

@@ -5,7 +5,6 @@ import { Authenticator, credentialHeaders, proveCertificate } from './index.ts';
 const lifetimeMs = 3_600_000;
 const authority = await createAuthority({ commonName: 'clients', lifetimeMs: 2 * lifetimeMs });
 const pair = await issueCertificate(authority, { commonName: 'team-a', lifetimeMs });
-const user = { username: 'team-a', groups: ['system:authenticated'] };
 
 const reviews = {
   userOf: async (token) => (token === 'unknown' ? undefined : { username: token, groups: [] }),
@@ -15,7 +14,7 @@ const userOf = (headers) => new Authenticator(reviews, 'console').userOf(new Hea
 
 test('a certificate is proved for five minutes, to any replica', async () => {
   const headers = credentialHeaders({ ...pair, token: 'other' });
-  expect(await userOf(headers)).toMatchObject({ username: 'admin' });
+  expect(await userOf(headers)).toMatchObject({ username: 'team-a' });
   vi.setSystemTime(Date.now() + 5 * 60_000 + 1_000);
   onTestFinished(() => void vi.useRealTimers());
   await expect(userOf(headers)).rejects.toThrow('over five minutes old');

@@ -162,7 +162,7 @@ test.each([false, true])('every setting reaches a command that reads it (in one 
   const containers = (await render(values)).flatMap((object) =>
     containerOf(object)?.name === 'reeve' ? [containerOf(object)] : [],
   );
-  expect(containers).toHaveLength(inOnePod ? 3 : 8);
+  expect(containers).toHaveLength(inOnePod ? 3 : 9);
 
   for (const { args, env } of containers) {
     const { stdout } = await run(process.execPath, [REEVE, ...args, '--help']);

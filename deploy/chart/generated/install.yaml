@@ -289,6 +289,15 @@ services:
       - apiCallTimeout
       - maxApiCallResponseLength
       - apiCallTokenFile
+      - imagePullSecrets
+      - registryCredentialHelpers
+      - allowInsecureRegistry
+      - registryCaFile
+      - registryTimeout
+      - trustedRootFile
+      - imageVerifyCacheEnabled
+      - imageVerifyCacheMaxSize
+      - imageVerifyCacheTtlDuration
       - webhookUrl
       - webhookMinSeverity
       - webhookAuthToken

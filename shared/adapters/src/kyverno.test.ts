@@ -80,6 +80,13 @@ test("the rule's failure action and its overrides decide the severity in each na
   expect(index.inNamespace('shop', { severity: 'Critical' })).toEqual([]);
 });
 
+test('an enforced check of images can block', () => {
+  const verifyImages = [{ imageReferences: ['example.com/*'], failureAction: 'Enforce', verifyDigest: true }];
+  expect(classic({ validate: undefined, verifyImages }).records).toMatchObject([
+    { severity: 'Critical', details: { ruleType: 'verifyImages' } },
+  ]);
+});
+
 test('a mutation only informs', () => {
   const mutate = { patchStrategicMerge: { metadata: { labels: { a: 'b' } } } };
   expect(classic({ validate: undefined, mutate }).records).toMatchObject([{ effect: 'mutate', severity: 'Info' }]);

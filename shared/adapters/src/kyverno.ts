@@ -21,10 +21,9 @@ const AUDITED: Strength = { ...STRENGTHS.audit, severity: 'Warning' };
 const ANY_RESOURCE = { group: '', version: '', kind: '', plural: '', subresource: '' };
 const NOWHERE: Place = { name: '', labels: {} };
 
-function typeOf({ ref }: CompiledPolicy, rules: readonly Rule[], written: Json | undefined): RuleType {
-  if (ref.kind.includes('Image') || memberAt(written, 'verifyImages')) return 'verifyImages';
-  const type = rules[0]?.action.type;
-  return type === 'validate' || type === 'generate' ? type : 'mutate';
+function typeOf([rule]: readonly Rule[]): RuleType {
+  if (rule?.action.type === 'validate') return rule.action.images ? 'verifyImages' : 'validate';
+  return rule?.action.type === 'generate' ? 'generate' : 'mutate';
 }
 
 function strengthIn(place: Place, policy: CompiledPolicy, rules: readonly Rule[]): Strength {
@@ -71,7 +70,7 @@ function draftOf(
   written: Json | undefined,
   surroundings: Surroundings,
 ): Draft {
-  const ruleType = typeOf(policy, rules, written);
+  const ruleType = typeOf(rules);
   const home = policy.ref.namespace;
   const { reach, resourceTargets } = admissionReach(
     rules.map(({ matcher }) => [matcher]),

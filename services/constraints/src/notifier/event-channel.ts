@@ -12,7 +12,7 @@ const MAX_INSTANCE_LENGTH = 128;
 
 function prefixed(values: Record<string, string | undefined>): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(values).flatMap(([key, value]) => (value ? [[`${REEVE_GROUP}/${key}`, value]] : [])),
+    Object.entries(values).flatMap(([key, value]) => (value ? [[`${REEVE_GROUP}/${key}`, value] as const] : [])),
   );
 }
 

@@ -159,7 +159,7 @@ for (const { family, policyOf, refusal } of FAMILIES) {
       await kube.create(podOf(closed, front.name(signed)));
       expect(front.requests).toEqual([]);
       expect(
-        await stack.metric('admission', 'reeve_image_verifications_total', { outcome: 'verified', source: 'cache' }),
+        await stack.metric('admission', 'image_verifications_total', { outcome: 'verified', source: 'cache' }),
       ).toBeGreaterThan(0);
     },
   );

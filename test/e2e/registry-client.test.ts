@@ -152,7 +152,7 @@ test.concurrent(
 );
 
 test.concurrent(
-  'a Docker credential helper signs in with basic auth, for reeve apply only with --registry',
+  'a Docker credential helper signs in with basic auth, for reeve apply and test only with --registry',
   async () => {
     const front = await registry.front();
     front.intercept = ({ headers }, response) =>
@@ -194,6 +194,15 @@ test.concurrent(
     expect(signedIn).toMatchObject({ code: 0, stdout: expect.stringContaining('pass: 2, fail: 0') });
     expect(signedIn.stdout).toContain(`${front.name(image, 'v1')}@${image.digest}`);
     expect(await apply()).toMatchObject({ code: 1, stdout: expect.stringContaining('needs credentials') });
+
+  const results = ['signed', 'user'].map((rule) => ({ policy: 'shop', rule, kind: 'Pod', resources: ['app'], result: 'pass' }));
+  const [policies, resources] = files.map((file) => [path.basename(file)]);
+  const spec = { apiVersion: 'cli.kyverno.io/v1alpha1', kind: 'Test', metadata: { name: 'images' }, policies, resources, results };
+  await writeFile(path.join(registry.folder, 'kyverno-test.yaml'), JSON.stringify(spec));
+  expect(await run(process.execPath, [REEVE, 'test', registry.folder, '--strict', '--registry'], { env })).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('2 tests passed'),
+  });
   },
 );
 

@@ -2,7 +2,10 @@ import type { Lookups } from '@reeve/engine';
 import type { World } from './scene.ts';
 
 /** Real registries. Without `image`, the metadata of images comes from files alone. */
-export type Registries = Pick<Lookups, 'registry'> & Partial<Pick<Lookups, 'image'>>;
+export interface Registries {
+  registry?: Lookups['registry'];
+  image?: Lookups['image'];
+}
 
 /** What a context file says of an image wins over its registry. */
 export function withRegistries(world: World, { registry, image }: Registries = {}): World {

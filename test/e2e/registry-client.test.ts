@@ -195,14 +195,29 @@ test.concurrent(
     expect(signedIn.stdout).toContain(`${front.name(image, 'v1')}@${image.digest}`);
     expect(await apply()).toMatchObject({ code: 1, stdout: expect.stringContaining('needs credentials') });
 
-  const results = ['signed', 'user'].map((rule) => ({ policy: 'shop', rule, kind: 'Pod', resources: ['app'], result: 'pass' }));
-  const [policies, resources] = files.map((file) => [path.basename(file)]);
-  const spec = { apiVersion: 'cli.kyverno.io/v1alpha1', kind: 'Test', metadata: { name: 'images' }, policies, resources, results };
-  await writeFile(path.join(registry.folder, 'kyverno-test.yaml'), JSON.stringify(spec));
-  expect(await run(process.execPath, [REEVE, 'test', registry.folder, '--strict', '--registry'], { env })).toMatchObject({
-    code: 0,
-    stdout: expect.stringContaining('2 tests passed'),
-  });
+    const results = ['signed', 'user'].map((rule) => ({
+      policy: 'shop',
+      rule,
+      kind: 'Pod',
+      resources: ['app'],
+      result: 'pass',
+    }));
+    const [policies, resources] = files.map((file) => [path.basename(file)]);
+    const spec = {
+      apiVersion: 'cli.kyverno.io/v1alpha1',
+      kind: 'Test',
+      metadata: { name: 'images' },
+      policies,
+      resources,
+      results,
+    };
+    await writeFile(path.join(registry.folder, 'kyverno-test.yaml'), JSON.stringify(spec));
+    expect(
+      await run(process.execPath, [REEVE, 'test', registry.folder, '--strict', '--registry'], { env }),
+    ).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('2 tests passed'),
+    });
   },
 );
 

@@ -1030,7 +1030,10 @@ rules:
       - clusterpolicies/status
       - policies/status
     verbs:
+      - get
+      - create
       - update
+      - delete
   - apiGroups:
       - policies.kyverno.io
     resources:

@@ -1286,7 +1286,10 @@ rules:
       - clusterpolicies/status
       - policies/status
     verbs:
+      - get
+      - create
       - update
+      - delete
   - apiGroups:
       - policies.kyverno.io
     resources:

@@ -1838,7 +1838,10 @@ rbac:
           - clusterpolicies/status
           - policies/status
         verbs:
+          - get
+          - create
           - update
+          - delete
       - apiGroups:
           - policies.kyverno.io
         resources:

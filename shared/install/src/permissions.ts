@@ -153,7 +153,8 @@ export function permissionsOf(names: InstallNames): Record<Controller, Permissio
         ...policies,
         definitions,
         allow(['create'], 'events.k8s.io', ['events']),
-        allow(['update'], 'kyverno.io', ['clusterpolicies', 'policies'].map(statusOf)),
+        // A status cannot be created or deleted, but the check of a rule that generates one asks for these verbs.
+        allow(['get', 'create', 'update', 'delete'], 'kyverno.io', ['clusterpolicies', 'policies'].map(statusOf)),
         allow(['update'], 'policies.kyverno.io', BACKGROUND_POLICIES.map(statusOf)),
         allow(MAINTAIN, '', ['configmaps', 'resourcequotas', 'limitranges']),
         allow(MAINTAIN, 'networking.k8s.io', ['ingresses', 'ingressclasses', 'networkpolicies']),

@@ -94,7 +94,8 @@ async function measure(stack: Stack) {
   await untilQuiet(pidOf());
   const filled = usageOf(pidOf());
   const times = await timeQueries(stack);
-  const { peakMib } = usageOf(pidOf());
+  const { peakMib, cpuSeconds: afterQueries } = usageOf(pidOf());
+  const queryCpuMs = ((afterQueries - filled.cpuSeconds) * 1000) / QUERIES;
 
   const killed = pidOf();
   stack.signal('constraints', 'SIGKILL');
@@ -104,7 +105,7 @@ async function measure(stack: Stack) {
   const rebuildSeconds = (performance.now() - startedAt) / 1000;
   const at = (share: number) => times[Math.floor(times.length * share)]!;
   const cpuSeconds = filled.cpuSeconds - idle.cpuSeconds;
-  return { idleMib: idle.residentMib, peakMib, cpuSeconds, p50: at(0.5), p99: at(0.99), rebuildSeconds };
+  return { idleMib: idle.residentMib, peakMib, cpuSeconds, p50: at(0.5), p99: at(0.99), queryCpuMs, rebuildSeconds };
 }
 
 /** The constraints service with a full index, asked over HTTP. Each answer is checked. */
@@ -120,7 +121,9 @@ export async function benchConstraints({ runs }: BenchOptions): Promise<void> {
       results.map((each) => each[figure]),
       digits,
     );
-  console.log(`  A namespace's query: p50 ${of('p50', 2)} ms, p99 ${of('p99', 2)} ms`);
+  console.log(
+    `  A namespace's query: p50 ${of('p50', 2)} ms, p99 ${of('p99', 2)} ms, ${of('queryCpuMs', 2)} ms of CPU`,
+  );
   console.log(`  Memory: ${of('idleMib', 0)} MiB when empty, at most ${of('peakMib', 0)} MiB`);
   console.log(`  Following the objects' creation, reports included: ${of('cpuSeconds', 1)} CPU seconds`);
   console.log(`  From a new process to a full index: ${of('rebuildSeconds', 1)} s`);

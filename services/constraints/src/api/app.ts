@@ -13,8 +13,9 @@ export function createApp(authenticator: Authenticator, privacy: Privacy, { log,
   const responses = metrics.counter('constraints_responses_total', "The constraints API's HTTP responses", ['code']);
   return new Hono<ApiEnv>()
     .use(async (context, next) => {
-      await next();
+      // Set afterwards, it would have the response copied through a stream.
       context.header('cache-control', 'no-store');
+      await next();
       responses.inc({ code: context.res.status });
     })
     .use(async (context, next) => {

@@ -1,4 +1,4 @@
-import { isManaged, kindKey, refOf, type KubeObject, type ObjectRef } from '@reeve/api';
+import { isManaged, refOf, type KubeObject, type ObjectRef } from '@reeve/api';
 import type { Configuration } from '@reeve/configuration';
 import {
   screenExceptions,
@@ -13,7 +13,7 @@ import { hasStatus, type ApiResource, type KubeClient, type Query } from '@reeve
 import { inputOf, liveLookups, SecretValues, type LookupSources } from '@reeve/lookups';
 import { messageOf } from '@reeve/runtime';
 import { hasWildcard } from '@reeve/wildcard';
-import { describeObstacle, listedKinds, namesFor } from './listed-kinds.ts';
+import { describeObstacle, listedKinds, namesFor, versionsByKind } from './listed-kinds.ts';
 
 /** One policy, and all that decides what it deletes. Nothing comes from a cache of objects, which could be behind. */
 export interface Search {
@@ -53,6 +53,8 @@ export type Finding = Doomed | Trouble;
 /** A refusal stands until someone changes something. A list that has expired (410) can be begun again. */
 export const isTransient = (error: unknown): boolean => !hasStatus(error, 400, 401, 403, 404, 405, 422);
 
+const UNDECIDED = 'a condition cannot be evaluated';
+
 /** Whether the object is to go, or else why that cannot be told. */
 async function decide(
   search: Search,
@@ -86,7 +88,7 @@ export async function* judge(search: Search, objects: KubeObject[], served: ApiR
       trouble(messageOf(error), isTransient(error)),
     );
     if (decision === true) yield { type: 'doomed', object, served };
-    else if (decision !== false) yield typeof decision === 'string' ? trouble(decision, false) : decision;
+    else if (decision !== false) yield typeof decision === 'string' ? trouble(`${UNDECIDED}: ${decision}`, false) : decision;
   }
 }
 
@@ -100,6 +102,30 @@ function queriesFor(rule: Rule<DeleteAction>, served: ApiResource): Query[] {
   );
 }
 
+async function* findInVersion(search: Search, served: ApiResource, passedOver: ReadonlySet<string | undefined>): AsyncGenerator<Finding> {
+  const { rule, kube } = search;
+  const isOpen = ({ metadata }: KubeObject): boolean => !passedOver.has(metadata.uid);
+  for (const query of queriesFor(rule, served)) {
+    try {
+      for await (const { items } of kube.pages(query)) yield* judge(search, items.filter(isOpen), served);
+    } catch (error) {
+      if (hasStatus(error, 404)) kube.discovery.forget();
+      yield { type: 'trouble', served, message: messageOf(error), transient: isTransient(error) };
+    }
+  }
+}
+
+/** Every version shows the same objects, so one that is doomed in one version is not judged in the next. */
+async function* findInKind(search: Search, versions: ApiResource[]): AsyncGenerator<Finding> {
+  const doomed = new Set<string | undefined>();
+  for (const served of versions) {
+    for await (const finding of findInVersion(search, served, doomed)) {
+      if (finding.type === 'doomed' && served !== versions.at(-1)) doomed.add(finding.object.metadata.uid);
+      yield finding;
+    }
+  }
+}
+
 /** What the policy would delete now, a page at a time, and what stands in its way. It writes nothing. */
 export async function* findDeletions(search: Search): AsyncGenerator<Finding> {
   const { policy, rule, kube } = search;
@@ -109,14 +135,5 @@ export async function* findDeletions(search: Search): AsyncGenerator<Finding> {
     const served = { kind: kind.name, plural: kind.name };
     if (!isListed(kind.name)) yield { type: 'trouble', served, message: describeObstacle(kind), transient: false };
   }
-  for (const served of new Map(kinds.flatMap((kind) => kind.served).map((each) => [kindKey(each), each])).values()) {
-    for (const query of queriesFor(rule, served)) {
-      try {
-        for await (const { items } of kube.pages(query)) yield* judge(search, items, served);
-      } catch (error) {
-        if (hasStatus(error, 404)) kube.discovery.forget();
-        yield { type: 'trouble', served, message: messageOf(error), transient: isTransient(error) };
-      }
-    }
-  }
+  for (const versions of versionsByKind(kinds)) yield* findInKind(search, versions);
 }

@@ -1,3 +1,4 @@
+import { kindKey } from '@reeve/api';
 import type { DeleteAction, KindSelector, Rule } from '@reeve/engine';
 import type { Access, ApiResource, Discovery } from '@reeve/kube';
 import { servedKinds } from '@reeve/lookups';
@@ -27,6 +28,17 @@ async function resolve(selector: KindSelector, confined: boolean, discovery: Dis
 export function listedKinds(rule: Rule, confined: boolean, discovery: Discovery): Promise<ListedKind[]> {
   const selectors = rule.matcher.kinds.filter(({ subresource }) => subresource === '');
   return Promise.all(selectors.map((selector) => resolve(selector, confined, discovery)));
+}
+
+/** Each kind once, in every version in which it is named. */
+export function versionsByKind(kinds: ListedKind[]): [ApiResource, ...ApiResource[]][] {
+  const byKind = new Map<string, [ApiResource, ...ApiResource[]]>();
+  for (const served of kinds.flatMap((kind) => kind.served)) {
+    const versions = byKind.get(kindKey(served));
+    if (!versions) byKind.set(kindKey(served), [served]);
+    else if (!versions.some(({ version }) => version === served.version)) versions.push(served);
+  }
+  return [...byKind.values()];
 }
 
 /** The names by which a kind is listed and deleted, so that a role can be confined to them. `undefined` stands for all. */

@@ -75,7 +75,7 @@ test('it deletes what the conditions select, and nothing that is filtered, excep
   ];
   expect(await run(objects, { policies: { exceptions: [exception] }, sparesManaged: true })).toEqual({
     deleted: ['first', 'last'],
-    troubles: [expect.stringMatching(/^unclear: .*no such key: data/)],
+    troubles: [expect.stringMatching(/^unclear: a condition cannot be evaluated: .*no such key: data/)],
     unfinished: false,
   });
 });

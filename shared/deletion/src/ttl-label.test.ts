@@ -39,3 +39,13 @@ test('a propagation that does not exist is a problem', () => {
   const problemWith = (value) => ttlProblem(labelled('1h', { 'cleanup.kyverno.io/propagation-policy': value }));
   expect([problemWith('Orphan'), problemWith('orphan')]).toEqual([undefined, expect.stringContaining('no effect')]);
 });
+
+test('a capital M counts minutes, with a warning to whoever meant months', () => {
+  expect(expiryOf(labelled('3M'))).toBe(Date.parse('2030-01-01T00:03:00Z'));
+  expect(['3M', '1M2d', '3m', '3Mins'].map((ttl) => ttlProblem(labelled(ttl)))).toEqual([
+    expect.stringContaining('3M counts minutes, not months'),
+    expect.stringContaining('1M2d counts minutes, not months'),
+    undefined,
+    undefined,
+  ]);
+});

@@ -60,6 +60,8 @@ export function ttlProblem(metadata: ObjectMeta): string | undefined {
     const forms = 'a duration such as 30m or 2d, or a date such as 2030-01-31 or 2030-01-31T235900Z';
     return `${TTL_LABEL} label value cannot be parsed as any recognizable format (${JSON.stringify(text)} is not ${forms})`;
   }
+  if (/\dM(\d|$)/.test(text))
+    return `${TTL_LABEL}: the M of ${text} counts minutes, not months: write m for minutes, or 30d for a month`;
   if (!metadata.annotations?.[PROPAGATION_ANNOTATION] || propagationOf(metadata)) return undefined;
   return `${PROPAGATION_ANNOTATION} has no effect unless it is one of ${PROPAGATIONS.join(', ')}`;
 }

@@ -9,7 +9,7 @@ import {
   ttlProblem,
   type ListedKind,
 } from '@reeve/deletion';
-import type { CompiledPolicy } from '@reeve/engine';
+import type { CompiledPolicy, DeleteAction } from '@reeve/engine';
 import { aggregationLabel, type InstallNames } from '@reeve/install';
 import { isJsonObject } from '@reeve/json';
 import { AccountAccess, describeAccess, type Access, type KubeClient } from '@reeve/kube';
@@ -39,6 +39,12 @@ function refusalOf(kind: ListedKind, missing: Access[]): string | undefined {
   return verb && `cleanup controller has no permission to ${verb} kind ${kind.name}`;
 }
 
+/** A schedule such as 30 February, or a year that has passed, is well formed. */
+function scheduleWarnings({ schedule, nextRun }: DeleteAction): string[] {
+  if (nextRun(Date.now()) !== undefined) return [];
+  return [`spec.schedule: ${JSON.stringify(schedule)} names no time in the future`];
+}
+
 /** Asks whether the cleanup controller can do a policy's work. Kyverno refuses no DeletingPolicy for that. */
 export async function checkDeletions(policy: CompiledPolicy, sources: Sources): Promise<PermissionFindings> {
   const rule = deleteRuleOf(policy);
@@ -57,7 +63,7 @@ export async function checkDeletions(policy: CompiledPolicy, sources: Sources): 
   const obstacles = kinds.filter(({ obstacle }) => obstacle).map(describeObstacle);
   return {
     refusals: policy.ref.kind.endsWith('CleanupPolicy') ? [...new Set(refusals)] : [],
-    warnings: [...new Set(obstacles), ...(lacking.length > 0 ? [adviceOn(lacking, sources)] : [])],
+    warnings: [...scheduleWarnings(rule.action), ...new Set(obstacles), ...(lacking.length > 0 ? [adviceOn(lacking, sources)] : [])],
   };
 }
 

@@ -39,6 +39,8 @@ function needsNoRequest({ policy, stored }: ScannedPolicy, rule: Rule): boolean 
 /** What is reported on, at one moment. */
 export class Catalogue {
   readonly scanned: ScannedPolicy[] = [];
+  /** Also those that are not reported on. */
+  readonly stored: readonly StoredPolicy[];
   /** Those that scans honour. */
   readonly exceptions: readonly CompiledException[];
   readonly #origins = new Map<string, Origin>();
@@ -46,6 +48,7 @@ export class Catalogue {
   readonly #generations = new Map<string, number>();
 
   constructor({ stored, native, exceptions, settings }: CatalogueSources) {
+    this.stored = stored;
     this.exceptions = exceptions.filter(({ background }) => background);
     for (const each of stored) {
       this.#generations.set(each.uid, each.generation);

@@ -88,7 +88,8 @@ export async function* judge(search: Search, objects: KubeObject[], served: ApiR
       trouble(messageOf(error), isTransient(error)),
     );
     if (decision === true) yield { type: 'doomed', object, served };
-    else if (decision !== false) yield typeof decision === 'string' ? trouble(`${UNDECIDED}: ${decision}`, false) : decision;
+    else if (decision !== false)
+      yield typeof decision === 'string' ? trouble(`${UNDECIDED}: ${decision}`, false) : decision;
   }
 }
 
@@ -102,7 +103,11 @@ function queriesFor(rule: Rule<DeleteAction>, served: ApiResource): Query[] {
   );
 }
 
-async function* findInVersion(search: Search, served: ApiResource, passedOver: ReadonlySet<string | undefined>): AsyncGenerator<Finding> {
+async function* findInVersion(
+  search: Search,
+  served: ApiResource,
+  passedOver: ReadonlySet<string | undefined>,
+): AsyncGenerator<Finding> {
   const { rule, kube } = search;
   const isOpen = ({ metadata }: KubeObject): boolean => !passedOver.has(metadata.uid);
   for (const query of queriesFor(rule, served)) {

@@ -21,7 +21,7 @@ const annotation = (policy: CompiledPolicy, name: string): string | undefined =>
 const isScored = (policy: CompiledPolicy): boolean => annotation(policy, 'scored') !== 'false';
 
 /** `NAMESPACE/NAME` for a namespaced policy. */
-export function policyNameOf({ ref: { namespace, name } }: CompiledPolicy): string {
+export function policyNameOf({ ref: { namespace, name } }: Pick<CompiledPolicy, 'ref'>): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 

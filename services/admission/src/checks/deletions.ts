@@ -63,7 +63,11 @@ export async function checkDeletions(policy: CompiledPolicy, sources: Sources): 
   const obstacles = kinds.filter(({ obstacle }) => obstacle).map(describeObstacle);
   return {
     refusals: policy.ref.kind.endsWith('CleanupPolicy') ? [...new Set(refusals)] : [],
-    warnings: [...scheduleWarnings(rule.action), ...new Set(obstacles), ...(lacking.length > 0 ? [adviceOn(lacking, sources)] : [])],
+    warnings: [
+      ...scheduleWarnings(rule.action),
+      ...new Set(obstacles),
+      ...(lacking.length > 0 ? [adviceOn(lacking, sources)] : []),
+    ],
   };
 }
 

@@ -22,12 +22,15 @@ function plansOf(...stored) {
   return new Plans(new Catalogue({ stored, native: [], exceptions: [], settings }), [PODS], {});
 }
 
-function scene(plans, { holds = () => true, fails = () => false, during = () => undefined } = {}) {
+function scene(plans, { holds = () => true, fails = () => false, during = () => undefined, onList } = {}) {
+  const warnings = [];
+  const log = { warn: (fields) => warnings.push(fields) };
   const [objects, calls, stop] = [new Map(), [], new AbortController()];
   const kube = {
     get: async ({ name }) => (calls.push(`get ${name}`), objects.get(name)),
     async *pages() {
       calls.push('list');
+      onList?.();
       yield { items: [...objects.values()] };
     },
   };
@@ -37,7 +40,7 @@ function scene(plans, { holds = () => true, fails = () => false, during = () => 
     if (fails(name)) throw new Error('refused');
     return { findings: [], unanswered: false };
   }
-  const kindScan = new KindScan([PODS], plans, { kube, slots: new Slots(2), holds, scan, log: { warn() {} } });
+  const kindScan = new KindScan([PODS], plans, { kube, slots: new Slots(2), holds, scan, log });
   kindScan.sink.endList();
   void kindScan.run(stop.signal);
   onTestFinished(() => stop.abort());
@@ -53,7 +56,7 @@ function scene(plans, { holds = () => true, fails = () => false, during = () => 
     await vi.waitFor(() => expect(kindScan.backlog).toBe(0), { interval: 5, timeout: 4_000 });
     return calls.splice(0);
   }
-  return { kindScan, put, settle };
+  return { kindScan, put, settle, warnings };
 }
 
 test('a resource is evaluated again for its content, labels or annotations, and not for its status', async () => {
@@ -95,4 +98,27 @@ test('a change of policy during a round does not list again for the resources th
   const { kindScan, put, settle } = scene(plansOf(policy('p')), { during: () => kindScan.replan(later) });
   for (let index = 0; index < 30; index++) put(`${index}`);
   expect((await settle()).filter((call) => call === 'list')).toHaveLength(1);
+});
+
+test('a list that keeps failing is one warning and one problem, and its resources are scanned once it works', async () => {
+  let isAway = true;
+  const onList = () => {
+    if (isAway) throw new Error('away');
+  };
+  const { kindScan, put, settle, warnings } = scene(plansOf(policy('p')), { onList });
+  for (let index = 0; index < 30; index++) put(`${index}`);
+  const outcomes = [];
+  const scanAll = () => {
+    for (const sighting of kindScan.sink.entries.values())
+      kindScan.schedule(sighting, true, (outcome) => outcomes.push(outcome));
+    return settle();
+  };
+  await scanAll();
+  expect(outcomes).toEqual(Array(30).fill({ problem: 'Pod: away' }));
+  expect(kindScan.failing).toBe(30);
+  await scanAll();
+  isAway = false;
+  await scanAll();
+  expect(kindScan.failing).toBe(0);
+  expect(warnings).toEqual([{ kind: 'Pod', resources: 30, problem: 'away' }]);
 });

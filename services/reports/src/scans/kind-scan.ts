@@ -1,4 +1,4 @@
-import { describeObject, type KubeObject } from '@reeve/api';
+import { describeObject, kindKey, type KubeObject } from '@reeve/api';
 import type { Eventually } from '@reeve/engine';
 import { Mirror, mirrorKey, type ApiResource, type KubeClient, type Query } from '@reeve/kube';
 import type { Finding } from '@reeve/reports';
@@ -137,8 +137,7 @@ export class KindScan {
           if (batch.size === 0 || signal.aborted) break;
         }
       } catch (error) {
-        for (const [key, demand] of batch) this.#fail(key, demand, error, signal);
-        batch.clear();
+        this.#failBatch(error, signal);
       }
     }
     const read = ({ namespace, name }: Sighting): Promise<KubeObject | undefined> =>
@@ -181,6 +180,19 @@ export class KindScan {
     if (unanswered) this.#retryLater(key, signal);
     else this.#failing.delete(key);
     return findings;
+  }
+
+  /** A list that fails is one problem, however many resources waited for it. */
+  #failBatch(error: unknown, signal: AbortSignal): void {
+    const [kind, problem] = [kindKey(this.query), messageOf(error)];
+    const isNews = [...this.#batch.keys()].some((key) => !this.#failing.has(key));
+    if (isNews && !signal.aborted)
+      this.#options.log.warn({ kind, resources: this.#batch.size, problem }, 'could not list for a scan');
+    for (const [key, { listeners }] of this.#batch) {
+      for (const listener of listeners) listener({ problem: `${kind}: ${problem}` });
+      this.#retryLater(key, signal);
+    }
+    this.#batch.clear();
   }
 
   #fail(key: string, { listeners }: Demand, error: unknown, signal: AbortSignal): void {

@@ -10,6 +10,7 @@ import {
 } from '@reeve/reporting';
 import { policyNameOf, Tally } from '@reeve/reports';
 import { messageOf, pause, type Runtime } from '@reeve/runtime';
+import type { Catalogue } from '../catalogue.ts';
 import type { LiveCatalogue } from '../live-catalogue.ts';
 import type { KindScan, ScanListener } from './kind-scan.ts';
 import type { Scanner } from './scanner.ts';
@@ -27,6 +28,14 @@ export interface OnDemandOptions {
 const PROGRESS_MS = 200;
 const MAX_PROBLEMS = 10;
 const MAX_REMEMBERED = 100;
+
+function whyNotScanned(name: string, { scanned, stored }: Catalogue): string | undefined {
+  if (scanned.some(({ policy }) => policyNameOf(policy) === name)) return undefined;
+  const named = stored.find((policy) => policyNameOf(policy) === name);
+  if (!named) return `there is no policy ${name} that scans run`;
+  const scope = 'validate, image and MutatingPolicy rules, if they are reported and background is on';
+  return `scans run no rule of ${named.ref.kind} ${name}: they run only ${scope}`;
+}
 
 /** One replica's part in one `reeve scan`. */
 class RequestedScan {
@@ -59,9 +68,7 @@ class RequestedScan {
     const { policy } = this.#request;
     this.#hasBegun = true;
     this.progress.shards = this.#options.shards();
-    const isKnown =
-      policy === undefined || catalogue.current.scanned.some((each) => policyNameOf(each.policy) === policy);
-    this.progress.refusal = refusal ?? (isKnown ? undefined : `there is no policy ${policy} that scans run`);
+    this.progress.refusal = refusal ?? (policy === undefined ? undefined : whyNotScanned(policy, catalogue.current));
     if (this.progress.refusal === undefined) for (const scan of scanner.scans) this.#schedule(scan);
   }
 
@@ -93,7 +100,8 @@ class RequestedScan {
   };
 
   #complain(problem: string): void {
-    if (this.progress.problems.length < MAX_PROBLEMS) this.progress.problems.push(problem);
+    const { problems } = this.progress;
+    if (problems.length < MAX_PROBLEMS && !problems.includes(problem)) problems.push(problem);
   }
 }
 

@@ -93,8 +93,9 @@ export class Scanner {
     const stop = new AbortController();
     const signal = AbortSignal.any([this.#options.signal, stop.signal]);
     const onError = (error: unknown): void => {
+      const advice = hasStatus(error, 403) ? ' (reeve doctor gives a command that grants it)' : '';
       // After these the watch lists again, and a list that succeeds clears the problem.
-      if (!scan.sink.synced || hasStatus(error, 403, 404)) scan.problem = messageOf(error);
+      if (!scan.sink.synced || hasStatus(error, 403, 404)) scan.problem = messageOf(error) + advice;
     };
     this.#running.set(key, { scan, stop });
     this.#options.watch(scan.query, scan.sink, { signal, onError });

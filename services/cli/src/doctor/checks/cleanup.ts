@@ -12,7 +12,11 @@ import { listIfServed } from '../stored-policies.ts';
 /** Longer than a run that keeps failing is tried again. */
 const OVERDUE_MS = 600_000;
 
-export async function* examineSchedule(policy: StoredPolicy, account: string, { kube, names }: Patient): AsyncGenerator<Finding> {
+export async function* examineSchedule(
+  policy: StoredPolicy,
+  account: string,
+  { kube, names }: Patient,
+): AsyncGenerator<Finding> {
   const rule = deleteRuleOf(policy.compiled);
   if (!rule) return;
   const { namespace } = policy.ref;
@@ -26,12 +30,16 @@ export async function* examineSchedule(policy: StoredPolicy, account: string, { 
   }
   const access = new AccountAccess(kube, names.namespace, account);
   const kinds = await listedKinds(rule, namespace !== undefined, kube.discovery);
-  for (const kind of kinds) if (kind.obstacle) yield warning(`${subject}: ${describeObstacle(kind)}`, 'correct the policy');
+  for (const kind of kinds)
+    if (kind.obstacle) yield warning(`${subject}: ${describeObstacle(kind)}`, 'correct the policy');
   for (const [served] of versionsByKind(kinds)) {
     const missing = await access.missing(accessesTo(rule, served, namespace));
     if (missing.length === 0) continue;
     // The right to delete in every namespace could also put everyone's TTL labels into effect.
-    const grant = namespace === undefined ? grantCommand(missing, 'cleanup', names.install) : localGrantCommand(missing, namespace, account, names);
+    const grant =
+      namespace === undefined
+        ? grantCommand(missing, 'cleanup', names.install)
+        : localGrantCommand(missing, namespace, account, names);
     yield fault(`for ${subject}, ${account} may not ${describeAccess(missing)}`, grant);
   }
 }

@@ -31,9 +31,8 @@ export function readTraffic(text: string): Traffic | undefined {
 }
 
 /** Whether some rule may allow the port, to or from some peer. A port's name could stand for any number. */
-export function mayAllow({ ports = [], details, effect }: Constraint, { port = 0, protocol }: Traffic): boolean {
+export function mayAllow({ ports = [], details }: Constraint, { port = 0, protocol }: Traffic): boolean {
   if (details.allowsAllPorts === true) return true;
-  if (effect === 'deny') return false;
   return ports.some((entry) => {
     const [range = '', own = 'TCP'] = entry.split('/');
     const [, from, to = from] = /^(\d+)(?:-(\d+))?$/.exec(range) ?? [];

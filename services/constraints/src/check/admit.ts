@@ -3,7 +3,7 @@ import { kindKey, type KubeObject } from '@reeve/api';
 import { diffObjects, type PatchOperation } from '@reeve/engine';
 import { jsonEquals } from '@reeve/json';
 import { timestamp } from '@reeve/policies';
-import { isDenial, type Finding } from './finding.ts';
+import { isDenial, ruleKey, type Finding } from './finding.ts';
 import type { Heard, Passage } from './passage.ts';
 import type { Registered, Webhook } from './registrations.ts';
 import { withDefaults } from './server/defaults.ts';
@@ -98,12 +98,14 @@ export async function admit(given: KubeObject, course: Course): Promise<Admissio
     ...registered.validatingPolicies.map((policy) => passage.policy(policy, object)),
     ...registered.validatingWebhooks.map((webhook) => passage.webhook(webhook, object)),
   ]);
+  // A rule that could not pin an image would go on to refuse it for having no digest.
+  const unsettled = new Set(mutated.findings.filter(({ outcome }) => outcome === 'unknown').map(ruleKey));
   const findings: Finding[] = [
     ...mutated.findings,
     ...requestsOverLimits(object),
     ...(await limitRangesFor(object, course)).flatMap((range) => limitViolations(object, range)),
     ...(namespace && isPod(object) ? podSecurityFindings(object, namespace) : []),
-    ...heard.flatMap((each) => each.findings),
+    ...heard.flatMap((each) => each.findings).filter((each) => !each.origin || !unsettled.has(ruleKey(each))),
   ];
   // A webhook that was called twice may have said the same twice.
   return {

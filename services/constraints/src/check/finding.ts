@@ -27,3 +27,5 @@ export const isDenial = ({ outcome }: Finding): boolean => outcome === 'deny';
 
 export const originKey = ({ group, kind, namespace = '', name }: Origin): string =>
   `${kind}.${group}/${namespace}/${name}`;
+
+export const ruleKey = ({ origin, rule }: Finding): string => `${origin && originKey(origin)} ${rule}`;

@@ -5,7 +5,7 @@ import { withoutManagedFields } from '@reeve/lookups';
 import { admit, type Admission } from './admit.ts';
 import { CallerLookups, type Asker } from './caller-lookups.ts';
 import { canBeName, numberAt, objectAt, objectsAt, textAt } from './fields.ts';
-import { isDenial, originKey, type Finding } from './finding.ts';
+import { isDenial, ruleKey, type Finding } from './finding.ts';
 import { Passage, type Attempt, type WebhookSources } from './passage.ts';
 import type { Registered } from './registrations.ts';
 import { decodeObject } from './server/decode.ts';
@@ -39,7 +39,8 @@ export interface Judgement {
   accept(): void;
 }
 
-const causeOf = ({ outcome, origin, rule }: Finding): string => `${outcome} ${origin && originKey(origin)} ${rule}`;
+const causeOf = (finding: Finding): string =>
+  `${finding.outcome} ${finding.origin ? ruleKey(finding) : finding.summary}`;
 
 /** Judges the objects of one manifest in turn, as one asker would apply them. */
 export class Trial {

@@ -79,7 +79,10 @@ export class Registrations {
   }
 
   #webhooksOf(configuration: KubeObject): Webhook[] {
-    const isOwn = Object.values(this.#names.webhookConfigurations).includes(configuration.metadata.name ?? '');
+    const { name = '' } = configuration.metadata;
+    // It allows every request, and changes none.
+    if (name === this.#names.advisory.webhookConfigurations.advisory) return [];
+    const isOwn = Object.values(this.#names.webhookConfigurations).includes(name);
     return objectsAt(configuration, 'webhooks')
       .filter((webhook) => objectsAt(webhook, 'rules').length > 0)
       .map((webhook, index) => ({

@@ -1,8 +1,9 @@
 import type { KindRef, KubeObject } from '@reeve/api';
 import type { Viewer } from '@reeve/constraints';
 import type { ApiCall, DigestAnswer, Eventually, Lookups, SignatureAnswer } from '@reeve/engine';
-import { memberAt } from '@reeve/json';
+import { memberAt, type Json } from '@reeve/json';
 import type { Access, Discovery } from '@reeve/kube';
+import { SecretValues } from '@reeve/lookups';
 import { messageOf } from '@reeve/runtime';
 
 /** Who asks for a check. */
@@ -44,6 +45,8 @@ function ifSignedIn<T extends DigestAnswer | SignatureAnswer>(answer: T): T {
  * give it away. The object's own Namespace is the exception: the asker has been admitted to it.
  */
 export class CallerLookups {
+  /** Of the Secrets that were looked up. */
+  readonly secrets = new SecretValues();
   /** The messages of the lookups that were withheld or that failed. A rule that ends in one has given no verdict. */
   readonly #failures = new Set<string>();
   readonly #asker: Asker;
@@ -64,17 +67,19 @@ export class CallerLookups {
     const own = this.#namespace;
     const { registry } = live;
     const onKind = async (verb: string, ref: KindRef & Partial<Access>, subresource = ''): Promise<Access> => {
-      const { group, plural } = await this.#discovery.resolve(ref);
-      const { namespace, name } = ref;
+      const { group, plural, namespaced } = await this.#discovery.resolve(ref);
+      const { name } = ref;
+      // A rule may give a cluster-scoped object a namespace, which the read ignores and a RoleBinding would satisfy.
+      const namespace = namespaced ? ref.namespace : undefined;
       return { verb, group, resource: subresource ? `${plural}/${subresource}` : plural, namespace, name };
     };
     return {
       get: (ref, subresource) =>
         own && ref.apiVersion === 'v1' && ref.kind === 'Namespace' && ref.name === own.metadata.name
           ? own
-          : this.#guard(onKind('get', ref, subresource), () => live.get(ref, subresource)),
-      list: (query) => this.#guard(onKind('list', query), () => live.list(query)),
-      call: (call) => this.#guard(accessBehind(call, this.#asker.user), () => live.call(call)),
+          : this.#read(onKind('get', ref, subresource), () => live.get(ref, subresource)),
+      list: (query) => this.#read(onKind('list', query), () => live.list(query)),
+      call: (call) => this.#read(accessBehind(call, this.#asker.user), () => live.call(call)),
       http: (call) =>
         this.#guard(EVERYTHING, async () => {
           const answer = await live.http(call);
@@ -82,7 +87,7 @@ export class CallerLookups {
           if ('problem' in answer) throw new Error(answer.problem);
           return answer;
         }),
-      globalEntry: (name, projection) => this.#guard(EVERYTHING, () => live.globalEntry(name, projection)),
+      globalEntry: (name, projection) => this.#read(EVERYTHING, () => live.globalEntry(name, projection)),
       image: (reference, access) => this.#guard(EVERYTHING, () => live.image(reference, access)),
       registry: registry && {
         digestOf: (image, access) =>
@@ -95,6 +100,12 @@ export class CallerLookups {
       seed: () => live.seed(),
       settings: live.settings?.bind(live),
     };
+  }
+
+  async #read<T extends Json | undefined>(needed: Eventually<Access | undefined>, look: () => Eventually<T>): Promise<T> {
+    const found = await this.#guard(needed, look);
+    this.secrets.notice(found);
+    return found;
   }
 
   async #guard<T>(needed: Eventually<Access | undefined>, look: () => Eventually<T>): Promise<T> {

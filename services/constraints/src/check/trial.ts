@@ -8,6 +8,7 @@ import { canBeName, numberAt, objectAt, objectsAt, textAt } from './fields.ts';
 import { isDenial, ruleKey, type Finding } from './finding.ts';
 import { Passage, type Attempt, type WebhookSources } from './passage.ts';
 import type { Registered } from './registrations.ts';
+import { withoutSecrets } from './secret-patch.ts';
 import { decodeObject } from './server/decode.ts';
 import { QuotaLedger, type Demand, type Headroom } from './server/quotas.ts';
 import type { KindSchema, Schemas } from './server/schemas.ts';
@@ -136,14 +137,16 @@ export class Trial {
       metadata: { name, labels: { 'kubernetes.io/metadata.name': name ?? '' } },
     };
     const namespace = name ? (found ?? bare) : undefined;
-    const passage = new Passage(webhooks, attempt, new CallerLookups(this.#asker, kube.discovery, namespace));
+    const callers = new CallerLookups(this.#asker, kube.discovery, namespace);
+    const passage = new Passage(webhooks, attempt, callers);
     const course = { passage, registered, surroundings: this.#surroundings, namespace, stored: attempt.stored };
     const admission = await admit(object, course);
     if (name && !found) {
       const summary = 'The namespace does not exist yet. It was taken to have no labels, quotas or limits.';
       admission.findings.push({ outcome: 'unknown', summary, path: '/metadata/namespace' });
     }
-    return admission;
+    for (const each of [attempt.stored, admission.object]) callers.secrets.notice(each);
+    return { ...admission, patch: withoutSecrets(admission.patch, callers.secrets) };
   }
 
   /** What a rule has said of the workload is not said again of its Pods. */

@@ -1,8 +1,8 @@
 import { describeFinding, type AnsweredStep, type ExplainAnswer, type ExplainQuestion } from '@reeve/answers';
 import { Refusal } from '@reeve/callers';
-import { readRefusal, REDACTED, type ShownConstraint, type View, type Viewer } from '@reeve/constraints';
+import { readRefusal, REDACTED, worstFirst, type ShownConstraint, type View, type Viewer } from '@reeve/constraints';
 import { evidenceInText, evidenceOnWorkload, type Evidence } from './evidence.ts';
-import { guessFrom } from './guesses.ts';
+import { guessFrom, suspectsIn } from './guesses.ts';
 import { examine, type Answering, type Examination } from './live-workload.ts';
 import { requireWorkload } from './query.ts';
 import { constraintOf, showFinding } from './shown-judgement.ts';
@@ -81,8 +81,9 @@ async function explain(replica: Answering, viewer: Viewer, question: ExplainQues
     if (examined?.denials.length) return fromEvaluation(examined);
     if (text === '') requireWorkload(replica, view, name);
   }
-  const { candidates, ...guess } = guessFrom(text, index.inNamespace(namespace, { workload }), workload !== undefined);
-  const matchingConstraints = await view.show(candidates);
+  const suspects = await suspectsIn(view, index.inNamespace(namespace, { workload }));
+  const { candidates, ...guess } = guessFrom(text, suspects, workload !== undefined);
+  const matchingConstraints = candidates.map(({ shown }) => shown).sort(worstFirst);
   return {
     ...guess,
     matchingConstraints,

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { guessFrom } from './guesses.ts';
+import { constraint, scene } from '../scene.test-support.ts';
+import { guessFrom, suspectsIn } from './guesses.ts';
 import { readTraffic } from './traffic.ts';
 
 test.each([
@@ -69,4 +70,18 @@ test.each([
 ])('when %s', (_, text, constraints, knowsWorkload, confidence, names) => {
   const guess = guessFrom(text, constraints, knowsWorkload);
   expect([guess.confidence, guess.candidates.map(({ name }) => name)]).toEqual([confidence, names]);
+});
+
+test('a guess gives away no port and no type that its reader is not shown', async () => {
+  const { audienceOf, setPolicy } = scene();
+  const fence = constraint('a', 'fence', range);
+  const confidences = async () => {
+    const suspects = await suspectsIn(audienceOf('a'), [fence]);
+    return [8080, 5432].map((port) => guessFrom(dialling(port), suspects, true).confidence);
+  };
+  expect(await confidences()).toEqual(['medium', 'medium']);
+  setPolicy('default', { developerScope: { maxDetailLevel: 'detailed' } });
+  expect(await confidences()).toEqual(['low', 'high']);
+  setPolicy('default', { developerScope: { maxDetailLevel: 'full', showConstraintType: false } });
+  expect(guessFrom(dialling(5432), await suspectsIn(audienceOf('a'), [fence]), true).candidates).toEqual([]);
 });

@@ -1,9 +1,20 @@
 import type { ExplainAnswer } from '@reeve/answers';
-import type { Constraint, ConstraintType } from '@reeve/constraints';
+import type { Constraint, ConstraintType, ShownConstraint, View } from '@reeve/constraints';
 import { mayAllow, readTraffic, type Traffic } from './traffic.ts';
 
+/** What a guess may rest on. `ports` is absent when the reader may not know them. */
+export type Suspect = Pick<Constraint, 'constraintType' | 'adapter' | 'ports' | 'details'> & { shown: ShownConstraint };
+
+/** A guess is made from no more than its reader is shown, or a hidden port or type could be found by asking about each. */
+export async function suspectsIn(view: View, constraints: readonly Constraint[]): Promise<Suspect[]> {
+  return (await view.showEach(constraints)).map(({ record: { adapter, details }, shown }) => {
+    const { constraintType, ports } = shown;
+    return { constraintType, adapter, ports, details: ports ? details : {}, shown };
+  });
+}
+
 /** What can be said of an error that names no constraint. Its explanation names none either. */
-export type Guess = Pick<ExplainAnswer, 'explanation' | 'confidence' | 'basis'> & { candidates: Constraint[] };
+export type Guess = Pick<ExplainAnswer, 'explanation' | 'confidence' | 'basis'> & { candidates: Suspect[] };
 
 /** A quota's refusal also says "forbidden", so its words come first. */
 const WORDINGS: [ConstraintType, RegExp, string][] = [
@@ -13,9 +24,9 @@ const WORDINGS: [ConstraintType, RegExp, string][] = [
 ];
 
 /** Network policies add up: traffic passes if any that selects the Pod allows it. */
-function guessTraffic(traffic: Traffic, constraints: readonly Constraint[], knowsWorkload: boolean): Guess {
+function guessTraffic(traffic: Traffic, constraints: readonly Suspect[], knowsWorkload: boolean): Guess {
   const { direction, port, protocol, wasRefused } = traffic;
-  const ofType = (type: ConstraintType): Constraint[] =>
+  const ofType = (type: ConstraintType): Suspect[] =>
     constraints.filter(({ constraintType }) => constraintType === type);
   const [own, opposite] =
     direction === 'egress'
@@ -24,7 +35,7 @@ function guessTraffic(traffic: Traffic, constraints: readonly Constraint[], know
   const selecting = ofType(own);
   const what = port ? `${direction} on port ${port}/${protocol}` : direction;
   const scope = knowsWorkload ? 'this workload' : 'this namespace';
-  const guess = (confidence: Guess['confidence'], explanation: string, candidates: Constraint[]): Guess => ({
+  const guess = (confidence: Guess['confidence'], explanation: string, candidates: Suspect[]): Guess => ({
     basis: 'network',
     confidence,
     explanation: wasRefused
@@ -38,6 +49,8 @@ function guessTraffic(traffic: Traffic, constraints: readonly Constraint[], know
       `No network policy restricts the ${direction} of ${scope}. One may apply at the other end.`,
       knowsWorkload ? [] : ofType(opposite),
     );
+  if (selecting.some(({ ports }) => ports === undefined))
+    return guess('medium', `These restrict the ${direction} of ${scope}. You are not shown all the ports that they allow.`, selecting);
   const closed = selecting.filter((each) => (port ? !mayAllow(each, traffic) : each.details.deniesAll === true));
   if (closed.length === selecting.length) {
     // Another plugin's deny rules may be about other traffic altogether.
@@ -60,7 +73,7 @@ function guessTraffic(traffic: Traffic, constraints: readonly Constraint[], know
 }
 
 /** `constraints` are those of the workload, if it is known. */
-export function guessFrom(text: string, constraints: readonly Constraint[], knowsWorkload: boolean): Guess {
+export function guessFrom(text: string, constraints: readonly Suspect[], knowsWorkload: boolean): Guess {
   const traffic = readTraffic(text);
   if (traffic) return guessTraffic(traffic, constraints, knowsWorkload);
   if (/is forbidden: User "[^"]*" cannot /.test(text))

@@ -11,13 +11,11 @@ type Pair = { record: Constraint; shown: ShownConstraint };
 
 /** By what the caller is shown, so that a hidden name is as unknown as one that does not exist. */
 async function named(view: View, records: readonly Constraint[], name: string): Promise<Pair[]> {
-  const pairs = await Promise.all(
-    records.map(async (record) => (await view.show([record])).map((shown) => ({ record, shown }))),
-  );
+  const pairs = await view.showEach(records);
   const having = (field: (shown: ShownConstraint) => string | undefined): Pair[] =>
-    pairs.flat().filter(({ shown }) => field(shown) === name);
+    pairs.filter(({ shown }) => field(shown) === name);
   // An objection names a record, and gives its real uid, to someone for whom it is otherwise hidden.
-  const byUid = pairs.flat().filter(({ record, shown }) => record.uid === name || shown.uid === name);
+  const byUid = pairs.filter(({ record, shown }) => record.uid === name || shown.uid === name);
   const byName = name === REDACTED ? [] : [...having((shown) => shown.name), ...having((shown) => shown.source.name)];
   return [...byUid, ...byName];
 }

@@ -107,15 +107,18 @@ export class Privacy {
       const here = index.asIn(namespace, constraint);
       return { constraint: redact(here, sight, { namespace, workloads: affected }), isNamed: sight.name };
     };
+    const showEach: View['showEach'] = async (constraints) => {
+      const reads = await readable(constraints);
+      return constraints.map((record, at) => ({
+        record,
+        shown: show(record, { readsSource: reads[at] === true, objected: false }).constraint,
+      }));
+    };
     return {
       namespace,
       level: levelOf(standing, this.#policy),
-      async show(constraints) {
-        const reads = await readable(constraints);
-        return constraints
-          .map((each, at) => show(each, { readsSource: reads[at] === true, objected: false }).constraint)
-          .sort(worstFirst);
-      },
+      showEach,
+      show: async (constraints) => (await showEach(constraints)).map(({ shown }) => shown).sort(worstFirst),
       async showObjection(objector, said) {
         const [readsSource = false] = await readable([objector]);
         const { constraint, isNamed } = show(objector, { readsSource, objected: true });

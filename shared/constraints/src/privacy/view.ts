@@ -10,6 +10,8 @@ export interface View {
   readonly level: DetailLevel;
   /** Sorted anew, worst first, since the order of hidden names would give them away. */
   show(constraints: readonly Constraint[]): Promise<ShownConstraint[]>;
+  /** For choosing among records by what is shown of them. They are in the order given, which must reach no output. */
+  showEach(constraints: readonly Constraint[]): Promise<{ record: Constraint; shown: ShownConstraint }[]>;
   /**
    * For a constraint that objected to something in this namespace, with what it `said`: a message, a rule, a path.
    * Kubernetes tells the namespace that much itself, so the record is named. If a NotificationPolicy hides the name all

@@ -48,7 +48,7 @@ export function inputOf(
   return { resource, namespace, name, object: { metadata: { name, labels, annotations } }, request: { operation } };
 }
 
-function groupTargets(targets: readonly Target[]): ResourceTarget[] {
+export function groupTargets(targets: readonly { group: string; plural: string; subresource?: string }[]): ResourceTarget[] {
   return distinct(targets.map(({ group }) => group)).map((group) => ({
     apiGroups: [group],
     resources: distinct(

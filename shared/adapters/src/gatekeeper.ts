@@ -1,10 +1,10 @@
 import { splitApiVersion, type KindRef } from '@reeve/api';
-import type { Place, ResourceTarget, Subject } from '@reeve/constraints';
+import type { Place, Subject } from '@reeve/constraints';
 import type { ApiResource } from '@reeve/kube';
 import { compileWildcard, compileWildcards } from '@reeve/wildcard';
 import * as z from 'zod';
-import { distinct, type Adapter } from './adapter.ts';
-import { describeTargets } from './admission-reach.ts';
+import type { Adapter } from './adapter.ts';
+import { describeTargets, groupTargets } from './admission-reach.ts';
 import { readSelector } from './selection.ts';
 import { admissionTraits, STRENGTHS, type Strength } from './strength.ts';
 
@@ -58,13 +58,6 @@ function takesKind(kinds: Kinds, { apiVersion, kind }: KindRef): boolean {
   return kinds.length === 0 || kinds.some((each) => allows(each.apiGroups, group) && allows(each.kinds, kind));
 }
 
-function targetsOf(served: readonly ApiResource[]): ResourceTarget[] {
-  return distinct(served.map(({ group }) => group)).map((group) => ({
-    apiGroups: [group],
-    resources: distinct(served.filter((each) => each.group === group).map(({ plural }) => plural)),
-  }));
-}
-
 export const gatekeeper: Adapter = {
   name: 'gatekeeper',
   claims: ['*.constraints.gatekeeper.sh'],
@@ -78,7 +71,7 @@ export const gatekeeper: Adapter = {
     const reachesNamespaces = served.some(
       ({ namespaced, plural, group }) => namespaced || (group === '' && plural === 'namespaces'),
     );
-    const resourceTargets = targetsOf(served);
+    const resourceTargets = groupTargets(served);
     const objects = readSelector(labelSelector);
     const places = readSelector(namespaceSelector);
     const isIncluded = compileWildcards(namespaces.length > 0 ? namespaces : ['*']);

@@ -114,7 +114,7 @@ export {
   RESULT_STATUSES,
   SEVERITIES,
 } from './policy-report-schema.ts';
-export { controllerOf, type OwnerRef } from './owner-reference.ts';
+export { controllerOf, isPossibleRef, type OwnerRef } from './owner-reference.ts';
 export {
   CONSTRAINT_PROFILE,
   CONSTRAINT_SEVERITIES,

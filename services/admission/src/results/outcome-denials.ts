@@ -5,6 +5,8 @@ import type { Outcome } from '@reeve/webhooks';
 
 const MAX_CAUSES = 32;
 const MAX_MESSAGE_LENGTH = 1_024;
+/** A mutating webhook sees an object before the API server has checked its name. */
+const MAX_NAME_LENGTH = 253;
 
 function textAt(holder: Json | undefined, field: string): string | undefined {
   const value = isJsonObject(holder) ? holder[field] : undefined;
@@ -21,8 +23,8 @@ export function denialOf({ input, results }: Outcome): Denial {
       apiVersion: joinApiVersion(resource.group, resource.version),
       kind: resource.kind,
       namespace: namespace || undefined,
-      name,
-      generateName: request?.operation === 'CREATE' ? textAt(object.metadata, 'generateName') : undefined,
+      name: name.slice(0, MAX_NAME_LENGTH),
+      generateName: request?.operation === 'CREATE' ? textAt(object.metadata, 'generateName')?.slice(0, MAX_NAME_LENGTH) : undefined,
     },
     owner: isJsonObject(object.metadata) ? controllerOf(object.metadata) : undefined,
     user: textAt(request?.userInfo, 'username') ?? '',

@@ -1,5 +1,4 @@
 import type { ExplainAnswer } from '@reeve/answers';
-import type { KubeObject } from '@reeve/api';
 import {
   attributeDenial,
   attributeRefusal,
@@ -9,7 +8,7 @@ import {
   type OwnerRef,
 } from '@reeve/constraints';
 import { DENIAL_LIFE_MS, type Denial } from '@reeve/denials';
-import { textAt } from '../check/fields.ts';
+import { sightingsInEvent, WARNINGS } from '../correlator/sighting.ts';
 import type { Replica } from '../replica.ts';
 import { nameOfSubject } from './denials.ts';
 
@@ -54,15 +53,6 @@ export function evidenceInText({ denials }: Replica, scene: Scene, text: string)
   return named.length > 0 ? { basis: 'named-in-error', lead: 'The error names its cause.', causes: named } : undefined;
 }
 
-function lastSeenOf(event: KubeObject): number {
-  const times = [
-    textAt(event, 'series', 'lastObservedTime'),
-    textAt(event, 'lastTimestamp'),
-    textAt(event, 'eventTime'),
-  ];
-  return Date.parse(times.find(Boolean) ?? event.metadata.creationTimestamp ?? '');
-}
-
 /** The latest refusal of a workload or of what it makes. The workload need not exist: it may be what was refused. */
 export async function evidenceOnWorkload(
   { denials, kube }: Replica,
@@ -82,19 +72,19 @@ export async function evidenceOnWorkload(
   for (const denial of denials.inNamespace(namespace))
     if (isIt(denial.subject) || (await belongs(denial.owner))) found.push(ofDenial(denial, scene));
   const [recorded] = found;
-  const fields = 'type=Warning,reason=FailedCreate';
-  for (const event of await kube.list({ apiVersion: 'v1', kind: 'Event', namespace, fields })) {
-    const field = (key: string): string => textAt(event, 'involvedObject', key);
-    const causes = attributeRefusal(textAt(event, 'message'), constraints);
-    const at = lastSeenOf(event);
-    // A controller's Event follows the denial that it tells of, and says less.
-    const isRecorded = causes.every(({ constraint }) =>
-      recorded?.causes.some((each) => each.constraint.uid === constraint.uid),
-    );
-    if (isRecorded || at < Date.now() - DENIAL_LIFE_MS) continue;
-    if (!(await belongs({ apiVersion: field('apiVersion'), kind: field('kind'), name: field('name') }))) continue;
-    const lead = `The ${field('kind')} ${field('name')} failed to create a Pod at ${new Date(at).toISOString()}.`;
-    found.push({ basis: 'event', lead, causes, at });
+  // A controller's Event follows the denial that it tells of, and says less.
+  const isRecorded = ({ constraint }: Cause): boolean =>
+    recorded?.causes.some((each) => each.constraint.uid === constraint.uid) ?? false;
+  for await (const { items } of kube.pages({ ...WARNINGS, namespace, fields: 'type=Warning,reason=FailedCreate' })) {
+    for (const event of items) {
+      const causes = sightingsInEvent(event, { inNamespace: () => [...constraints] });
+      const [first] = causes;
+      if (!first || causes.every(isRecorded) || first.at < Date.now() - DENIAL_LIFE_MS) continue;
+      const { object, at } = first;
+      if (!(await belongs(object))) continue;
+      const lead = `The ${object.kind} ${object.name} failed to create a Pod at ${new Date(at).toISOString()}.`;
+      found.push({ basis: 'event', lead, causes, at });
+    }
   }
   return found.filter(({ causes }) => causes.length > 0).sort((a, b) => b.at - a.at)[0];
 }

@@ -55,3 +55,16 @@ test('a flood in one namespace is cut off and takes turns with the others; repea
   await running;
   expect([told.slice(0, 3), dropped]).toEqual([['flood-0', 'quiet', 'flood-1'], 6]);
 });
+
+test('of a huge Event, neither the reference nor the whole message is kept', async () => {
+  const huge = 'x'.repeat(100_000);
+  const { involvedObject, message } = event('a', 'web');
+  expect(sightingsInEvent(event('a', 'web', { involvedObject: { ...involvedObject, uid: huge } }), index)).toEqual([]);
+  const stop = new AbortController();
+  const reasons = [];
+  const notify = async ({ reason }) => stop.abort(reasons.push(reason));
+  const correlator = new Correlator({ topOwnerOf: async (start) => start, notify, log: console });
+  correlator.add(sightingsInEvent(event('a', 'web', { message: message + huge }), index)[0]);
+  await correlator.run(stop.signal);
+  expect(reasons.map(({ length }) => length)).toEqual([2_048]);
+});

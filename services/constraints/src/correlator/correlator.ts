@@ -2,6 +2,7 @@ import { objectKey } from '@reeve/api';
 import type { OwnerRef } from '@reeve/constraints';
 import { messageOf, Wakeup, type Logger } from '@reeve/runtime';
 import { LRUCache } from 'lru-cache';
+import { MAX_REASON_LENGTH } from '../notifier/message.ts';
 import type { Objection } from '../notifier/notification.ts';
 import type { Sighting } from './sighting.ts';
 
@@ -41,7 +42,9 @@ export class Correlator {
     const key = `${occasion} ${constraint.uid} ${objectKey(object)}`;
     if (neighbours.has(key)) return;
     if (this.#size >= MAX_WAITING || neighbours.size >= MAX_WAITING_IN_NAMESPACE) return this.#options.onDropped();
-    this.#waiting.set(namespace, neighbours.set(key, sighting));
+    // A copy, since a slice would keep alive the whole message that it was cut from.
+    const reason = structuredClone(sighting.reason.slice(0, MAX_REASON_LENGTH));
+    this.#waiting.set(namespace, neighbours.set(key, { ...sighting, reason }));
     this.#size++;
     this.#arrived.notify();
   }

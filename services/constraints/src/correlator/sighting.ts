@@ -1,4 +1,4 @@
-import { CONSTRAINT_REPORT, type KubeObject } from '@reeve/api';
+import { CONSTRAINT_REPORT, isPossibleRef, type KubeObject } from '@reeve/api';
 import {
   attribute,
   attributeDenial,
@@ -51,7 +51,7 @@ const eventSchema = z.object({
 export function sightingsInEvent(event: KubeObject, index: Index): Sighting[] {
   const { namespace, creationTimestamp } = event.metadata;
   const { data } = eventSchema.safeParse(event);
-  if (!data || data.involvedObject.namespace !== namespace) return [];
+  if (!data || data.involvedObject.namespace !== namespace || !isPossibleRef(data.involvedObject)) return [];
   const refusals = readRefusal(data.message);
   if (refusals.length === 0) return [];
   const stated = Date.parse(

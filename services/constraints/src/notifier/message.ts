@@ -35,7 +35,7 @@ export type Payload = Pick<
   };
 
 export const SCHEMA_VERSION = '1';
-const MAX_REASON_LENGTH = 2_048;
+export const MAX_REASON_LENGTH = 2_048;
 
 const VERBS = {
   Blocked: 'is blocked by',

@@ -36,7 +36,7 @@ const readLimitRange: Reader = (_, text) => {
 
 /** Gatekeeper gives a line to each violation. Its early releases put `denied by` before the constraint's name. */
 function constraintsIn(message: string): Refusal[] {
-  const lines = message.matchAll(/^\s*\[(?:denied by )?([a-z0-9][-a-z0-9.]*)\] (.*)/gm);
+  const lines = message.matchAll(/^[ \t]*\[(?:denied by )?([a-z0-9][-a-z0-9.]*)\] (.*)/gm);
   return [...lines].map(([, name = '', reason = '']) => ({ by: 'gatekeeper', name, reason }));
 }
 

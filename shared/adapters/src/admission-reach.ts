@@ -48,7 +48,9 @@ export function inputOf(
   return { resource, namespace, name, object: { metadata: { name, labels, annotations } }, request: { operation } };
 }
 
-export function groupTargets(targets: readonly { group: string; plural: string; subresource?: string }[]): ResourceTarget[] {
+export function groupTargets(
+  targets: readonly { group: string; plural: string; subresource?: string }[],
+): ResourceTarget[] {
   return distinct(targets.map(({ group }) => group)).map((group) => ({
     apiGroups: [group],
     resources: distinct(

@@ -24,7 +24,10 @@ export function denialOf({ input, results }: Outcome): Denial {
       kind: resource.kind,
       namespace: namespace || undefined,
       name: name.slice(0, MAX_NAME_LENGTH),
-      generateName: request?.operation === 'CREATE' ? textAt(object.metadata, 'generateName')?.slice(0, MAX_NAME_LENGTH) : undefined,
+      generateName:
+        request?.operation === 'CREATE'
+          ? textAt(object.metadata, 'generateName')?.slice(0, MAX_NAME_LENGTH)
+          : undefined,
     },
     owner: isJsonObject(object.metadata) ? controllerOf(object.metadata) : undefined,
     user: textAt(request?.userInfo, 'username') ?? '',

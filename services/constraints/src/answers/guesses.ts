@@ -50,7 +50,11 @@ function guessTraffic(traffic: Traffic, constraints: readonly Suspect[], knowsWo
       knowsWorkload ? [] : ofType(opposite),
     );
   if (selecting.some(({ ports }) => ports === undefined))
-    return guess('medium', `These restrict the ${direction} of ${scope}. You are not shown all the ports that they allow.`, selecting);
+    return guess(
+      'medium',
+      `These restrict the ${direction} of ${scope}. You are not shown all the ports that they allow.`,
+      selecting,
+    );
   const closed = selecting.filter((each) => (port ? !mayAllow(each, traffic) : each.details.deniesAll === true));
   if (closed.length === selecting.length) {
     // Another plugin's deny rules may be about other traffic altogether.

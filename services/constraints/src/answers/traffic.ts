@@ -31,7 +31,10 @@ export function readTraffic(text: string): Traffic | undefined {
 }
 
 /** Whether some rule may allow the port, to or from some peer. A port's name could stand for any number. */
-export function mayAllow({ ports = [], details }: Pick<Constraint, 'ports' | 'details'>, { port = 0, protocol }: Traffic): boolean {
+export function mayAllow(
+  { ports = [], details }: Pick<Constraint, 'ports' | 'details'>,
+  { port = 0, protocol }: Traffic,
+): boolean {
   if (details.allowsAllPorts === true) return true;
   return ports.some((entry) => {
     const [range = '', own = 'TCP'] = entry.split('/');

@@ -41,7 +41,7 @@ test('a role in one namespace opens no cluster-scoped object, though the rule na
   await expect(lookups.get({ ...query, name: 'b' })).rejects.toThrow(WITHHELD);
 });
 
-test("a patch is shown without the values of a Secret that a rule looked up", async () => {
+test('a patch is shown without the values of a Secret that a rule looked up', async () => {
   const { callers, lookups } = lookupsFinding({ kind: 'Secret', data: { word: btoa('sesame') } });
   await lookups.get({ apiVersion: 'v1', kind: 'Secret', namespace: 'a', name: 'b' });
   const patchWith = (value) => [{ op: 'add', path: '/env', value: [{ name: 'WORD', value, order: 1 }] }];

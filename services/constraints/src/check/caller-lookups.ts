@@ -102,7 +102,10 @@ export class CallerLookups {
     };
   }
 
-  async #read<T extends Json | undefined>(needed: Eventually<Access | undefined>, look: () => Eventually<T>): Promise<T> {
+  async #read<T extends Json | undefined>(
+    needed: Eventually<Access | undefined>,
+    look: () => Eventually<T>,
+  ): Promise<T> {
     const found = await this.#guard(needed, look);
     this.secrets.notice(found);
     return found;

@@ -11,5 +11,7 @@ function redacted(value: Json, secrets: SecretValues): Json {
 
 /** A rule may copy a Secret's value into what it changes. No answer holds one, even for a caller who may read it. */
 export function withoutSecrets(patch: PatchOperation[], secrets: SecretValues): PatchOperation[] {
-  return patch.map((change) => (change.op === 'remove' ? change : { ...change, value: redacted(change.value, secrets) }));
+  return patch.map((change) =>
+    change.op === 'remove' ? change : { ...change, value: redacted(change.value, secrets) },
+  );
 }

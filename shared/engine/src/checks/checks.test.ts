@@ -165,3 +165,23 @@ test.each([
   );
   expect(warnings).toEqual(Array(warned).fill(expect.stringContaining('stale targets')));
 });
+
+const copying = { ...OUTPUT, data: undefined, clone: { namespace: 'a', name: 'b' }, synchronize: true };
+
+test.each([
+  ['synchronised data', synchronised.generate, 'other', true],
+  ['a copy that goes with its rule', { ...copying, orphanDownstreamOnPolicyDelete: false }, 'other', true],
+  ['a copy', copying, 'other', false],
+  ['orphaned data', { ...synchronised.generate, orphanDownstreamOnPolicyDelete: true }, 'other', false],
+  ['unsynchronised data', OUTPUT, 'other', false],
+  ['a rule that only moves', synchronised.generate, 'old', false],
+])('warns of deletions only where an update causes them: %s', (_, generate, name, deletes) => {
+  const { warnings } = checkPolicyUpdate(
+    policyOf({ name: 'old', generate }),
+    policyOf({ name, generate: { ...OUTPUT, name: 'moved' } }),
+  );
+  expect(warnings).toEqual([
+    expect.stringContaining('stale targets'),
+    ...(deletes ? [expect.stringContaining('rule old is removed: the outputs that it created are deleted')] : []),
+  ]);
+});

@@ -1,5 +1,6 @@
 import type { KubeObject, RuleSpec } from '@reeve/api';
 import { canonicalJson } from '@reeve/json';
+import { orphans } from '../classic/generate.ts';
 import { readPolicy } from '../classic/read-policy.ts';
 import type { PolicyProblem } from '../rule.ts';
 
@@ -17,6 +18,13 @@ function destinationOf({ generate = {} }: RuleSpec): string {
   return canonicalJson(destination);
 }
 
+/** Kyverno's warning speaks of outputs that stay behind, which is the opposite of what becomes of these. */
+function deletionWarnings(before: RuleSpec[], now: RuleSpec[]): string[] {
+  return before
+    .filter(({ name, generate = {} }) => !orphans(generate) && !now.some((rule) => rule.name === name))
+    .map(({ name }) => `rule ${name} is removed: the outputs that it created are deleted, unless another rule takes them over`);
+}
+
 /**
  * Kyverno's rules for changing a policy that generates. A rule that is removed, or sent elsewhere, earns a warning.
  * Otherwise only `generate` may change, and also `match` as long as no rule was synchronised.
@@ -31,7 +39,7 @@ export function checkPolicyUpdate(
     const kept = new Set(now.map(describe));
     return before.some((rule) => !kept.has(describe(rule)));
   };
-  if (changes(destinationOf)) return { problems: [], warnings: [STALE_TARGETS] };
+  if (changes(destinationOf)) return { problems: [], warnings: [STALE_TARGETS, ...deletionWarnings(before, now)] };
   const matchIsFixed = before.some(({ generate }) => generate?.synchronize);
   const fixedPart = ({ generate, match, ...rest }: RuleSpec): string =>
     canonicalJson({ ...rest, match: matchIsFixed ? match : null });

@@ -10,6 +10,7 @@ export {
   type AccessDecision,
 } from './kubernetes/authorizer.ts';
 export { mutationStructs } from './kubernetes/mutation.ts';
+export { NAME_FORMATS } from './kubernetes/names.ts';
 export { fn, hostFn, hostMethod, method, type Overload } from './overload.ts';
 export { compilePattern } from './regex/pattern.ts';
 export { objectType, type Type } from './static-type.ts';

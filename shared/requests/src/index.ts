@@ -29,7 +29,7 @@ export {
   type Lane,
   type UpdateRequest,
 } from './request.ts';
-export { kindOfPrefix, POLICY_PREFIXES } from './policy-prefixes.ts';
+export { kindOfPrefix, POLICY_PREFIXES, PREFIXED_KINDS } from './policy-prefixes.ts';
 export { RequestStore, storeSettings } from './request-store.ts';
 export { reshard } from './reshard.ts';
 export {

@@ -1,10 +1,11 @@
 import type { Installation } from '@reeve/access';
 import { describeObject } from '@reeve/api';
 import type { PolicyRef } from '@reeve/engine';
-import { hasStatus } from '@reeve/kube';
+import { hasStatus, KindNotServedError, type KubeClient } from '@reeve/kube';
 import { formatPauses, isSamePolicy, parsePauses, pausesRef, policyObjectRef, type Pause } from '@reeve/policies';
 import { SettingError } from '@reeve/runtime';
 import { printLines } from '../output.ts';
+import { describeNamesakes } from '../requests/namesakes.ts';
 import { parsePolicy } from '../requests/selection.ts';
 import type { PauseFlags } from './commands.ts';
 
@@ -45,6 +46,20 @@ async function changePauses(
   }
 }
 
+/** Pausing takes no right to read policies, so for someone without it there is nothing to tell. */
+async function absenceLines(policy: PolicyRef, kube: KubeClient): Promise<string[]> {
+  try {
+    if (await kube.metadataOf(policyObjectRef(policy))) return [];
+  } catch (error) {
+    if (hasStatus(error, 403)) return [];
+    if (!(error instanceof KindNotServedError)) throw error;
+  }
+  return [
+    `There is no ${describeObject(policy)} now: the pause holds for any that is created.`,
+    ...(await describeNamesakes(policy, kube)).map((each) => `It holds no other policy of that name: write ${each}.`),
+  ];
+}
+
 /** A policy can be paused before it exists, so that it starts out held. */
 export async function pauseWrites(installation: Installation, names: string[], flags: PauseFlags): Promise<void> {
   const { reason } = flags;
@@ -60,10 +75,7 @@ export async function pauseWrites(installation: Installation, names: string[], f
     ...wanted.filter((each) => isNewTo(pauses, each)),
   ]);
   printLines(wanted.map((each) => `${isNewTo(before, each) ? 'Paused' : 'Already paused'}: ${subjectOf(each)}`));
-  for (const policy of policies) {
-    if (!(await installation.kube.metadataOf(policyObjectRef(policy))))
-      printLines([`There is no ${describeObject(policy)} now: the pause holds for any that is created.`]);
-  }
+  for (const policy of policies) printLines(await absenceLines(policy, installation.kube));
 }
 
 export async function resumeWrites(installation: Installation, names: string[], flags: PauseFlags): Promise<void> {

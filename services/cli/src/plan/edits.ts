@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { describeObject, findKind, refOf, type KubeObject } from '@reeve/api';
 import type { PolicyEdit, Rehearsal } from '@reeve/background';
+import { NAME_FORMATS } from '@reeve/cel';
 import { checkPolicyScopes, checkPolicyUpdate, compileException, type PolicyRef } from '@reeve/engine';
 import { jsonEquals } from '@reeve/json';
 import { kindLookups } from '@reeve/lookups';
@@ -8,6 +9,7 @@ import { InputError, readManifests, STANDARD_INPUT } from '@reeve/offline';
 import { describeProblems, isClassic, policyObjectRef, toStoredPolicy } from '@reeve/policies';
 import { policyToken } from '@reeve/requests';
 import { warn } from '../offline/bad-input.ts';
+import { describeNamesakes } from '../requests/namesakes.ts';
 import { parsePolicy } from '../requests/selection.ts';
 import { defaultedSpec } from './defaulted-spec.ts';
 
@@ -16,6 +18,8 @@ export interface Wishes {
   exceptions: KubeObject[];
   remove: PolicyRef[];
 }
+
+const PATH_ENDING = /\.(ya?ml|json)$|\/$/;
 
 /** As kubectl would send it. */
 function placed(object: KubeObject, namespace: string): KubeObject {
@@ -46,7 +50,7 @@ export function readWishes(files: string[], deletions: string[], namespace: stri
   const refsIn = (place: string): PolicyRef[] =>
     readFiles([place], namespace).apply.map(({ object }) => toStoredPolicy(object).ref);
   const isFile = (text: string): boolean =>
-    text === STANDARD_INPUT || (/\.(ya?ml|json)$|\/$/.test(text) && existsSync(text));
+    text === STANDARD_INPUT || (PATH_ENDING.test(text) && existsSync(text));
   return {
     ...readFiles(files, namespace),
     remove: deletions.flatMap((text) => (isFile(text) ? refsIn(text) : parsePolicy(text))),
@@ -65,6 +69,9 @@ async function stageApplying({ file, object }: Wishes['apply'][number], kube: Re
   const refuse = (why: string): never => {
     throw new InputError(`${file}: Reeve would refuse ${describeObject(ref)}: ${why}`);
   };
+  const [misnamed] = NAME_FORMATS.dns1123Subdomain(ref.name);
+  if (misnamed)
+    throw new InputError(`${file}: the API server would refuse ${describeObject(ref)}: metadata.name: ${misnamed}`);
   if (problems.length > 0) refuse(describeProblems(problems));
   const stored = await kube.get(refOf(object));
   if (isClassic(ref)) {
@@ -80,7 +87,11 @@ async function stageApplying({ file, object }: Wishes['apply'][number], kube: Re
 
 async function stageDeleting(ref: PolicyRef, kube: Rehearsal): Promise<PolicyEdit> {
   const stored = await kube.get(policyObjectRef(ref));
-  if (!stored) throw new InputError(`there is no ${describeObject(ref)}`);
+  if (!stored) {
+    const hints = (await describeNamesakes(ref, kube)).map((each) => `; write ${each}`);
+    const file = PATH_ENDING.test(ref.name) ? ', and no such file' : '';
+    throw new InputError(`there is no ${describeObject(ref)}${file}${hints.join('')}`);
+  }
   kube.suppose(policyObjectRef(ref), undefined);
   return { ref, stored: toStoredPolicy(stored), next: undefined };
 }

@@ -158,7 +158,7 @@ async function converge(run: Run, secrets: SecretValues): Promise<'done' | 'moot
 
     if (!jsonEquals(previous, stored))
       await (previous ? run.results.put(requestKey(request), previous) : run.results.delete(requestKey(request)));
-    for (const { rule, note } of plan.rules) if (note) run.onNote(rule, note);
+    for (const each of plan.rules) for (const { note } of [each, ...each.steps]) if (note) run.onNote(each.rule, note);
     if (policy) run.onEnd?.(accountOf({ request, policy, plan, errors, secrets }));
     if (errors.length > 0) throw failureOf(errors);
     return policy || stored ? 'done' : 'moot';

@@ -1,5 +1,5 @@
 import { aggregationLabel } from '@reeve/install';
-import { hasStatus } from '@reeve/kube';
+import { hasStatus, KubeError } from '@reeve/kube';
 import { messageOf } from '@reeve/runtime';
 
 /** The object changed, appeared or went between the read and the write. */
@@ -29,12 +29,22 @@ function verbsNeededWith(verb: string): string[] {
   return [...new Set(['get', 'list', 'watch', ...writes])];
 }
 
+/** A 403 to whoever runs a plan. It says nothing of what the workers may do, and granting them more does not help. */
+export class PlannerForbidden extends KubeError {
+  constructor({ message, reason, objectName }: KubeError) {
+    super(403, { message, reason, details: { name: objectName } });
+  }
+}
+
 /** The server's refusal names the verb and the resource; this adds what to do about it. */
 export function explain(error: unknown): string {
   const [, verb, resource, group] = hasStatus(error, 403)
     ? (/cannot (\w+) resource "(.*?)" in API group "(.*?)"/.exec(error.message) ?? [])
     : [];
-  if (hasStatus(error, 403) && error.message.includes('attempting to grant RBAC permissions')) {
+  const escalates = hasStatus(error, 403) && error.message.includes('attempting to grant RBAC permissions');
+  if (error instanceof PlannerForbidden && (escalates || verb !== undefined))
+    return `a plan runs with your permissions, not the workers': ${error.message}`;
+  if (escalates) {
     // The server goes on to list every permission, which may be cut off.
     return `workers need the verb "bind" on the role to bind it, or "escalate" to write it: ${error.message}`;
   }

@@ -11,7 +11,11 @@ const forbidden = () => Promise.reject(new KubeError(403, { message: 'forbidden'
 /** Resolves with what is printed. */
 async function pause(name, reads) {
   const kube = { get: async () => undefined, create: async (object) => object, ...reads };
-  const installation = { kube, names: { namespace: 'reeve', pauses: 'pauses' }, requireInstalled: async () => undefined };
+  const installation = {
+    kube,
+    names: { namespace: 'reeve', pauses: 'pauses' },
+    requireInstalled: async () => undefined,
+  };
   await pauseWrites(installation, [name], {});
   return printLines.mock.calls.flat(2);
 }

@@ -49,8 +49,7 @@ export function readWishes(files: string[], deletions: string[], namespace: stri
     throw new InputError('standard input can be read only once');
   const refsIn = (place: string): PolicyRef[] =>
     readFiles([place], namespace).apply.map(({ object }) => toStoredPolicy(object).ref);
-  const isFile = (text: string): boolean =>
-    text === STANDARD_INPUT || (PATH_ENDING.test(text) && existsSync(text));
+  const isFile = (text: string): boolean => text === STANDARD_INPUT || (PATH_ENDING.test(text) && existsSync(text));
   return {
     ...readFiles(files, namespace),
     remove: deletions.flatMap((text) => (isFile(text) ? refsIn(text) : parsePolicy(text))),

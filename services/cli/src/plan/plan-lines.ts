@@ -8,17 +8,24 @@ const SIGNS = { create: '+', change: '~', delete: '-' };
 const OWNERSHIP = { adopted: 'It becomes an output of the policy.', released: 'It stays, and is no longer an output.' };
 const POLICY_ACTIONS = { create: 'is new', edit: 'is edited', keep: 'is unchanged', delete: 'is deleted' };
 
+/** Names every policy, each with its first trigger. */
+function describeCauses(causes: ShownChange['causes']): string {
+  const policies = new Set(causes.map(({ policy }) => describeObject(policy)));
+  const describe = (policy: string): string => {
+    const [first, ...others] = causes.filter((each) => describeObject(each.policy) === policy);
+    const trigger = first?.trigger ? ` on ${describeObject(first.trigger)}` : '';
+    return `${policy}${trigger}${others.length > 0 ? ` and ${others.length} more` : ''}`;
+  };
+  return [...policies].map(describe).join('; ');
+}
+
 function changeLines({ action, object, causes, ownership, diff }: ShownChange): string[] {
-  const origins = causes
-    .slice(0, 1)
-    .map(({ policy, trigger }) => `${describeObject(policy)}${trigger ? ` on ${describeObject(trigger)}` : ''}`);
-  const more = causes.length > 1 ? ` and ${causes.length - 1} more` : '';
   const remark = ownership
     ? OWNERSHIP[ownership]
     : diff === '' && "Only Reeve's own labels and annotation, or hidden values, change.";
   const details = [...(remark ? [remark] : []), ...(diff === '' ? [] : diff.split('\n'))];
   return [
-    `${SIGNS[action]} ${action} ${describeObject(object)} (${origins.join()}${more})`,
+    `${SIGNS[action]} ${action} ${describeObject(object)} (${describeCauses(causes)})`,
     ...details.map((line) => `    ${line}`),
     '',
   ];

@@ -116,6 +116,15 @@ test.each([
   expect(await scene.admit()).toEqual(writes);
 });
 
+test('says which object is in the way of an output, and no more once it has gone', async () => {
+  const scene = sceneOf([data(), data('other')]);
+  scene.cluster.put(OUTPUT);
+  expect(await scene.admit()).toEqual(['create ConfigMap team/other']);
+  scene.cluster.remove(OUTPUT);
+  expect(await scene.sync()).toEqual([`create ${OUTPUT}`]);
+  expect(scene.notes).toEqual([`: ${OUTPUT} exists and was not made by this policy, so it is left as it is`]);
+});
+
 test('without synchronize, an update of the trigger rewrites the output, and a tick does not', async () => {
   const scene = sceneOf([data()], { generateExisting: ON });
   await scene.admit();

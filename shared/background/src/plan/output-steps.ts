@@ -107,7 +107,8 @@ export async function planOutput(wish: Wish, input: PlanInput): Promise<Step> {
   const classic = isClassic(claim.policy);
   if (!wish.synchronize) return classic ? release(wish) : refreshment(live, wish, input);
   // Only a classic rule takes over an object that it did not make.
-  if (!classic && !wish.holding && !isOutputOf(live, claim)) return {};
+  if (!classic && !wish.holding && !isOutputOf(live, claim))
+    return { note: `${describeObject(refOf(live))} exists and was not made by this policy, so it is left as it is` };
   if (live.metadata.deletionTimestamp && !wish.holding) {
     throw new RunError(`${describeObject(refOf(live))} is being deleted, and can be generated once it is gone`);
   }

@@ -31,6 +31,8 @@ export interface Step {
   tracking?: Tracking;
   /** What stays on record when there is no write, or it fails. */
   recorded?: RecordedOutput;
+  /** Why the object was left alone, when that is worth telling. */
+  note?: string;
 }
 
 export interface RulePlan {

@@ -10,8 +10,9 @@ import {
 } from '@reeve/api';
 import type { PolicyRef } from '@reeve/engine';
 import { isJsonObject, jsonEquals, overlay, type Json } from '@reeve/json';
-import { KubeClient, KubeError, type ApiRequest, type Page, type Query } from '@reeve/kube';
+import { hasStatus, KubeClient, KubeError, type ApiRequest, type Page, type Query } from '@reeve/kube';
 import { SecretValues } from '@reeve/lookups';
+import { PlannerForbidden } from '../write-errors.ts';
 
 /** For whom a write is made. */
 export interface Cause {
@@ -42,10 +43,15 @@ function asStored(object: KubeObject): KubeObject {
   return overlay(rest, { data: Object.fromEntries(Object.entries(stringData).map(encode)) });
 }
 
+function failAsPlanner(error: unknown): never {
+  throw hasStatus(error, 403) ? new PlannerForbidden(error) : error;
+}
+
 /** Asks the API server what it would store. It must be given no deletion, whose options are not in the query. */
 class DryRun extends KubeClient {
   override send(request: ApiRequest): Promise<Json> {
-    return super.send({ ...request, path: `${request.path}${request.path.includes('?') ? '&' : '?'}dryRun=All` });
+    const path = `${request.path}${request.path.includes('?') ? '&' : '?'}dryRun=All`;
+    return super.send({ ...request, path }).catch(failAsPlanner);
   }
 }
 
@@ -93,7 +99,7 @@ export class Rehearsal extends KubeClient {
   override async send(request: ApiRequest): Promise<Json> {
     if (request.method !== 'GET' && !REVIEW.test(new URL(request.path, 'https://cluster').pathname))
       throw new Error(`a plan writes nothing, so it does not ${request.method} ${request.path}`);
-    const answer = await super.send(request);
+    const answer = await super.send(request).catch(failAsPlanner);
     this.secrets.notice(answer);
     return answer;
   }

@@ -22,7 +22,10 @@ function destinationOf({ generate = {} }: RuleSpec): string {
 function deletionWarnings(before: RuleSpec[], now: RuleSpec[]): string[] {
   return before
     .filter(({ name, generate = {} }) => !orphans(generate) && !now.some((rule) => rule.name === name))
-    .map(({ name }) => `rule ${name} is removed: the outputs that it created are deleted, unless another rule takes them over`);
+    .map(
+      ({ name }) =>
+        `rule ${name} is removed: the outputs that it created are deleted, unless another rule takes them over`,
+    );
 }
 
 /**

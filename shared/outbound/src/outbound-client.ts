@@ -24,6 +24,8 @@ export interface OutboundResponse {
   status: number;
   headers: Record<string, string | string[] | undefined>;
   body: Buffer;
+  /** The origin that answered, when redirects led away from the one that was asked. */
+  redirectedTo?: string;
 }
 
 /** A request that was refused, or got no whole answer. */
@@ -84,7 +86,9 @@ export class OutboundClient {
       const dispatcher = await this.#dispatcherFor({ caBundle, insecureSkipVerify });
       const response = await dispatcher.request({ origin, path: pathname + search, method, headers, body, signal });
       const content = Buffer.from(await response.body.arrayBuffer());
-      return { status: response.statusCode, headers: response.headers, body: content };
+      const answerer = (response.context as { history?: URL[] } | null)?.history?.at(-1)?.origin ?? origin;
+      const redirection = answerer !== origin && { redirectedTo: answerer };
+      return { status: response.statusCode, headers: response.headers, body: content, ...redirection };
     } catch (cause) {
       const reason = deadline.aborted ? `no answer from ${origin} within ${timeoutMs} ms` : this.#reasonOf(cause);
       throw new OutboundError(reason, { cause });

@@ -6,6 +6,9 @@ import type { ImageSources } from '../images.ts';
 import { parseJson, Refusal } from '../refusal.ts';
 import { dockerConfigSchema, localLogins, loginsFor, loginsSchema, type Login, type Place } from './docker-config.ts';
 
+/** A Pod may name any number, and each costs a call to the API server. */
+const MAX_PULL_SECRETS = 50;
+
 export interface Credentials {
   /** In the order in which to try them. */
   logins: Login[];
@@ -33,6 +36,8 @@ export async function credentialsFor(
   sources: ImageSources,
 ): Promise<Credentials> {
   const { settings, env } = sources;
+  if ((access.secrets?.length ?? 0) > MAX_PULL_SECRETS)
+    throw new Refusal(`the policy and the object name more than ${MAX_PULL_SECRETS} pull Secrets`);
   const obstacles: string[] = [];
   const passOver = (error: unknown): Login[] => {
     obstacles.push(messageOf(error));

@@ -38,6 +38,9 @@ export class RegistryClient {
       };
       const first = await send(this.#grants.get(key));
       if (!isDenial(first)) return first;
+      // Its challenge could name any token service, which would then be sent the registry's credentials.
+      if (first.redirectedTo)
+        throw new Refusal(`UNAUTHORIZED: ${registry} redirects to ${first.redirectedTo}, which refused the request`);
       const challenge = { header: headerOf(first, 'www-authenticate'), repository, mayBePlain };
       const { logins, obstacles } = await credentialsFor(place, access, this.#sources);
       for (const login of [...logins, {}]) {

@@ -39,7 +39,8 @@ const UNTELLING = ['', 'application/vnd.oci.empty.v1+json', 'application/vnd.oci
 const MAX_REFERRERS = 50;
 const MAX_PAGES = 10;
 const MAX_BLOBS = 150;
-const MAX_BLOB_BYTES_IN_ALL = 32_000_000;
+const MAX_BYTES_IN_ALL = 32_000_000;
+const MAX_CONCURRENT_REQUESTS = 8;
 
 export function digestOf(content: Buffer, algorithm = 'sha256'): string {
   return `${algorithm}:${createHash(algorithm).update(content).digest('hex')}`;
@@ -52,13 +53,14 @@ export const artifactTypeOf = ({ artifactType, config }: Manifest): string => ar
 /** Reads one repository for one question. Whatever has a digest is checked against it. */
 export class Repository {
   readonly name: string;
-  readonly #get: Get;
+  readonly #send: Get;
+  readonly #requests: Promise<unknown>[] = [];
   #blobs = 0;
-  #blobBytes = 0;
+  #receivedBytes = 0;
 
   constructor(name: string, get: Get) {
     this.name = name;
-    this.#get = get;
+    this.#send = get;
   }
 
   /** By tag or digest. `undefined` when there is none. */
@@ -80,8 +82,6 @@ export class Repository {
   async blob({ digest, size }: Descriptor): Promise<Buffer> {
     if (size > MAX_RESPONSE_BYTES) throw new Refusal(`layer size ${size} exceeds ${MAX_RESPONSE_BYTES}`);
     if (++this.#blobs > MAX_BLOBS) throw new Refusal(`the image has over ${MAX_BLOBS} signatures and attestations`);
-    if ((this.#blobBytes += size) > MAX_BLOB_BYTES_IN_ALL)
-      throw new Refusal(`the image's signatures and attestations exceed ${MAX_BLOB_BYTES_IN_ALL} bytes`);
     const content = this.#contentOf(await this.#get(`blobs/${digest}`), `the blob ${digest}`, digest);
     if (content.length !== size) throw new Refusal(`the blob ${digest} is not of the size that its manifest gives`);
     return content;
@@ -112,6 +112,20 @@ export class Repository {
       query = /^<[^>?]*(\?[^>]*)>;\s*rel="?next/.exec(headerOf(response, 'link'))?.[1];
     }
     return listed.flat();
+  }
+
+  /** A few at a time, counting what arrives, since a descriptor's size may be a lie. A fault ends those behind it. */
+  #get(path: string, accept?: string): Promise<OutboundResponse> {
+    const turn = this.#requests.at(-MAX_CONCURRENT_REQUESTS)?.catch(asValue) ?? Promise.resolve();
+    const request = turn.then(async () => {
+      if (this.#receivedBytes > MAX_BYTES_IN_ALL)
+        throw new Refusal(`the image's signatures and attestations exceed ${MAX_BYTES_IN_ALL} bytes`);
+      const response = await this.#send(path, accept);
+      this.#receivedBytes += response.body.length;
+      return response;
+    });
+    this.#requests.push(request);
+    return request;
   }
 
   #contentOf({ status, body }: OutboundResponse, what: string, promised: string): Buffer {

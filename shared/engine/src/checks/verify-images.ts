@@ -13,6 +13,8 @@ function checkAttestor(attestor: AttestorSpec, entry: ImageVerification, site: S
   if (nested) checkSet(nested, entry, site.at('attestor'));
   if (entry.type === 'Notary' && (keys ?? keyless))
     site.refuse(`${keys ? 'Keys' : 'Keyless'} field is not allowed for type notary`);
+  if (entry.type === 'Notary' && Object.keys(attestor.annotations ?? entry.annotations ?? {}).length > 0)
+    site.at('annotations').refuse('annotations are not checked for type Notary');
   for (const hash of [attestor.signatureAlgorithm, keys?.signatureAlgorithm ?? ''])
     if (!HASHES.includes(hash) && !hasVariables(hash)) site.refuse('Invalid signature algorithm provided');
   if (keys && keyReferenceOf(keys) === '') site.at('keys').refuse('A public key, kms key or secret is required');
@@ -37,8 +39,8 @@ function checkEntry(written: ImageVerification, spec: PolicySpec, site: Site): v
   if (imageReferences.length === 0) site.refuse('An image reference is required');
   if (imageReferences.some(hasVariables))
     site.at('imageReferences').refuse('variables are not allowed in image reference');
-  if (written.subject && !written.issuer)
-    site.at('subject').refuse('subject has no effect without issuer: use attestors');
+  for (const field of ['subject', 'additionalExtensions'] as const)
+    if (written[field] && !written.issuer) site.at(field).refuse(`${field} has no effect without issuer: use attestors`);
   if (entry.validate?.deny && attestations.length === 0)
     site.at('validate').refuse('validate needs attestations to read');
   checkProviders(entry.imageRegistryCredentials, site.at('imageRegistryCredentials'));

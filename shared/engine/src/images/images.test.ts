@@ -41,7 +41,7 @@ const pod = (image, spec = {}, metadata = {}) =>
 async function admit(
   raw,
   subject,
-  { request = { operation: 'CREATE' }, objects = [], exceptions = [], pins = true } = {},
+  { request = { operation: 'CREATE' }, objects = [], exceptions = [], pins = true, statements = [] } = {},
 ) {
   const { policy, problems } = compilePolicy(raw);
   expect(problems).toBeUndefined();
@@ -50,7 +50,7 @@ async function admit(
     digestOf: async (image) => ({ digest: image.endsWith(':signed') ? SIGNED : OTHER }),
     async verify(question) {
       questions.push(question);
-      return question.digest === SIGNED && question.signer.key === 'key' ? { statements: [] } : { problem: 'unsigned' };
+      return question.digest === SIGNED && question.signer.key === 'key' ? { statements } : { problem: 'unsigned' };
     },
   };
   const context = { lookups: { ...cluster(objects), registry }, exceptions };
@@ -120,6 +120,35 @@ describe('a verifyImages rule', () => {
     expect(questions[0].access.secrets).toEqual(['a', 'b'].map((name) => ({ namespace: 'team', name })));
   });
 
+  test('counts a key that is listed twice once', async () => {
+    const pem = '-----BEGIN PUBLIC KEY-----\nkey\n-----END PUBLIC KEY-----';
+    const wanting = (count, ...list) => classic({ attestors: [{ count, entries: list }] });
+    const subject = pod('reg.io/a:signed');
+    expect((await admit(wanting(2, KEY, KEY), subject)).said).toMatch(/^fail.*repeats entries\[0\].*only 1 of the 2/);
+    expect((await admit(wanting(2, { keys: { publicKeys: `${pem}\n${pem}\n` } }), subject)).said).toMatch('repeats');
+    expect((await admit(wanting(1, KEY, KEY), subject)).said).toMatch(/^pass/);
+    expect((await admit(wanting(undefined, KEY, KEY), subject)).said).toMatch(/^pass/);
+  });
+
+  test.each(['subject', 'issuerRegExp', 'roots'])('asks nothing when a variable leaves %s empty', async (field) => {
+    const keyless = { rekor: { url: 'https://log.example' }, [field]: "{{ request.object.metadata.labels.by || '' }}" };
+    const policy = classic({ attestors: [{ entries: [{ keyless }] }] });
+    expect(await admit(policy, pod('reg.io/a:signed'))).toMatchObject({
+      questions: [],
+      said: expect.stringContaining(`the ${field} of attestor 1 came out empty`),
+    });
+    expect((await admit(policy, pod('reg.io/a:signed', {}, { labels: { by: 'ci' } }))).questions).not.toEqual([]);
+  });
+
+  test('refuses a predicate with more fields than its conditions can see', async () => {
+    const conditions = [{ all: [{ key: '{{ critical || `0` }}', operator: 'Equals', value: 0 }] }];
+    const policy = classic({ attestors: [], attestations: [{ type: 'scan', conditions, ...BY_KEY }] });
+    const padding = Object.fromEntries(Array.from({ length: 1_000 }, (_, i) => [`field${i}`, i]));
+    const attesting = (predicate) => admit(policy, pod('reg.io/a:signed'), { statements: [{ predicate }] });
+    expect((await attesting({ critical: 0 })).said).toMatch(/^pass/);
+    expect((await attesting({ ...padding, critical: 1 })).said).toMatch(/^fail.*more than 1000 fields/);
+  });
+
   test("finds and pins a custom resource's images", async () => {
     const task = (image) => object('Task', 'team/build', { spec: { steps: [{ image }, {}] } });
     const extracting = (extractor) => ({
@@ -180,6 +209,17 @@ describe('an ImageValidatingPolicy', () => {
     expect((await admit(cel(spec), subject)).said).toContain(said);
   });
 
+  test.each([
+    [{ glob: 'shop/*' }, 'shop/app:1'],
+    [{ glob: 'shop/*' }, `docker.io/shop/app:1@${OTHER}`],
+    [{ glob: 'docker.io/shop/*' }, `shop/app@${OTHER}`],
+    [{ glob: 'reg.io/a' }, 'reg.io/a'],
+    [{ glob: 'reg.io/a' }, `reg.io/a:latest@${OTHER}`],
+    [{ expression: "ref.startsWith('shop/')" }, 'shop/app:1'],
+  ])('that selects %j verifies %s, however pinning spells it', async (reference, image) => {
+    expect((await admit(cel({ matchImageReferences: [reference] }), pod(image))).said).toBe('fail: no');
+  });
+
   test('takes a key from an expression', async () => {
     const variables = [{ name: 'keys', expression: "resource.Get('v1', 'configmaps', 'team', 'keys')" }];
     const policy = cel({ variables }, { key: { expression: 'variables.keys.data.ours' } });
@@ -220,10 +260,20 @@ test.each([
   ],
   [cel({}, { key: { kms: 'gcpkms://projects/a' } }), 'cosign.key.kms', 'KMS keys are not supported'],
   [
-    cel({}, { keyless: { identities: [] }, tuf: { mirror: 'https://tuf.example' } }),
+    cel({}, { keyless: { identities: [{ subject: 'ci' }] }, tuf: { mirror: 'https://tuf.example' } }),
     'cosign.tuf',
     'tuf is not supported',
   ],
+  [cel({}, { keyless: { identities: [] } }), 'keyless.identities', 'anyone at all'],
+  [cel({}, { keyless: { identities: [{ subject: 'ci' }, { subject: '' }] } }), 'keyless.identities', 'anyone at all'],
+  [cel({}, { key: { data: 'key' }, keyless: { identities: [{ subject: 'ci' }] } }), 'attestors[0]', 'only one of'],
+  [cel({ attestors: [{ name: 'a', cosign: { key: { data: 'key' } }, notary: {} }] }), 'attestors[0]', 'only one of'],
+  [
+    classic({ type: 'Notary', ...entries({ certificates: { cert: 'a' }, annotations: { stage: 'prod' } }) }),
+    'entries[0].annotations',
+    'not checked for type Notary',
+  ],
+  [classic({ additionalExtensions: { githubWorkflowRef: 'main' } }), 'additionalExtensions', 'no effect without issuer'],
   [cel({ credentials: { providers: ['google'] } }), 'providers[0]', 'google is not supported'],
   [cel({ matchImageReferences: [{ glob: '{a' }] }), 'glob', 'malformed'],
 ])('a policy is refused by name (%#)', (raw, place, reason) => {

@@ -71,9 +71,18 @@ function compileCredential(
   };
 }
 
-function checkCosign({ key, certificate, keyless, tuf }: Cosign, scope: Scope): void {
+function admitsAnyone({ identities, roots, additionalExtensions = {} }: NonNullable<Cosign['keyless']>): boolean {
+  if (roots || Object.keys(additionalExtensions).length > 0) return false;
+  return identities.length === 0 || identities.some((identity) => !Object.values(identity).some(Boolean));
+}
+
+function checkCosign({ key, certificate, keyless, tuf, trustedRoot }: Cosign, scope: Scope): void {
   if (!key && !certificate && !keyless)
     scope.refuse('cosign verifier needs to have one key, keyless or certificate fields set');
+  if ([key, certificate, keyless].filter(Boolean).length > 1)
+    scope.refuse('only one of key, keyless and certificate can be set: make an attestor of each');
+  if (keyless && !trustedRoot && admitsAnyone(keyless))
+    scope.at('keyless', 'identities').refuse('Required value: with no identity, anyone at all could sign');
   if (key && !key.data && !key.expression && !key.kms) scope.at('key').refuse('Required value: data or expression');
   if (key && !key.expression && isKmsKey(key.data || (key.kms ?? '')))
     scope.at('key', key.data ? 'data' : 'kms').refuse(NO_KMS);
@@ -115,6 +124,7 @@ function compileCosign(spec: Cosign, scope: Scope): Attestor {
 }
 
 export function compileAttestor({ cosign, notary }: CelAttestor, scope: Scope): Attestor {
+  if (cosign && notary) scope.refuse('only one of cosign and notary can be set: make an attestor of each');
   if (cosign) return compileCosign(cosign, scope.at('cosign'));
   if (!notary) scope.refuse('Required value: cosign or notary');
   const certificates = compileText(notary?.certs, scope.at('notary', 'certs', 'expression'));

@@ -122,7 +122,9 @@ function compilePinning({ scope, unmet }: CelSetting, plan: ImagePlan): ImageChe
         (activation) =>
           answeredFor(unmet(activation) ? [] : containerImages(input), input).flatMap(({ text, pointer }) => {
             const { reference, digest } = describeImage(text, activation.settings);
-            return !digest && (plan.covers(reference) || plan.covers(text)) ? { reference, pointer } : [];
+            // Under a name that the policy does not select, the image would go unverified.
+            const name = digest ? undefined : [reference, text].find(plan.covers);
+            return name === undefined ? [] : { reference: name, pointer };
           }),
         { waivers },
       );

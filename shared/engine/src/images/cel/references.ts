@@ -5,6 +5,8 @@ import type { Scope } from '../../cel/scope.ts';
 
 type Test = (reference: string) => boolean;
 
+const DOCKER_HUB = 'docker.io/';
+
 const environment = kyvernoEnvironment.extend({ variables: { ref: 'string' }, functions: IMAGE_REFERENCE_LIBRARY });
 
 /** Besides `*` and `?`, these globs have `[a-z]`, `[!a-z]` and `{one,other}`. A `*` passes slashes. */
@@ -24,11 +26,17 @@ function patternOf(glob: string): string {
   return `^(?s:${body})$`;
 }
 
+/** Any policy that pins an image of Docker Hub writes its registry before it, so a glob sees it with and without. */
+function spellingsOf(reference: string): string[] {
+  if (reference.startsWith(DOCKER_HUB)) return [reference, reference.slice(DOCKER_HUB.length)];
+  return /^([^/]*[.:][^/]*|localhost)\//.test(reference) ? [reference] : [reference, DOCKER_HUB + reference];
+}
+
 function compileTest({ glob, expression }: { glob?: string; expression?: string }, scope: Scope): Test {
   try {
     if (glob) {
       const pattern = compilePattern(patternOf(glob));
-      return (reference) => pattern.test(reference);
+      return (reference) => spellingsOf(reference).some((each) => pattern.test(each));
     }
     if (expression) {
       const program = environment.compile(expression, { expect: 'bool' });
@@ -42,7 +50,7 @@ function compileTest({ glob, expression }: { glob?: string; expression?: string 
   return () => false;
 }
 
-/** An image that matches by its tag still does once it has been pinned. */
+/** An image that matches without a digest still does once it has been pinned. */
 export function compileReferences(
   list: ImageValidatingPolicy['spec']['matchImageReferences'] = [],
   scope: Scope,
@@ -50,8 +58,8 @@ export function compileReferences(
   const tests = list.map((each, i) => compileTest(each, scope.at('matchImageReferences', i)));
   if (tests.length === 0) return () => true;
   return (reference) => {
-    const [tagged = ''] = reference.split('@');
-    const forms = tagged !== reference && /:[^/]*$/.test(tagged) ? [reference, tagged] : [reference];
+    const [loose = ''] = reference.split('@');
+    const forms = loose === reference ? [reference] : [reference, loose, loose.replace(/:latest$/, '')];
     return forms.some((form) => tests.some((test) => test(form)));
   };
 }

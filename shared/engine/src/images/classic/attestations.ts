@@ -31,7 +31,9 @@ function compileStatementCheck(
   return ({ predicate, predicateType }, { frame, question }) => {
     if (tests.length === 0) return undefined;
     if (!isJsonObject(predicate)) return 'failed to check attestations: failed to extract predicate from statement';
-    const fields = Object.entries(predicate).slice(0, MAX_PREDICATE_FIELDS);
+    const fields = Object.entries(predicate);
+    if (fields.length > MAX_PREDICATE_FIELDS)
+      return `failed to check attestations: the predicate has more than ${MAX_PREDICATE_FIELDS} fields`;
     const objection: Objection = (inner) => {
       const unmet = tests.map((test) => test(inner)).find(({ holds }) => !holds);
       return (

@@ -101,11 +101,18 @@ export function describeShortfall({ verified, required, reasons }: Tally): strin
   return verified > 0 ? `${reasons}; only ${verified} of the ${required} required attestors verified` : reasons;
 }
 
+/** Whitespace is left out, since it differs between two copies of one PEM. */
+const likenessOf = (entry: AttestorSpec): string =>
+  JSON.stringify(entry, (_, value: unknown) => (typeof value === 'string' ? value.replace(/\s/g, '') : value));
+
 /** Tries the entries side by side. One that could not be asked matters only if it could have made up the count. */
 export async function tally({ count, entries = [] }: AttestorSetSpec, path: string, trial: Trial): Promise<Tally> {
+  const likenesses = count ? entries.map(likenessOf) : [];
   const settled = await Promise.allSettled(
     entries.map(async (entry, i) => {
       const own = `${path}.entries[${i}]`;
+      const first = likenesses.indexOf(likenesses[i] ?? '');
+      if (count && first < i) return `${own}: it repeats entries[${first}], which counts once`;
       if (!entry.attestor) return trial(entry, own);
       const nested = await tally(withKeysApart(entry.attestor), `${own}.attestor`, trial);
       return nested.verified >= nested.required ? undefined : describeShortfall(nested);

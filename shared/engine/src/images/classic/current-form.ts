@@ -32,10 +32,15 @@ export function inCurrentForm(entry: ImageVerification): ImageVerification {
 }
 
 /** Every attestor of the sets, those of nested sets included. */
-export function attestorsIn(sets: readonly AttestorSetSpec[] = []): AttestorSpec[] {
+function attestorsIn(sets: readonly AttestorSetSpec[]): AttestorSpec[] {
   return sets.flatMap(({ entries = [] }) =>
     entries.flatMap((each) => (each.attestor ? attestorsIn([each.attestor]) : each)),
   );
+}
+
+/** Those of an entry's signatures, and then those of its attestations. */
+export function attestorsOf({ attestors = [], attestations = [] }: ImageVerification): AttestorSpec[] {
+  return attestorsIn([...attestors, ...attestations.flatMap((each) => each.attestors ?? [])]);
 }
 
 /** A public key in PEM, or a reference to one. */

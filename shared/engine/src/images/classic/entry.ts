@@ -1,19 +1,16 @@
-import { imageVerificationSchema, parseFields, type ImageVerification } from '@reeve/api';
-import type { Json } from '@reeve/json';
+import type { ImageVerification } from '@reeve/api';
 import { compileWildcards } from '@reeve/wildcard';
-import { describeProblems } from '../../describe-problems.ts';
-import { EvaluationError } from '../../evaluation/evaluation-error.ts';
 import type { Frame } from '../../evaluation/frame.ts';
 import type { Site } from '../../evaluation/site.ts';
 import type { Pin, Verdict } from '../../rule.ts';
 import { describeImage, type ImageDescription } from '../../variables/images.ts';
-import { compileValue, mapTemplate } from '../../variables/template.ts';
 import { accessOf, withSecrets } from '../access.ts';
 import type { Mention } from '../object-images.ts';
 import type { DigestAnswer, RegistryAccess } from '../registry.ts';
 import { compileAttestations } from './attestations.ts';
 import { ask, describeShortfall, fieldOf, tally, withKeysApart, type Inquiry, type Trial } from './attestors.ts';
 import { inCurrentForm } from './current-form.ts';
+import { compileRendering } from './rendering.ts';
 
 /** `pinning` is while the object can still be changed, and `judging` when it is final. */
 export type Phase = 'pinning' | 'judging';
@@ -71,16 +68,6 @@ async function signatureObjection(inquiry: Inquiry): Promise<string | undefined>
       return `failed to verify image ${inquiry.question.image}: ${describeShortfall(counted)}`;
   }
   return undefined;
-}
-
-/** Conditions are evaluated later, when the statements that they read are at hand. */
-function compileRendering(entry: ImageVerification, site: Site): (frame: Frame) => ImageVerification {
-  const attestations = entry.attestations?.map((each) => ({ ...each, conditions: undefined }));
-  return mapTemplate(compileValue({ ...entry, attestations, validate: undefined } as Json, site), (rendered) => {
-    const parsed = parseFields(imageVerificationSchema, rendered);
-    if (parsed.ok) return parsed.value;
-    throw new EvaluationError(`failed to substitute variables: ${describeProblems(parsed.problems)}`);
-  });
 }
 
 export function compileEntry(written: ImageVerification, site: Site, setting: EntrySetting): Entry {

@@ -15,7 +15,7 @@ import {
   type Mention,
 } from '../object-images.ts';
 import { secretIn } from '../public-keys.ts';
-import { attestorsIn, inCurrentForm, keyReferenceOf } from './current-form.ts';
+import { attestorsOf, inCurrentForm, keyReferenceOf } from './current-form.ts';
 import { compileEntry, type Entry, type ImageResult, type Phase } from './entry.ts';
 
 /** `fault` is a lookup's own error, when that is what the verdict reports. */
@@ -50,11 +50,8 @@ async function checkAll(tasks: Task[], frame: Frame, phase: Phase): Promise<Find
 }
 
 function secretsOf(entry: ImageVerification): string[] {
-  const { attestors = [], attestations = [], imageRegistryCredentials } = inCurrentForm(entry);
-  const keys = attestorsIn([...attestors, ...attestations.flatMap((each) => each.attestors ?? [])]).flatMap(
-    (each) => each.keys ?? [],
-  );
-  return [...keys.map(keyReferenceOf).flatMap(secretIn), ...(imageRegistryCredentials?.secrets ?? [])];
+  const keys = attestorsOf(inCurrentForm(entry)).flatMap((each) => each.keys ?? []);
+  return [...keys.map(keyReferenceOf).flatMap(secretIn), ...(entry.imageRegistryCredentials?.secrets ?? [])];
 }
 
 /** A `verifyImages` rule has one result, whatever the number of its images. */

@@ -2,7 +2,7 @@ import { celExceptionSchema, findKind, parseFields, type KubeObject } from '@ree
 import { compileCelException } from './cel/exception.ts';
 import { compileClassicException } from './exceptions/classic-exception.ts';
 import { outlineProblem } from './outline.ts';
-import type { ExceptionCompilation, Overlook } from './rule.ts';
+import type { ExceptionCompilation, Overlook } from './compiled-policy.ts';
 
 /** Checks a PolicyException of either family and compiles it. Bad input gives problems, never an exception. */
 export function compileException(raw: KubeObject, overlook?: Overlook): ExceptionCompilation {

@@ -3,7 +3,7 @@ import { compileCelPolicy } from './cel/compile-cel-policy.ts';
 import { compileClassicPolicy } from './classic/compile-policy.ts';
 import { compileCleanupPolicy } from './deletion/cleanup-policy.ts';
 import { outlineProblem } from './outline.ts';
-import type { Compilation, Overlook, PolicyProblem } from './rule.ts';
+import type { Compilation, Overlook, PolicyProblem } from './compiled-policy.ts';
 
 export interface CompileOptions {
   /** For a native admission policy. Those that name another policy are passed over. */

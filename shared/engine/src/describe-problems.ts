@@ -1,4 +1,4 @@
-import type { PolicyProblem } from './rule.ts';
+import type { PolicyProblem } from './compiled-policy.ts';
 
 /** On one line, each with its field's path. */
 export function describeProblems(problems: readonly PolicyProblem[]): string {

@@ -15,6 +15,7 @@ export { compileMatchResources } from './cel/match-resources.ts';
 export { diffObjects, type PatchOperation } from './patch/diff.ts';
 export { podSecurityFaults } from './pod-security/compile-pod-security.ts';
 export { familyOf, isClassic } from './policy-family.ts';
+export type * from './compiled-policy.ts';
 export type * from './rule.ts';
 export { nestVariables, withPresets } from './variables/presets.ts';
 export { mutateObject, type Mutation } from './review/mutate-object.ts';

@@ -1,5 +1,5 @@
 import { isJsonObject } from '@reeve/json';
-import type { PolicyProblem } from './rule.ts';
+import type { PolicyProblem } from './compiled-policy.ts';
 
 const MAX_DEPTH = 100;
 

@@ -1,5 +1,5 @@
 import type { KindFamily } from '@reeve/api';
-import type { PolicyRef } from './rule.ts';
+import type { PolicyRef } from './compiled-policy.ts';
 
 export function isClassic({ kind }: PolicyRef): boolean {
   return kind === 'ClusterPolicy' || kind === 'Policy';

@@ -1,5 +1,5 @@
 import type { ClassicPolicy } from '@reeve/api';
-import type { PolicyProblem } from './rule.ts';
+import type { PolicyProblem } from './compiled-policy.ts';
 
 const NO_ASSERT = 'validate.assert has no effect since Kyverno 1.19: use pattern, deny or cel';
 

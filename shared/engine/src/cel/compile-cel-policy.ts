@@ -14,7 +14,7 @@ import {
 } from '@reeve/api';
 import { isJsonObject } from '@reeve/json';
 import { compileImageValidatingPolicy } from '../images/cel/image-validating-policy.ts';
-import type { Compilation, Overlook } from '../rule.ts';
+import type { Compilation, Overlook } from '../compiled-policy.ts';
 import { compileDeletingPolicy } from './deleting-policy.ts';
 import { compileGeneratingPolicy } from './generation/compile-generating-policy.ts';
 import { compileMutatingAdmissionPolicy } from './mutation/compile-mutating-admission-policy.ts';

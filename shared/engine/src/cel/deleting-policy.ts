@@ -1,7 +1,8 @@
 import type { DeletingPolicy } from '@reeve/api';
 import { compileSchedule } from '../deletion/schedule.ts';
 import { after } from '../evaluation/eventually.ts';
-import type { Compilation, DeleteAction, Overlook, PolicyProblem } from '../rule.ts';
+import type { Compilation, Overlook, PolicyProblem } from '../compiled-policy.ts';
+import type { DeleteAction } from '../rule.ts';
 import { compileConditions } from './conditions.ts';
 import { policyEnvironment } from './environments.ts';
 import { assemblePolicy, homeOf, requireResourceRules } from './policy.ts';

@@ -1,5 +1,6 @@
 import type { CelException } from '@reeve/api';
-import type { ExceptionCompilation, Outcome, PolicyProblem } from '../rule.ts';
+import type { ExceptionCompilation, PolicyProblem } from '../compiled-policy.ts';
+import type { Outcome } from '../rule.ts';
 import { policyEnvironment } from './environments.ts';
 import { modeProblem } from './policy.ts';
 import { compileSetting } from './rule-setting.ts';

@@ -1,5 +1,6 @@
 import type { ResourceMeta } from '@reeve/api';
-import type { Compilation, CompiledPolicy, PolicyKind, PolicyProblem, Rule } from '../rule.ts';
+import type { Compilation, CompiledPolicy, PolicyKind, PolicyProblem } from '../compiled-policy.ts';
+import type { Rule } from '../rule.ts';
 import type { CommonSpec } from './rule-setting.ts';
 import type { Scope } from './scope.ts';
 

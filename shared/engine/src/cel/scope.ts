@@ -13,7 +13,8 @@ import { EvaluationError } from '../evaluation/evaluation-error.ts';
 import { Suspension } from '../evaluation/eventually.ts';
 import { Site } from '../evaluation/site.ts';
 import type { Eventually, Lookups } from '../lookups.ts';
-import type { FieldPath, Matcher, PolicyProblem, RuleInput, RuleReads } from '../rule.ts';
+import type { PolicyProblem } from '../compiled-policy.ts';
+import type { FieldPath, Matcher, RuleInput, RuleReads } from '../rule.ts';
 import { inputReads } from '../variables/reads.ts';
 import { Activation, type Declarations, type Expression, type Extras } from './activation.ts';
 

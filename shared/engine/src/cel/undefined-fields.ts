@@ -2,7 +2,8 @@ import { nearestName, splitApiVersion, type KindRef, type KubeObject } from '@re
 import { isJsonObject, memberAt, type Json, type JsonObject } from '@reeve/json';
 import type { Lookups } from '../lookups.ts';
 import { isClassic } from '../policy-family.ts';
-import type { CompiledPolicy, FieldPath, Rule } from '../rule.ts';
+import type { CompiledPolicy } from '../compiled-policy.ts';
+import type { FieldPath, Rule } from '../rule.ts';
 
 type Sources = Pick<Lookups, 'resolveKinds' | 'call'>;
 

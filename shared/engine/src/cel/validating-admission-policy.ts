@@ -1,5 +1,6 @@
 import type { PolicyBinding, ValidatingAdmissionPolicy } from '@reeve/api';
-import type { Compilation, PolicyProblem, Rule, Verdict } from '../rule.ts';
+import type { Compilation, PolicyProblem } from '../compiled-policy.ts';
+import type { Rule, Verdict } from '../rule.ts';
 import type { Expression } from './activation.ts';
 import { compileAdmissionConditions, compileViolation } from './admission-validations.ts';
 import { compileAuditAnnotations } from './audit-annotations.ts';

@@ -1,6 +1,7 @@
 import type { CelValidation, ValidatingPolicy, ValidationAction } from '@reeve/api';
 import { typeNameOf } from '@reeve/cel';
-import type { Compilation, Enforcement, PolicyProblem, Rule, Verdict } from '../rule.ts';
+import type { Compilation, PolicyProblem } from '../compiled-policy.ts';
+import type { Enforcement, Rule, Verdict } from '../rule.ts';
 import type { Expression } from './activation.ts';
 import { compileAuditAnnotations } from './audit-annotations.ts';
 import { autogenStatus, podControllerVariants, readingTemplate } from './autogen.ts';

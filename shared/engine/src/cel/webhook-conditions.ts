@@ -1,6 +1,7 @@
 import type { NamedExpression } from '@reeve/api';
 import { after } from '../evaluation/eventually.ts';
-import type { Matcher, PolicyProblem, Rule } from '../rule.ts';
+import type { PolicyProblem } from '../compiled-policy.ts';
+import type { Matcher, Rule } from '../rule.ts';
 import type { Expression } from './activation.ts';
 import { compileConditions } from './conditions.ts';
 import { admissionEnvironment } from './environments.ts';

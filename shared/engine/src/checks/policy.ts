@@ -2,7 +2,7 @@ import type { ClassicPolicy, PolicySpec, RuleSpec } from '@reeve/api';
 import { CONTROLLERS_ANNOTATION } from '../classic/autogen/controllers.ts';
 import { homeOf } from '../classic/read-policy.ts';
 import { Site } from '../evaluation/site.ts';
-import type { PolicyProblem } from '../rule.ts';
+import type { PolicyProblem } from '../compiled-policy.ts';
 import { checkGenerate, checkMutate } from './actions.ts';
 import { checkMatch } from './match.ts';
 import { checkOverrides } from './overrides.ts';

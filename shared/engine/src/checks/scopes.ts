@@ -6,7 +6,7 @@ import { Site } from '../evaluation/site.ts';
 import type { KindSelector, Lookups } from '../lookups.ts';
 import { kindSelectorOf, parseKindSelector } from '../match/kind-selector.ts';
 import { filtersOf, kindsOf } from '../match/matcher.ts';
-import type { PolicyProblem } from '../rule.ts';
+import type { PolicyProblem } from '../compiled-policy.ts';
 import { hasVariables } from '../variables/marks.ts';
 
 type Discovery = Pick<Lookups, 'isNamespaced' | 'resolveKinds'>;

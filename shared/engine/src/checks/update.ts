@@ -2,7 +2,7 @@ import type { KubeObject, RuleSpec } from '@reeve/api';
 import { canonicalJson } from '@reeve/json';
 import { orphans } from '../classic/generate.ts';
 import { readPolicy } from '../classic/read-policy.ts';
-import type { PolicyProblem } from '../rule.ts';
+import type { PolicyProblem } from '../compiled-policy.ts';
 
 const STALE_TARGETS =
   'no synchronization will be performed to the old target resource upon policy updates: changes in the generate rule pattern could result in stale targets';

@@ -2,7 +2,7 @@ import type { KubeObject } from '@reeve/api';
 import { behindWebhookConditions } from '../cel/webhook-conditions.ts';
 import { checkPolicy } from '../checks/policy.ts';
 import { Site } from '../evaluation/site.ts';
-import type { Compilation, PolicyProblem } from '../rule.ts';
+import type { Compilation, PolicyProblem } from '../compiled-policy.ts';
 import { unsupportedFields } from '../unsupported.ts';
 import { controllerRules, isAutogenName } from './autogen/rules.ts';
 import { compileRule } from './compile-rule.ts';

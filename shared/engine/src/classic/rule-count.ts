@@ -1,5 +1,6 @@
 import { imageChecksOf } from '../images/pinning.ts';
-import type { Action, CompiledPolicy } from '../rule.ts';
+import type { CompiledPolicy } from '../compiled-policy.ts';
+import type { Action } from '../rule.ts';
 import { isAutogenName } from './autogen/rules.ts';
 
 type RuleCount = { validate: number; mutate: number; generate: number; verifyimages: number };

@@ -4,7 +4,8 @@ import { compileBlock } from '../context/block.ts';
 import { recover } from '../evaluation/evaluation-error.ts';
 import { Frame } from '../evaluation/frame.ts';
 import { Site } from '../evaluation/site.ts';
-import type { Compilation, DeleteAction, Outcome, PolicyProblem, Rule } from '../rule.ts';
+import type { Compilation, PolicyProblem } from '../compiled-policy.ts';
+import type { DeleteAction, Outcome, Rule } from '../rule.ts';
 import { checkCleanupMatch, compileCleanupMatch, matchedNames } from './cleanup-match.ts';
 import { compileSchedule } from './schedule.ts';
 

@@ -1,4 +1,5 @@
-import type { FieldPath, PolicyProblem } from '../rule.ts';
+import type { PolicyProblem } from '../compiled-policy.ts';
+import type { FieldPath } from '../rule.ts';
 
 interface SiteState {
   path: string;

@@ -7,7 +7,8 @@ import { after } from '../evaluation/eventually.ts';
 import { Frame } from '../evaluation/frame.ts';
 import { Site } from '../evaluation/site.ts';
 import { isClassic } from '../policy-family.ts';
-import type { CompiledException, ExceptionCompilation, FieldPath, Outcome, Overlook, PolicyProblem } from '../rule.ts';
+import type { CompiledException, ExceptionCompilation, Overlook, PolicyProblem } from '../compiled-policy.ts';
+import type { FieldPath, Outcome } from '../rule.ts';
 import { compileExceptionMatch } from './exception-match.ts';
 
 const APPLIES: Outcome<true> = { status: 'pass', value: true };

@@ -2,7 +2,8 @@ import type { JsonObject } from '@reeve/json';
 import { after, inTurn } from '../evaluation/eventually.ts';
 import type { Eventually } from '../lookups.ts';
 import { isClassic } from '../policy-family.ts';
-import type { CompiledPolicy, MutateAction, Rule, RuleInput } from '../rule.ts';
+import type { CompiledPolicy } from '../compiled-policy.ts';
+import type { MutateAction, Rule, RuleInput } from '../rule.ts';
 import { endsPolicy, withProperties, type Candidate, type ReviewContext, type RuleResult } from './review.ts';
 import { screenExceptions } from './screen-exceptions.ts';
 

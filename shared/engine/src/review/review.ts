@@ -1,6 +1,7 @@
 import { after } from '../evaluation/eventually.ts';
 import type { Eventually, Lookups } from '../lookups.ts';
-import type { CompiledException, CompiledPolicy, Enforcement, Rule, RuleInput, Verdict } from '../rule.ts';
+import type { CompiledException, CompiledPolicy } from '../compiled-policy.ts';
+import type { Enforcement, Rule, RuleInput, Verdict } from '../rule.ts';
 
 /** A policy, with those of its rules that may match, in the policy's order. Rules of another type are passed over. */
 export interface Candidate {

@@ -1,7 +1,8 @@
 import { after, inTurn } from '../evaluation/eventually.ts';
 import type { Eventually } from '../lookups.ts';
 import { isClassic } from '../policy-family.ts';
-import type { CompiledException, CompiledPolicy, Rule, RuleInput, Waiver } from '../rule.ts';
+import type { CompiledException, CompiledPolicy } from '../compiled-policy.ts';
+import type { Rule, RuleInput, Waiver } from '../rule.ts';
 import type { ReviewContext, RuleResult } from './review.ts';
 
 /** A `result` stands in for the rule's own. Otherwise the rule runs, with what `granting` waive. */

@@ -1,6 +1,7 @@
 import { after } from '../evaluation/eventually.ts';
 import type { Eventually } from '../lookups.ts';
-import type { CompiledPolicy, Rule, RuleInput, ValidateAction, Verdict } from '../rule.ts';
+import type { CompiledPolicy } from '../compiled-policy.ts';
+import type { Rule, RuleInput, ValidateAction, Verdict } from '../rule.ts';
 import { endsPolicy, withProperties, type Candidate, type ReviewContext, type RuleResult } from './review.ts';
 import { namesOf, screenExceptions, type Screening } from './screen-exceptions.ts';
 

@@ -1,5 +1,6 @@
 import type { GeneratingPolicy } from '@reeve/api';
-import type { Compilation, GenerateAction, PolicyProblem } from '../../rule.ts';
+import type { Compilation, PolicyProblem } from '../../compiled-policy.ts';
+import type { GenerateAction } from '../../rule.ts';
 import { compileAuditAnnotations } from '../audit-annotations.ts';
 import { policyEnvironment } from '../environments.ts';
 import { assemblePolicy, homeOf, requireResourceRules } from '../policy.ts';

@@ -1,6 +1,7 @@
 import type { MutatingAdmissionPolicy, PolicyBinding } from '@reeve/api';
 import { mutationStructs } from '@reeve/cel';
-import type { Compilation, MutateOutcome, PolicyProblem, Rule } from '../../rule.ts';
+import type { Compilation, PolicyProblem } from '../../compiled-policy.ts';
+import type { MutateOutcome, Rule } from '../../rule.ts';
 import type { Activation } from '../activation.ts';
 import { compileAdmissionConditions } from '../admission-validations.ts';
 import { admissionEnvironment } from '../environments.ts';

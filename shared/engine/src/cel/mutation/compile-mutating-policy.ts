@@ -1,7 +1,8 @@
 import type { MutatingPolicy } from '@reeve/api';
 import { mutationStructs } from '@reeve/cel';
 import { after } from '../../evaluation/eventually.ts';
-import type { Compilation, MutateAction, PolicyProblem, Rule } from '../../rule.ts';
+import type { Compilation, PolicyProblem } from '../../compiled-policy.ts';
+import type { MutateAction, Rule } from '../../rule.ts';
 import { autogenStatus, podControllerVariants } from '../autogen.ts';
 import { policyEnvironment } from '../environments.ts';
 import { assemblePolicy, homeOf, requireResourceRules } from '../policy.ts';

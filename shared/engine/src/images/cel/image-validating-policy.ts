@@ -6,17 +6,8 @@ import { compileSetting, type CelSetting } from '../../cel/rule-setting.ts';
 import { isPolicyError, Scope } from '../../cel/scope.ts';
 import { compileValidations, enforcementOf } from '../../cel/validating-policy.ts';
 import { after } from '../../evaluation/eventually.ts';
-import type {
-  Compilation,
-  ImageChecks,
-  Pin,
-  Pinned,
-  PolicyProblem,
-  Rule,
-  RuleInput,
-  ValidateAction,
-  Verdict,
-} from '../../rule.ts';
+import type { Compilation, PolicyProblem } from '../../compiled-policy.ts';
+import type { ImageChecks, Pin, Pinned, Rule, RuleInput, ValidateAction, Verdict } from '../../rule.ts';
 import { describeImage } from '../../variables/images.ts';
 import { accessOf, checkProviders, fixedSecrets, withSecrets } from '../access.ts';
 import {

@@ -40,7 +40,8 @@ function checkEntry(written: ImageVerification, spec: PolicySpec, site: Site): v
   if (imageReferences.some(hasVariables))
     site.at('imageReferences').refuse('variables are not allowed in image reference');
   for (const field of ['subject', 'additionalExtensions'] as const)
-    if (written[field] && !written.issuer) site.at(field).refuse(`${field} has no effect without issuer: use attestors`);
+    if (written[field] && !written.issuer)
+      site.at(field).refuse(`${field} has no effect without issuer: use attestors`);
   if (entry.validate?.deny && attestations.length === 0)
     site.at('validate').refuse('validate needs attestations to read');
   checkProviders(entry.imageRegistryCredentials, site.at('imageRegistryCredentials'));

@@ -273,7 +273,11 @@ test.each([
     'entries[0].annotations',
     'not checked for type Notary',
   ],
-  [classic({ additionalExtensions: { githubWorkflowRef: 'main' } }), 'additionalExtensions', 'no effect without issuer'],
+  [
+    classic({ additionalExtensions: { githubWorkflowRef: 'main' } }),
+    'additionalExtensions',
+    'no effect without issuer',
+  ],
   [cel({ credentials: { providers: ['google'] } }), 'providers[0]', 'google is not supported'],
   [cel({ matchImageReferences: [{ glob: '{a' }] }), 'glob', 'malformed'],
 ])('a policy is refused by name (%#)', (raw, place, reason) => {

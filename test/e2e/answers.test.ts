@@ -280,6 +280,7 @@ describe.concurrent('check', () => {
     );
     expect(blocked.stdout).toMatch(/compute +requests.cpu +2 +0 +2500m +-500m/);
     expect(patched.stdout).toMatch(/1 refusal of it would remain\n.*"replace".*privileged","value":false/);
+    expect(patched.stdout.match(/deny +.*/g)).toEqual(['deny      ResourceQuota compute']);
     expect(admitted).toMatchObject({ code: 0, stdout: expect.stringContaining('ConfigMap bakery/fine: admitted') });
     expect(unsure).toMatchObject({ code: 1, stdout: expect.stringContaining('something that you may not read') });
     expect(malformed).toMatchObject({ code: 2, stderr: expect.stringContaining('standard input: line') });

@@ -110,8 +110,8 @@ const checkedObject = z.object({
       fits: z.boolean(),
     }),
   ),
-  /** Evaluated again with it, the object is refused by `remaining` rules and limits. */
-  proposal: z.object({ patch, remaining: count }).optional(),
+  /** Evaluated again with it, the object is refused by `remaining` rules and limits, which found `uncured` before. */
+  proposal: z.object({ patch, remaining: count, uncured: z.array(finding) }).optional(),
 });
 
 export const checkAnswer = z.object({

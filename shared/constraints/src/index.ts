@@ -32,4 +32,5 @@ export {
 } from './privacy/shown-constraint.ts';
 export type { View, Viewer } from './privacy/view.ts';
 export type { Labels, Place, Reach, Subject } from './reach.ts';
+export { readWorkloadName } from './workload-name.ts';
 export { subjectOf, Workloads, type Workload } from './workloads.ts';

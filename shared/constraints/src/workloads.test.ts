@@ -47,3 +47,16 @@ test('takes no more than its capacity, and still follows those that it has', () 
     { new: 'yes' },
   ]);
 });
+
+test.each([
+  ['web', 'Deployment'],
+  ['deploy/web', 'Deployment'],
+  ['deployments/web', 'Deployment'],
+  ['deployment.apps/web', 'Deployment'],
+  ['po/web', 'Pod'],
+  ['sts/web', undefined],
+])('takes %s for the %s, as kubectl would', (text, kind) => {
+  const { workloads, put } = watched(10);
+  for (const each of ['Pod', 'Deployment']) put(each, { name: 'web' });
+  expect(workloads.find('shop', text)?.kind).toBe(kind);
+});

@@ -4,6 +4,7 @@ import { Mirror, type Query, type WatchSink } from '@reeve/kube';
 import { Listeners } from '@reeve/runtime';
 import type { Constraint } from './constraint.ts';
 import type { Labels, Place, Subject } from './reach.ts';
+import { readWorkloadName } from './workload-name.ts';
 
 export interface Workload extends Subject, ObjectRef {
   namespace: string;
@@ -94,12 +95,12 @@ export class Workloads {
     return workloads;
   }
 
-  /** `name` is `NAME` or `KIND/NAME`, with the kind in any case. Without a kind, a controller comes before a Pod. */
-  find(namespace: string, name: string): Workload | undefined {
-    const [own = '', kind] = name.split('/').reverse();
+  /** `text` is `NAME` or `KIND/NAME`. Without a kind, a controller comes before a Pod. */
+  find(namespace: string, text: string): Workload | undefined {
+    const { name, takesKind } = readWorkloadName(text);
     return this.#mirrors
-      .map((mirror) => mirror.get({ namespace, name: own }))
-      .find((workload) => workload && (!kind || workload.kind.toLowerCase() === kind.toLowerCase()));
+      .map((mirror) => mirror.get({ namespace, name }))
+      .find((workload) => workload && takesKind(workload.kind));
   }
 
   /** Those of a namespace in which the constraint applies. */

@@ -52,11 +52,11 @@ export function proposalLines({ objects }: CheckAnswer): string[] {
         `${describeObject(object)}: no patch was found for`,
         ...findings.filter(({ outcome }) => outcome === 'deny').flatMap(findingLines),
       ];
-    const { patch, remaining } = proposal;
+    const { patch, remaining, uncured } = proposal;
     const proof =
       remaining === 0
         ? 'nothing that could be evaluated refuses it'
         : `${counted(remaining, 'refusal')} of it would remain`;
-    return [`${describeObject(object)}: evaluated again with this JSON Patch, ${proof}`, `  ${JSON.stringify(patch)}`];
+    return [`${describeObject(object)}: evaluated again with this JSON Patch, ${proof}`, `  ${JSON.stringify(patch)}`, ...uncured.flatMap(findingLines)];
   });
 }

@@ -85,12 +85,13 @@ export async function answerCheck(
       isBlocked && reader.mayApply && proposals-- > 0
         ? await proposePatch(object, judgement.findings, async (patched) => (await trial.judge(patched)).findings)
         : undefined;
+    const uncured = judgement.findings.filter((finding) => isDenial(finding) && !found?.cured.includes(finding));
     // Otherwise a made-up Namespace would show which policies apply under other labels.
     if (!isBlocked && (reader.mayApply || object.metadata.namespace)) judgement.accept();
     objects.push({
       ...subjectOf(object),
       ...shown,
-      proposal: found && { patch: found.patch, remaining: found.remaining },
+      proposal: found && { patch: found.patch, remaining: found.remaining, uncured: (await showJudgement(reader, { ...judgement, findings: uncured })).shown.findings },
     });
     for (const constraint of blocking) blockers.set(constraint.uid, constraint);
   }

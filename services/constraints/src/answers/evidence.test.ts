@@ -14,11 +14,18 @@ test("a workload's latest Event counts, and none that is another's or that the c
     [event('db', 'old', 30), event('db', 'new', 5)],
     [event('web', 'old', 1), event('db', 'old', 1, 'b'), event('db/..', 'old', 1)],
   ];
-  const replica = { denials: { inNamespace: () => [] }, kube: { pages: () => pages.map((items) => ({ items })) } };
+  const kube = {
+    pages: () => pages.map((items) => ({ items })),
+    discovery: { resolve: async () => ({ namespaced: true }) },
+    metadataOf: async () => ({ name: 'db' }),
+  };
+  const replica = { denials: { inNamespace: () => [] }, kube };
   const scene = { namespace: 'a', constraints: [constraint('a', 'old'), constraint('a', 'new')] };
   expect(await evidenceOnWorkload(replica, scene, 'db')).toMatchObject({
     basis: 'event',
     lead: expect.stringContaining('The StatefulSet db failed'),
     causes: [{ constraint: { name: 'new' } }],
   });
+  expect(await evidenceOnWorkload(replica, scene, 'sts/db')).toMatchObject({ basis: 'event' });
+  expect(await evidenceOnWorkload(replica, scene, 'deploy/db')).toBeUndefined();
 });

@@ -2,6 +2,7 @@ import type { ExplainAnswer } from '@reeve/answers';
 import {
   attributeDenial,
   attributeRefusal,
+  readWorkloadName,
   topOwnerOf,
   type Cause,
   type Constraint,
@@ -60,9 +61,9 @@ export async function evidenceOnWorkload(
   workload: string,
 ): Promise<Evidence | undefined> {
   const { namespace, constraints } = scene;
-  const [name = '', kind] = workload.split('/').reverse();
+  const { name, takesKind } = readWorkloadName(workload);
   const isIt = (ref: OwnerRef): boolean =>
-    ref.name === name && (!kind || ref.kind.toLowerCase() === kind.toLowerCase());
+    ref.name === name && takesKind(ref.kind);
   // A controller names what it makes after itself, which spares reading the owners of everything else.
   const belongs = async (ref: OwnerRef | undefined): Promise<boolean> =>
     ref !== undefined &&

@@ -1,6 +1,7 @@
 import type { AnsweredStep, RemediationAnswer, RemediationQuestion } from '@reeve/answers';
 import { Refusal } from '@reeve/callers';
-import { REDACTED, type Constraint, type ShownConstraint, type View, type Viewer } from '@reeve/constraints';
+import { attributeDenial, REDACTED, type Constraint, type ShownConstraint, type View, type Viewer } from '@reeve/constraints';
+import type { Denial } from '@reeve/denials';
 import { examine, type Answering } from './live-workload.ts';
 import { requireWorkload } from './query.ts';
 
@@ -9,9 +10,16 @@ const MAX_EXAMINED = 10;
 
 type Pair = { record: Constraint; shown: ShownConstraint };
 
+/** Those that have refused something here, as the refusal, its Event and `explain` showed them. */
+function objectorsAmong(view: View, records: readonly Constraint[], denials: readonly Denial[]): Promise<Pair[]> {
+  const objectors = new Set(denials.flatMap((denial) => attributeDenial(denial, records)).map(({ constraint }) => constraint));
+  return Promise.all(
+    [...objectors].map(async (record) => ({ record, shown: (await view.showObjection(record, undefined)).constraint })),
+  );
+}
+
 /** By what the caller is shown, so that a hidden name is as unknown as one that does not exist. */
-async function named(view: View, records: readonly Constraint[], name: string): Promise<Pair[]> {
-  const pairs = await view.showEach(records);
+function named(pairs: readonly Pair[], name: string): Pair[] {
   const having = (field: (shown: ShownConstraint) => string | undefined): Pair[] =>
     pairs.filter(({ shown }) => field(shown) === name);
   // An objection names a record, and gives its real uid, to someone for whom it is otherwise hidden.
@@ -25,9 +33,11 @@ export async function answerRemediation(
   viewer: Viewer,
   { namespace, name, workload }: RemediationQuestion,
 ): Promise<RemediationAnswer> {
-  const { index, workloads } = replica;
+  const { index, workloads, denials } = replica;
   const view = await viewer.enter(namespace);
-  const pairs = await named(view, index.inNamespace(namespace), name);
+  const records = index.inNamespace(namespace);
+  const objectors = await objectorsAmong(view, records, denials.inNamespace(namespace));
+  const pairs = named([...objectors, ...(await view.showEach(records))], name);
   const [first] = pairs;
   if (!first) {
     const hint = 'for one whose name is hidden from you, give its uid';

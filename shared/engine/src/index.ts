@@ -8,6 +8,7 @@ export { after } from './evaluation/eventually.ts';
 export { parseImageReference, type ImageReference } from './cel/libraries/image-reference.ts';
 export { withEphemeralContainers } from './images/cel/ephemeral-containers.ts';
 export { imageChecksOf, pinImages, pinsImages, type Pinning } from './images/pinning.ts';
+export { parsePublicKey } from './images/public-keys.ts';
 export type * from './images/registry.ts';
 export type * from './lookups.ts';
 export { parseKindSelector, selectsKind } from './match/kind-selector.ts';

@@ -56,3 +56,8 @@ test('counts results', () => {
   const results = (['pass', 'fail', 'pass'] as const).map((result) => ({ result }));
   expect(summaryOf(results)).toEqual({ pass: 2, fail: 1, warn: 0, error: 0, skip: 0 });
 });
+
+test("keeps why an image did not verify, which a policy's own message cannot say", () => {
+  const { message, properties } = reportResultOf(resultOf({}, { hints: ['a: unsigned', 'b: wrong key'] }), 0);
+  expect([message, properties.causes]).toEqual(['no', 'a: unsigned; b: wrong key']);
+});

@@ -46,11 +46,12 @@ function ruleNameOf({ policy: { ref }, rule, status, message, exceptions }: Rule
   return status === 'error' && message.startsWith('failed to') ? 'evaluation' : undefined;
 }
 
-function propertiesOf({ policy, properties = {}, exceptions = [] }: RuleResult): Finding['properties'] {
+function propertiesOf({ policy, properties = {}, exceptions = [], hints }: RuleResult): Finding['properties'] {
   const { binding, ...others } = properties;
   return {
     ...(binding && policy.ref.kind === 'MutatingAdmissionPolicy' ? { ...others, mapBinding: binding } : properties),
     process: processOf(policy),
+    ...(hints && { causes: hints.join('; ') }),
     ...(exceptions.length > 0 && { exceptions: exceptions.map((exception) => exception.name).join(',') }),
   };
 }

@@ -90,7 +90,11 @@ export async function checkPolicy(
   }
   const answer = isClassic(policy.ref)
     ? await checkClassic(object, old, policy, sources.kube)
-    : allow(isDeleting(policy.ref) ? [] : await unservedResources(policy, sources.kube.discovery));
+    : allow(
+        isDeleting(policy.ref)
+          ? []
+          : [...(await unservedResources(policy, sources.kube.discovery)), ...(await policyWarnings(object))],
+      );
   if (!answer.allowed) return answer;
   const ask = (): Promise<PermissionFindings> =>
     isDeleting(policy.ref) ? checkDeletions(policy, sources) : checkPermissions(object, policy, sources);

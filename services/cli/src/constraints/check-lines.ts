@@ -57,6 +57,10 @@ export function proposalLines({ objects }: CheckAnswer): string[] {
       remaining === 0
         ? 'nothing that could be evaluated refuses it'
         : `${counted(remaining, 'refusal')} of it would remain`;
-    return [`${describeObject(object)}: evaluated again with this JSON Patch, ${proof}`, `  ${JSON.stringify(patch)}`, ...uncured.flatMap(findingLines)];
+    return [
+      `${describeObject(object)}: evaluated again with this JSON Patch, ${proof}`,
+      `  ${JSON.stringify(patch)}`,
+      ...uncured.flatMap(findingLines),
+    ];
   });
 }

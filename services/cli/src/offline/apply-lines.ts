@@ -42,7 +42,10 @@ export function findingLines({ subject, findings }: Outcome, flags: ApplyFlags):
     const failures = own.filter(({ status }) => status === 'fail');
     if (failures.length === 0) return troubles;
     const ending = failures.every((failure) => isAuditWarning(failure, flags)) ? 'failed as audit warning:' : 'failed:';
-    const listed = failures.map(({ rule, message }, i) => `${i + 1} - ${rule.name} ${message || 'validation failed'}`);
+    const listed = failures.flatMap(({ rule, message, hints = [] }, i) => [
+      `${i + 1} - ${rule.name} ${message || 'validation failed'}`,
+      ...hints.map((hint) => `    ${hint}`),
+    ]);
     return [...troubles, `policy ${place} ${ending}`, ...listed];
   });
 }

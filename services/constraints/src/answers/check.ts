@@ -91,7 +91,11 @@ export async function answerCheck(
     objects.push({
       ...subjectOf(object),
       ...shown,
-      proposal: found && { patch: found.patch, remaining: found.remaining, uncured: (await showJudgement(reader, { ...judgement, findings: uncured })).shown.findings },
+      proposal: found && {
+        patch: found.patch,
+        remaining: found.remaining,
+        uncured: (await showJudgement(reader, { ...judgement, findings: uncured })).shown.findings,
+      },
     });
     for (const constraint of blocking) blockers.set(constraint.uid, constraint);
   }

@@ -62,8 +62,7 @@ export async function evidenceOnWorkload(
 ): Promise<Evidence | undefined> {
   const { namespace, constraints } = scene;
   const { name, takesKind } = readWorkloadName(workload);
-  const isIt = (ref: OwnerRef): boolean =>
-    ref.name === name && takesKind(ref.kind);
+  const isIt = (ref: OwnerRef): boolean => ref.name === name && takesKind(ref.kind);
   // A controller names what it makes after itself, which spares reading the owners of everything else.
   const belongs = async (ref: OwnerRef | undefined): Promise<boolean> =>
     ref !== undefined &&

@@ -84,7 +84,8 @@ async function explain(replica: Answering, viewer: Viewer, question: ExplainQues
   const suspects = await suspectsIn(view, index.inNamespace(namespace, { workload }));
   const { candidates, ...guess } = guessFrom(text, suspects, workload !== undefined);
   const matchingConstraints = candidates.map(({ shown }) => shown).sort(worstFirst);
-  const unfound = name !== undefined && !workload ? [`There is no workload ${name} here, so this is about the whole namespace.`] : [];
+  const unfound =
+    name !== undefined && !workload ? [`There is no workload ${name} here, so this is about the whole namespace.`] : [];
   return {
     ...guess,
     explanation: [...unfound, guess.explanation].join('\n'),

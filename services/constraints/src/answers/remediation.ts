@@ -1,6 +1,13 @@
 import type { AnsweredStep, RemediationAnswer, RemediationQuestion } from '@reeve/answers';
 import { Refusal } from '@reeve/callers';
-import { attributeDenial, REDACTED, type Constraint, type ShownConstraint, type View, type Viewer } from '@reeve/constraints';
+import {
+  attributeDenial,
+  REDACTED,
+  type Constraint,
+  type ShownConstraint,
+  type View,
+  type Viewer,
+} from '@reeve/constraints';
 import type { Denial } from '@reeve/denials';
 import { examine, type Answering } from './live-workload.ts';
 import { requireWorkload } from './query.ts';
@@ -12,7 +19,9 @@ type Pair = { record: Constraint; shown: ShownConstraint };
 
 /** Those that have refused something here, as the refusal, its Event and `explain` showed them. */
 function objectorsAmong(view: View, records: readonly Constraint[], denials: readonly Denial[]): Promise<Pair[]> {
-  const objectors = new Set(denials.flatMap((denial) => attributeDenial(denial, records)).map(({ constraint }) => constraint));
+  const objectors = new Set(
+    denials.flatMap((denial) => attributeDenial(denial, records)).map(({ constraint }) => constraint),
+  );
   return Promise.all(
     [...objectors].map(async (record) => ({ record, shown: (await view.showObjection(record, undefined)).constraint })),
   );

@@ -7,6 +7,7 @@ import type { Lookups } from '../lookups.ts';
 import { parseKindSelector } from '../match/kind-selector.ts';
 import { kindsOf, userFieldsOf } from '../match/matcher.ts';
 import { hasVariables } from '../variables/marks.ts';
+import { aboutAttestorKeys, aboutRuleKeys } from './key-warnings.ts';
 
 const SUCCESSORS = new Map([
   ['In', '["AllIn" "AnyIn"]'],
@@ -87,8 +88,9 @@ function* aboutAttestations({ verifyImages = [] }: RuleSpec): Generator<string> 
     if (type) yield `predicateType has been deprecated use 'type: ${type}' instead of 'predicateType: ${type}'`;
 }
 
-/** What the author of a ClusterPolicy or Policy should hear, though it is accepted. Nothing for any other object. */
+/** What the author of a ClusterPolicy, Policy or image policy should hear, though it is accepted. Nothing for any other object. */
 export async function policyWarnings(raw: KubeObject, discovery?: Pick<Lookups, 'resolveKinds'>): Promise<string[]> {
+  if (raw.kind.endsWith('ImageValidatingPolicy')) return [...aboutAttestorKeys(raw)];
   const read = readPolicy(raw);
   if (!read.ok) return [];
   const { rules = [] } = read.value.spec;
@@ -96,6 +98,7 @@ export async function policyWarnings(raw: KubeObject, discovery?: Pick<Lookups, 
     ...aboutPods(rule, read.value),
     ...aboutSubresources(rule),
     ...aboutAttestations(rule),
+    ...aboutRuleKeys(rule, `spec.rules[${i}]`),
     ...aboutOperators(rule.validate ?? {}),
     ...aboutFields(rule, `spec.rules[${i}]`),
   ]);

@@ -149,6 +149,20 @@ describe('a verifyImages rule', () => {
     expect((await attesting({ ...padding, critical: 1 })).said).toMatch(/^fail.*more than 1000 fields/);
   });
 
+  test.each([
+    [undefined, '"{{ critical }}" Equals 0 does not hold'],
+    ['too many', 'too many'],
+  ])('says which condition of an attestation failed, when its message is %s', async (message, reason) => {
+    const all = [
+      { key: '{{ scanner }}', operator: 'Equals', value: 'trivy' },
+      { key: '{{ critical }}', operator: 'Equals', value: 0, message },
+    ];
+    const policy = classic({ attestors: [], attestations: [{ type: 'scan', conditions: [{ all }], ...BY_KEY }] });
+    const statements = [{ predicateType: 'scan', predicate: { scanner: 'trivy', critical: 3 } }];
+    const { said } = await admit(policy, pod('reg.io/a:signed'), { statements });
+    expect(said.split('and predicate scan: ')[1]).toBe(reason);
+  });
+
   test("finds and pins a custom resource's images", async () => {
     const task = (image) => object('Task', 'team/build', { spec: { steps: [{ image }, {}] } });
     const extracting = (extractor) => ({

@@ -1,3 +1,4 @@
+import { createPublicKey, type KeyObject } from 'node:crypto';
 import { memberAt } from '@reeve/json';
 import type { ClusterView } from '../evaluation/cluster-view.ts';
 import { EvaluationError } from '../evaluation/evaluation-error.ts';
@@ -28,4 +29,11 @@ export function publicKeyOf(reference: string, cluster: ClusterView): string | {
   if (typeof encoded === 'string') return Buffer.from(encoded, 'base64').toString();
   const reason = secret ? `it has no ${SECRET_ENTRY}` : `secrets "${name}" not found`;
   return { problem: `failed to load public key from ${reference}: ${reason}` };
+}
+
+/** Only a public key is taken, though Node would also derive one from a private key. Throws for anything else. */
+export function parsePublicKey(pem: string): KeyObject {
+  const [block] = /-----BEGIN (RSA )?PUBLIC KEY-----[^-]+-----END (RSA )?PUBLIC KEY-----/.exec(pem) ?? [];
+  if (!block) throw new Error('it holds no public key');
+  return createPublicKey(block.replace(/^[ \t]+/gm, ''));
 }

@@ -1,6 +1,6 @@
-import { createHash, createPublicKey, X509Certificate, type KeyObject } from 'node:crypto';
+import { createHash, X509Certificate, type KeyObject } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import type { CosignSigner } from '@reeve/engine';
+import { parsePublicKey, type CosignSigner } from '@reeve/engine';
 import { TrustedRoot } from '@sigstore/protobuf-specs';
 import seeds from '@sigstore/tuf/seeds.json' with { type: 'json' };
 import { toTrustMaterial, type TrustMaterial } from '@sigstore/verify';
@@ -32,13 +32,8 @@ export async function loadTrustedRoot(file: string | undefined): Promise<TrustMa
   }
 }
 
-/** Only a public key is taken, though Node would also derive one from a private key. */
 export function publicKeyIn(what: string, pem: string): KeyObject {
-  const [block = ''] = /-----BEGIN (RSA )?PUBLIC KEY-----[^-]+-----END (RSA )?PUBLIC KEY-----/.exec(pem) ?? [];
-  return reading(`failed to load ${what} from PEM`, () => {
-    if (block === '') throw new Error('it holds no public key');
-    return createPublicKey(block.replace(/^[ \t]+/gm, ''));
-  });
+  return reading(`failed to load ${what} from PEM`, () => parsePublicKey(pem));
 }
 
 function logWithKey(what: string, pem: string): Log {

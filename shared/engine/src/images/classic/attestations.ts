@@ -1,4 +1,4 @@
-import type { AttestationSpec, AttestorSetSpec, ImageVerification } from '@reeve/api';
+import type { AttestationSpec, AttestorSetSpec, Condition, Conditions, ImageVerification } from '@reeve/api';
 import { isJsonObject, type JsonObject } from '@reeve/json';
 import { compileConditions } from '../../conditions/conditions.ts';
 import { recover } from '../../evaluation/evaluation-error.ts';
@@ -22,12 +22,25 @@ function raise(objection: Objection, frame: Frame, failure: string): Eventually<
   );
 }
 
+/** A condition without a message is quoted, or its refusal would give no reason. */
+function withMessages(conditions: Conditions): Conditions {
+  const worded = (condition: Condition): Condition => {
+    const { key, operator, value, message } = condition;
+    return {
+      ...condition,
+      message: message || `${JSON.stringify(key)} ${operator} ${JSON.stringify(value)} does not hold`,
+    };
+  };
+  if (Array.isArray(conditions)) return conditions.map(worded);
+  return { any: conditions.any?.map(worded), all: conditions.all?.map(worded) };
+}
+
 /** A predicate's fields are variables of its conditions. */
 function compileStatementCheck(
   { conditions = [] }: AttestationSpec,
   site: Site,
 ): (statement: JsonObject, inquiry: Inquiry) => Eventually<string | undefined> {
-  const tests = conditions.map((each, i) => compileConditions(each, site.at('conditions', i)));
+  const tests = conditions.map((each, i) => compileConditions(withMessages(each), site.at('conditions', i)));
   return ({ predicate, predicateType }, { frame, question }) => {
     if (tests.length === 0) return undefined;
     if (!isJsonObject(predicate)) return 'failed to check attestations: failed to extract predicate from statement';

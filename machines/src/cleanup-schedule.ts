@@ -6,7 +6,7 @@ import { errorOf, outputOf, unprovided } from './effect.ts';
 export interface ScheduleInput {
   dueAt: number | undefined;
   /** The first time on the schedule after this one. */
-  nextRun(after: number): number | undefined;
+  nextRun: (after: number) => number | undefined;
 }
 
 interface ScheduleContext extends ScheduleInput {

@@ -234,7 +234,7 @@ export interface Matcher {
   /** Changes when match, exclude or the preconditions do, and only then. */
   fingerprint: string;
   /** Match and exclude. With no request, `operations` are checked as for a CREATE. Looks up only the Namespace. */
-  matches(input: RuleInput, lookups: Lookups): Eventually<boolean>;
+  matches: (input: RuleInput, lookups: Lookups) => Eventually<boolean>;
   /**
    * `matches`, for an input that has only this much of its object. It holds if it might for some such object, so it
    * tells where a rule is in force. `namespace` includes the kind and the operation.

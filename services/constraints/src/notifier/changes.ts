@@ -74,15 +74,19 @@ export class Changes {
     try {
       for (;;) {
         await this.#arrived.until(() => this.#waiting.size > 0, signal);
-        for (const [key, edit] of this.#waiting) {
-          await pause(Math.max(0, edit.at + SETTLE_MS - Date.now()), signal);
-          signal.throwIfAborted();
-          this.#waiting.delete(key);
-          for (const change of this.#changesOf(edit)) if (await notify(change)) await pause(GAP_MS, signal);
-        }
+        await this.#tellWaiting(notify, signal);
       }
     } finally {
       this.#isTelling = false;
+    }
+  }
+
+  async #tellWaiting(notify: (change: Change) => Promise<boolean>, signal: AbortSignal): Promise<void> {
+    for (const [key, edit] of this.#waiting) {
+      await pause(Math.max(0, edit.at + SETTLE_MS - Date.now()), signal);
+      signal.throwIfAborted();
+      this.#waiting.delete(key);
+      for (const change of this.#changesOf(edit)) if (await notify(change)) await pause(GAP_MS, signal);
     }
   }
 

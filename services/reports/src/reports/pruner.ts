@@ -12,7 +12,7 @@ export interface PrunerOptions {
   catalogue: Pick<LiveCatalogue, 'current'>;
   /** Whether it is certain that no rule is to be scanned for this kind. */
   isLeftOut(kind: KindRef): boolean;
-  holds(uid: string): boolean;
+  holds: (uid: string) => boolean;
   log: Logger;
   signal: AbortSignal;
 }

@@ -55,7 +55,8 @@ async function askHelper(name: string, registry: string, env: NodeJS.ProcessEnv)
     return [Username === '<token>' ? { identitytoken: Secret } : { username: Username, password: Secret }];
   } catch (cause) {
     if ((cause as { stdout?: string }).stdout?.includes('credentials not found')) return [];
-    throw cause;
+    // The error's own message holds what the helper printed, and would reach whoever is refused.
+    throw new Error(`the credential helper ${program} gave no login (${(cause as { code?: string | number }).code ?? 'no readable answer'})`, { cause });
   }
 }
 

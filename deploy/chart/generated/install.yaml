@@ -517,7 +517,6 @@ advisory:
           service:
             namespace: __NAMESPACE__
             name: __INSTALL__-advisory
-            path: /validate
             port: 443
         failurePolicy: Ignore
         sideEffects: NoneOnDryRun

@@ -3,7 +3,7 @@ import { busSettings, connectBus } from '@reeve/bus';
 import { clusterSettings, joinCluster } from '@reeve/machines';
 import { integer, listen, type Service } from '@reeve/runtime';
 import { certificateSettings, WebhookCertificates } from '@reeve/webhook-certificates';
-import { keepRegistration } from './registration.ts';
+import { keepRegistration, watchRegisteredPaths } from './registration.ts';
 import { createAdvisoryServer } from './server.ts';
 
 const specs = {
@@ -30,7 +30,10 @@ export const service: Service<typeof specs> = {
 
     const server = createAdvisoryServer(
       certificates.serving,
-      (request) => askAdvice(bus, request, ADVICE_TIMEOUT_MS),
+      {
+        isRegistered: watchRegisteredPaths(cluster, lifetime.signal),
+        advise: (request) => askAdvice(bus, request, ADVICE_TIMEOUT_MS),
+      },
       runtime,
     );
     certificates.subscribe(() => {

@@ -1,5 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { advisoryRegistrationRef } from '@reeve/install';
-import { isJsonObject, jsonEquals } from '@reeve/json';
+import { isJsonObject, jsonEquals, type Json, type JsonObject } from '@reeve/json';
 import { Mirror } from '@reeve/kube';
 import type { Cluster } from '@reeve/machines';
 import { messageOf, repeat, Wakeup, type Logger } from '@reeve/runtime';
@@ -13,8 +14,30 @@ export interface RegistrationOptions extends Pick<Cluster, 'names' | 'kube' | 'w
 /** Slows down a quarrel with anything else that writes the registration. */
 const REST_MS = 1_000;
 
+function serviceOf(webhook: Json): JsonObject {
+  const service = isJsonObject(webhook) && isJsonObject(webhook.clientConfig) && webhook.clientConfig.service;
+  return isJsonObject(service) ? service : {};
+}
+
+function secretPathOf(webhook: Json): string | undefined {
+  const { path } = serviceOf(webhook);
+  return typeof path === 'string' && /^\/validate\/[\da-f-]{36}$/.test(path) ? path : undefined;
+}
+
 /**
- * The installation owns the registration. This keeps the CA in it, and its failurePolicy at Ignore, so that the webhook
+ * A test of whether a request came by the registered path. The API server shows a webhook no credential, so the path is
+ * random, and only those who may read the registration know it.
+ */
+export function watchRegisteredPaths({ names, watch }: Cluster, signal: AbortSignal): (path: string) => boolean {
+  const registration = new Mirror({
+    project: ({ webhooks }) => (Array.isArray(webhooks) ? webhooks.map(secretPathOf) : []),
+  });
+  watch(advisoryRegistrationRef(names), registration, { signal });
+  return (path) => registration.get(advisoryRegistrationRef(names))?.includes(path) ?? false;
+}
+
+/**
+ * The installation owns the registration. This keeps the CA and a secret path in it, and its failurePolicy at Ignore, so that the webhook
  * can never hold a request up. It runs until the signal aborts, and never rejects.
  */
 export function keepRegistration(options: RegistrationOptions, signal: AbortSignal): Promise<void> {
@@ -43,7 +66,10 @@ export function keepRegistration(options: RegistrationOptions, signal: AbortSign
     const webhooks = stored.webhooks.filter(isJsonObject).map((webhook) => ({
       ...webhook,
       failurePolicy: 'Ignore',
-      clientConfig: { ...(isJsonObject(webhook.clientConfig) && webhook.clientConfig), caBundle },
+      clientConfig: {
+        service: { ...serviceOf(webhook), path: secretPathOf(webhook) ?? `/validate/${randomUUID()}` },
+        caBundle,
+      },
     }));
     if (!jsonEquals(webhooks, stored.webhooks)) await kube.update({ ...stored, webhooks });
   };

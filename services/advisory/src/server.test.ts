@@ -9,15 +9,19 @@ const lifetimeMs = 3_600_000;
 const authority = await createAuthority({ commonName: 'test CA', lifetimeMs });
 const serving = await issueCertificate(authority, { commonName: 'test', ipAddresses: ['127.0.0.1'], lifetimeMs });
 const advise = async ({ name }) => (name === 'unlucky' ? Promise.reject(new Error('no answer')) : ['mind this']);
-const server = createAdvisoryServer(serving, advise, {
-  log: { warn() {} },
-  metrics: { counter: () => ({ inc() {} }) },
-});
+const server = createAdvisoryServer(
+  serving,
+  { advise, isRegistered: (path) => path === '/validate/secret' },
+  {
+    log: { warn() {} },
+    metrics: { counter: () => ({ inc() {} }) },
+  },
+);
 await once(server.listen(0, '127.0.0.1'), 'listening');
 afterAll(() => server.close().closeAllConnections());
 
-async function call(body, { method = 'POST', type = 'application/json' } = {}) {
-  const target = { host: '127.0.0.1', port: server.address().port, path: '/validate?timeout=5s' };
+async function call(body, { method = 'POST', type = 'application/json', path = '/validate/secret' } = {}) {
+  const target = { host: '127.0.0.1', port: server.address().port, path: `${path}?timeout=5s` };
   const sent = request({ ...target, method, ca: authority.certificate, headers: { 'content-type': type } }).end(body);
   const [response] = await once(sent, 'response');
   return { status: response.statusCode, body: await text(response) };
@@ -49,4 +53,11 @@ test.each([
 test('says what is wrong with another method or type', async () => {
   expect((await call(undefined, { method: 'GET' })).status).toBe(405);
   expect((await call(review(), { type: 'text/plain' })).status).toBe(415);
+});
+
+test('tells nothing to a caller who does not know the registered path', async () => {
+  expect(await call(review(), { path: '/validate' })).toEqual({
+    status: 404,
+    body: expect.not.stringContaining('mind'),
+  });
 });

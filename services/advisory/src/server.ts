@@ -5,7 +5,11 @@ import type { KeyPair } from '@reeve/certificates';
 import { ADVISED_RESOURCES } from '@reeve/install';
 import { messageOf, type Runtime } from '@reeve/runtime';
 
-export type Adviser = (request: AdmissionRequest) => Promise<string[]>;
+export interface Adviser {
+  /** Whether the path is the one that the API server calls. */
+  isRegistered: (path: string) => boolean;
+  advise: (request: AdmissionRequest) => Promise<string[]>;
+}
 
 const MAX_REVIEW_BYTES = 2 ** 20;
 /** Longer than the API server's, so that it is never the one to find a connection closed. */
@@ -43,7 +47,7 @@ function isAdvised({ resource: { group, resource }, subResource }: AdmissionRequ
 /** Allows every request. Whatever goes wrong, the only effect is that there are no warnings. */
 export function createAdvisoryServer(
   serving: KeyPair,
-  advise: Adviser,
+  { isRegistered, advise }: Adviser,
   { log, metrics }: Pick<Runtime, 'log' | 'metrics'>,
 ): Server {
   const reviews = metrics.counter(
@@ -82,9 +86,9 @@ export function createAdvisoryServer(
   function serve(request: IncomingMessage, response: ServerResponse): void {
     const say = (status: number, text: string): void =>
       void response.writeHead(status, { 'content-type': 'text/plain' }).end(`${text}\n`);
-    const path = request.url?.split('?')[0];
+    const path = request.url?.split('?')[0] ?? '';
     if (path === '/healthz' || path === '/readyz') say(200, 'ok');
-    else if (path !== '/validate') say(404, 'no such webhook: try /validate');
+    else if (!isRegistered(path)) say(404, "no such webhook: its path is in the webhook's registration");
     else if (request.method !== 'POST') say(405, 'a webhook takes an AdmissionReview by POST');
     else if (!/^application\/json\b/i.test(request.headers['content-type'] ?? ''))
       say(415, 'an AdmissionReview must be application/json');

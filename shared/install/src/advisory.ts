@@ -18,7 +18,7 @@ export function advisoryRegistrationRef({ advisory }: InstallNames): ObjectRef {
   return { apiVersion: `${REGISTRATION}/v1`, kind: 'ValidatingWebhookConfiguration', name };
 }
 
-/** It has no CA: the webhook's leader keeps that. */
+/** It has no CA and no path: the webhook's leader keeps those. */
 export function advisoryRegistration(names: InstallNames): KubeObject {
   const { namespace, install, advisory } = names;
   const { apiVersion, kind, name } = advisoryRegistrationRef(names);
@@ -26,7 +26,7 @@ export function advisoryRegistration(names: InstallNames): KubeObject {
   const webhook = {
     name: `advisory.${install}.svc`,
     admissionReviewVersions: ['v1'],
-    clientConfig: { service: { namespace, name: advisory.service, path: '/validate', port: 443 } },
+    clientConfig: { service: { namespace, name: advisory.service, port: 443 } },
     failurePolicy: 'Ignore',
     sideEffects: 'NoneOnDryRun',
     timeoutSeconds: 5,

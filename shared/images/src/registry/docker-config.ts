@@ -56,7 +56,10 @@ async function askHelper(name: string, registry: string, env: NodeJS.ProcessEnv)
   } catch (cause) {
     if ((cause as { stdout?: string }).stdout?.includes('credentials not found')) return [];
     // The error's own message holds what the helper printed, and would reach whoever is refused.
-    throw new Error(`the credential helper ${program} gave no login (${(cause as { code?: string | number }).code ?? 'no readable answer'})`, { cause });
+    throw new Error(
+      `the credential helper ${program} gave no login (${(cause as { code?: string | number }).code ?? 'no readable answer'})`,
+      { cause },
+    );
   }
 }
 

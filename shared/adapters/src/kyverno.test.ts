@@ -108,3 +108,15 @@ test('a CEL policy is one record', () => {
 test('a policy that does not compile cannot be read', () => {
   expect(() => classic({ match: 'everything' })).toThrow('spec.rules[0].match');
 });
+
+test("a namespace's records follow its labels, and the policy's going", () => {
+  const namespaceSelector = { matchLabels: { tier: 'gold' } };
+  const { index, records } = classic({ match: any({ kinds: ['Pod'], namespaceSelector }) });
+  const counts = [index.inNamespace('bank').length];
+  index.setNamespace('bank', { tier: 'gold' });
+  counts.push(index.inNamespace('bank').length);
+  index.replace(records[0].source, []);
+  counts.push(index.inNamespace('bank').length);
+  index.replace(records[0].source, records);
+  expect([...counts, index.inNamespace('bank').length]).toEqual([0, 1, 0, 1]);
+});

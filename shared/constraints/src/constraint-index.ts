@@ -1,6 +1,7 @@
 import { objectKey, type ObjectRef } from '@reeve/api';
 import { jsonEquals } from '@reeve/json';
 import { Listeners } from '@reeve/runtime';
+import { LRUCache } from 'lru-cache';
 import { worstFirst, type Constraint, type ConstraintType, type Severity } from './constraint.ts';
 import { type Labels, type Place, type Subject } from './reach.ts';
 
@@ -24,6 +25,8 @@ export interface ConstraintChange {
 
 const NONE: readonly Constraint[] = [];
 const EVERYWHERE = '';
+/** Over all namespaces. At 8 bytes each, this bounds the memory that sparing the matchers takes. */
+const MAX_REMEMBERED_COVERS = 500_000;
 
 const labelled = (labels: Labels): Subject => ({
   apiVersion: 'apps/v1',
@@ -43,6 +46,12 @@ export class ConstraintIndex {
   readonly #byUid = new Map<string, Constraint>();
   readonly #byHome = new Map<string, Set<Constraint>>();
   readonly #places = new Map<string, Place>();
+  /** The cluster-wide records that cover a place. A namespace whose labels change is a new place. */
+  readonly #covering = new LRUCache<Place, Constraint[]>({
+    max: 10_000,
+    maxSize: MAX_REMEMBERED_COVERS,
+    sizeCalculation: ({ length }) => length + 1,
+  });
   readonly #listeners = new Listeners<[ConstraintChange]>();
   readonly #placeListeners = new Listeners<[namespace: string]>();
 
@@ -88,14 +97,12 @@ export class ConstraintIndex {
     const place = this.placeOf(namespace);
     const subjects = [labels && labelled(labels), workload].filter((each) => each !== undefined);
     const found: Constraint[] = [];
-    for (const home of new Set([namespace, EVERYWHERE])) {
-      for (const constraint of this.#byHome.get(home) ?? NONE) {
-        const { reach } = constraint;
-        if ((type && constraint.constraintType !== type) || reach.covers?.(place) === false) continue;
-        if (subjects.some((subject) => reach.selects?.(subject, place) === false)) continue;
-        const here = this.asIn(namespace, constraint);
-        if (!severity || here.severity === severity) found.push(here);
-      }
+    const own = this.confinedTo(namespace).filter(({ reach }) => reach.covers?.(place) !== false);
+    for (const constraint of [...own, ...this.#clusterWideIn(place)]) {
+      if (type && constraint.constraintType !== type) continue;
+      if (subjects.some((subject) => constraint.reach.selects?.(subject, place) === false)) continue;
+      const here = this.asIn(namespace, constraint);
+      if (!severity || here.severity === severity) found.push(here);
     }
     return found.sort(worstFirst);
   }
@@ -149,14 +156,28 @@ export class ConstraintIndex {
     for (const constraint of before.values()) this.#listeners.tell({ type: 'delete', constraint, listed });
   }
 
+  #clusterWideIn(place: Place): Constraint[] {
+    let covering = this.#covering.get(place);
+    if (covering) return covering;
+    covering = [...(this.#byHome.get(EVERYWHERE) ?? NONE)].filter(({ reach }) => reach.covers?.(place) !== false);
+    if (this.#places.has(place.name)) this.#covering.set(place, covering);
+    return covering;
+  }
+
+  #forgetCovers(): void {
+    if (this.#covering.size > 0) this.#covering.clear();
+  }
+
   #add(constraint: Constraint): void {
     const { home = EVERYWHERE } = constraint.reach;
+    if (home === EVERYWHERE) this.#forgetCovers();
     this.#byUid.set(constraint.uid, constraint);
     this.#byHome.set(home, (this.#byHome.get(home) ?? new Set<Constraint>()).add(constraint));
   }
 
   #remove(constraint: Constraint): void {
     const { home = EVERYWHERE } = constraint.reach;
+    if (home === EVERYWHERE) this.#forgetCovers();
     const neighbours = this.#byHome.get(home);
     this.#byUid.delete(constraint.uid);
     neighbours?.delete(constraint);

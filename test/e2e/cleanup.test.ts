@@ -251,7 +251,9 @@ describe.concurrent('policies', () => {
         problem: expect.stringContaining(
           'reeve-cleanup-controller may not delete, list serviceaccounts in unpermitted',
         ),
-        advice: expect.stringContaining('aggregate-to-cleanup-controller=true'),
+        advice: expect.stringMatching(
+          /kubectl -n unpermitted create rolebinding .*--serviceaccount=reeve:reeve-cleanup-controller$/,
+        ),
       },
     ]);
     await remove(stack, policy);

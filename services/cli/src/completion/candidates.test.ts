@@ -10,7 +10,7 @@ test.for<[string, string[]]>([
   ['', ['requests', 'test', 'pause', 'resume', 'completion', 'help']],
   ['requests re', ['retry']],
   ['test . -o j', ['json', 'junit']],
-  ['test --re', ['--require-tests']],
+  ['test --re', ['--require-tests', '--registry']],
   ['completion ', ['bash', 'zsh', 'fish']],
   ['requests list --all', ['--all-namespaces']],
   ['requests list -o ', ['json', 'yaml', 'wide', 'name']],

@@ -94,6 +94,7 @@ test('names the fields of a controller, and the images at fault', () => {
       `Validation rule 'rule' failed. It violates PodSecurity "restricted:latest": ` +
       `(Forbidden reason: allowPrivilegeEscalation != false, field error list: [${at}.allowPrivilegeEscalation is forbidden, forbidden values found: nil])` +
       `(Forbidden reason: unrestricted capabilities, field error list: [${at}.capabilities.drop is forbidden, forbidden values found: [A B]])`,
+    path: '/spec/jobTemplate/spec/template/spec/containers/0/securityContext/allowPrivilegeEscalation',
     properties: {
       standard: 'restricted',
       version: 'latest',

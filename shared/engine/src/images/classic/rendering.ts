@@ -1,5 +1,4 @@
 import { imageVerificationSchema, parseFields, type ImageVerification } from '@reeve/api';
-import type { Json } from '@reeve/json';
 import { describeProblems } from '../../describe-problems.ts';
 import { EvaluationError } from '../../evaluation/evaluation-error.ts';
 import type { Frame } from '../../evaluation/frame.ts';
@@ -21,7 +20,7 @@ function restrictionsOf(entry: ImageVerification): string[] {
 export function compileRendering(entry: ImageVerification, site: Site): (frame: Frame) => ImageVerification {
   const attestations = entry.attestations?.map((each) => ({ ...each, conditions: undefined }));
   const written = restrictionsOf(entry);
-  return mapTemplate(compileValue({ ...entry, attestations, validate: undefined } as Json, site), (rendered) => {
+  return mapTemplate(compileValue({ ...entry, attestations, validate: undefined }, site), (rendered) => {
     const parsed = parseFields(imageVerificationSchema, rendered);
     if (!parsed.ok) throw new EvaluationError(`failed to substitute variables: ${describeProblems(parsed.problems)}`);
     const kept = restrictionsOf(parsed.value);

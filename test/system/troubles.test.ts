@@ -66,7 +66,8 @@ describe.concurrent.each(FAMILIES)('under a $family policy', (family) => {
       await untilPresent(stack, ref, { data: { value: 'first' } });
       await stack.kube.apply(configMap(name, 'a-out', { value: 'theirs' }), 'rival');
     };
-    for (let write = 1; write <= 12; write++) await undo();
+    // The wait after the last of these is the first that is long enough to show in the status.
+    for (let write = 1; write <= 13; write++) await undo();
 
     await untilTrouble(stack, policy, /a fight with another controller.*"rival"/);
     await untilPresent(stack, ref, { data: { value: 'first' } });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { needsOf } from './policy-needs.ts';
+import { accessesFor, needsOf } from './policy-needs.ts';
 import { toStoredPolicy } from './stored-policy.ts';
 
 const rulesFor = (resource) => ({
@@ -33,4 +33,11 @@ test('a MutatingPolicy needs to update its targets', () => {
     mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression: 'Object{}' } }],
   };
   expect(writesOf('MutatingPolicy', spec)).toEqual(['targets secrets update']);
+});
+
+test("an output's subresource needs permission also where the kind does not serve it", async () => {
+  const served = { apiVersion: 'example.com/v1', group: 'example.com', version: 'v1', kind: 'Fence', plural: 'fences', subresources: [], verbs: ['create'] };
+  const discovery = { select: async (selects) => [served].filter(selects) };
+  const kind = { group: 'example.com', version: 'v1', kind: 'Fence', subresource: 'status' };
+  expect(await accessesFor({ role: 'outputs', kind, verbs: ['create'] }, discovery)).toMatchObject([{ verb: 'create', resource: 'fences/status' }]);
 });

@@ -96,12 +96,13 @@ export function needsOf(object: KubeObject, policy: CompiledPolicy): Need[] {
   });
 }
 
-/** What to ask the API server. A kind that it does not serve needs nothing yet. */
+/** What to ask the API server. A kind that it does not serve needs nothing yet, but an output's subresource is asked about whether served or not. */
 export async function accessesFor(
   { role, kind, verbs, namespace, name }: Need,
   discovery: Discovery,
 ): Promise<NeededAccess[]> {
-  return (await servedKinds(discovery, kind)).flatMap(({ group, plural, namespaced, verbs: served }) => {
+  const selector = role === 'outputs' ? { ...kind, subresource: '' } : kind;
+  return (await servedKinds(discovery, selector)).flatMap(({ group, plural, namespaced, verbs: served }) => {
     const resource = kind.subresource ? `${plural}/${kind.subresource}` : plural;
     return verbs
       .filter((verb) => served.includes(verb))

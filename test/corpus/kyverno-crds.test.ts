@@ -36,5 +36,10 @@ test("the chart installs over Kyverno's CRDs, leaves them as they are, takes ove
 
   await cluster.runHook('pre-delete');
   await cluster.helm(['uninstall', 'reeve', '--no-hooks']);
-  expect(await definitions()).toEqual(before);
+  const after = await definitions();
+  const isOwn = ({ metadata }) => metadata.name.endsWith('.reeve.dev');
+  expect(after.filter((each) => !isOwn(each))).toEqual(before);
+  expect(after.filter(isOwn).map(({ metadata }) => metadata.name)).toEqual(
+    ['constraintprofiles', 'constraintreports', 'notificationpolicies'].map((plural) => `${plural}.reeve.dev`),
+  );
 });

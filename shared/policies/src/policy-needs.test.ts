@@ -36,8 +36,18 @@ test('a MutatingPolicy needs to update its targets', () => {
 });
 
 test("an output's subresource needs permission also where the kind does not serve it", async () => {
-  const served = { apiVersion: 'example.com/v1', group: 'example.com', version: 'v1', kind: 'Fence', plural: 'fences', subresources: [], verbs: ['create'] };
+  const served = {
+    apiVersion: 'example.com/v1',
+    group: 'example.com',
+    version: 'v1',
+    kind: 'Fence',
+    plural: 'fences',
+    subresources: [],
+    verbs: ['create'],
+  };
   const discovery = { select: async (selects) => [served].filter(selects) };
   const kind = { group: 'example.com', version: 'v1', kind: 'Fence', subresource: 'status' };
-  expect(await accessesFor({ role: 'outputs', kind, verbs: ['create'] }, discovery)).toMatchObject([{ verb: 'create', resource: 'fences/status' }]);
+  expect(await accessesFor({ role: 'outputs', kind, verbs: ['create'] }, discovery)).toMatchObject([
+    { verb: 'create', resource: 'fences/status' },
+  ]);
 });

@@ -4,6 +4,7 @@ import { PortPool } from './ports.ts';
 import { writePrivateJson } from './private-file.ts';
 import type { ProcessEvent, ProcessSpec } from './processes/supervised-process.ts';
 import { Supervisor } from './processes/supervisor.ts';
+import type { NatsNode } from './servers/nats.ts';
 import { type ServerOptions, startServers } from './servers/start-servers.ts';
 import type { StackFile } from './stack-file.ts';
 import { checkName, openStateDir } from './state-dir.ts';
@@ -25,6 +26,7 @@ export interface LocalStack {
   /** A user with a short token that outlasts restarts, and no rights until a role is bound to it. */
   guest: { user: string; token: string };
   natsUrl(user: string): string;
+  natsNodes: NatsNode[];
   /** Writes a kubeconfig for a token into the state folder, and gives its path. */
   writeKubeconfig(name: string, token: string): Promise<string>;
   /** A loopback port that no other stack and no outgoing connection will take while this stack runs. */
@@ -77,7 +79,7 @@ export async function startLocalStack(options: LocalStackOptions): Promise<Local
   try {
     const webhooks = (proxy = await WebhookProxy.start(state.data));
     const ground = { state, ports, supervisor, egressSocket: webhooks.socketPath, signal };
-    const { kubernetes, natsUrl, waitUntilReady } = await startServers(options, ground);
+    const { kubernetes, nats, waitUntilReady } = await startServers(options, ground);
     signal.throwIfAborted();
     const access = { kubeconfig: state.kubeconfig, apiServer: kubernetes.apiServer };
     const kubeconfigFile = (name: string): string =>
@@ -85,7 +87,8 @@ export async function startLocalStack(options: LocalStackOptions): Promise<Local
     return {
       ...access,
       guest: kubernetes.guest,
-      natsUrl,
+      natsUrl: nats.urlFor,
+      natsNodes: nats.nodes,
       waitUntilReady,
       stop,
       writeKubeconfig: (name, token) => whileRunning(() => kubernetes.writeKubeconfig(kubeconfigFile(name), token)),

@@ -47,6 +47,6 @@ async function createSecrets(): Promise<Secrets> {
   };
 }
 
-function randomToken(): string {
+export function randomToken(): string {
   return randomBytes(24).toString('hex');
 }

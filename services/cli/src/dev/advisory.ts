@@ -2,7 +2,7 @@ import type { KubeObject } from '@reeve/api';
 import { advisoryRbac, advisoryRegistration, advisoryRegistrationRef, type InstallNames } from '@reeve/install';
 import { memberAt } from '@reeve/json';
 import type { KubeClient } from '@reeve/kube';
-import { FIELD_MANAGER, waitUntil, webhookService } from './install.ts';
+import { FIELD_MANAGER, waitUntil, webhookService } from '@reeve/local-install';
 
 /** Installs what the chart would for the advisory webhook, or takes away a registration that an earlier run left. */
 export async function switchAdvisory(kube: KubeClient, names: InstallNames, isOn: boolean): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Bus } from '@reeve/bus';
 import type { KubeClient } from '@reeve/kube';
+import { waitUntil } from '@reeve/local-install';
 import { parseTransition, TRANSITIONS_PREFIX } from '@reeve/requests';
-import { waitUntil } from './install.ts';
 import { newsFilter, transitionLines } from '../transition-lines.ts';
 
 /**

@@ -3,10 +3,10 @@ import path from 'node:path';
 import { refOf, type KubeObject } from '@reeve/api';
 import type { InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
+import { FIELD_MANAGER, isAllowed, waitUntil } from '@reeve/local-install';
 import { isReady, toStoredPolicy } from '@reeve/policies';
 import { packagedFolder } from '@reeve/runtime';
 import { parseYamlDocuments } from '@reeve/yaml';
-import { FIELD_MANAGER, isAllowed, waitUntil } from './install.ts';
 
 const isPolicy = ({ apiVersion }: KubeObject): boolean => apiVersion.startsWith('kyverno.io/');
 

@@ -1,8 +1,7 @@
 import { NATS_USERS, type InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
+import { FIELD_MANAGER, type ServiceUrls } from '@reeve/local-install';
 import type { LocalStack } from '@reeve/local-stack';
-import { FIELD_MANAGER } from './install.ts';
-import type { ServiceUrls } from './services.ts';
 
 /** Stores what the chart would, so that the CLI finds this stack from a kubeconfig alone. */
 export async function publishAccess(

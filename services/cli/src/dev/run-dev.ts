@@ -1,21 +1,18 @@
 import { once, setMaxListeners } from 'node:events';
 import path from 'node:path';
 import { Bus } from '@reeve/bus';
-import { installNames, natsPermissions, type InstallNames } from '@reeve/install';
-import { holderOf, LEASE, openCluster, type KubeClient } from '@reeve/kube';
+import { installNames } from '@reeve/install';
+import { openCluster } from '@reeve/kube';
+import { admitToConsole, awaitRoles, install, NATS_USERS, SERVER_PROGRAMS, startServices } from '@reeve/local-install';
 import { ensurePrograms, startLocalStack, type StackEvent } from '@reeve/local-stack';
-import { storeSettings } from '@reeve/requests';
-import { Lifetime, readSettings } from '@reeve/runtime';
+import { Lifetime } from '@reeve/runtime';
 import { awaitAdvisory, switchAdvisory } from './advisory.ts';
 import type { DevOptions } from './command.ts';
 import { demonstrate } from './demonstration.ts';
 import { applyExamples } from './examples.ts';
-import { admitToConsole, install, waitUntil } from './install.ts';
 import { publishAccess } from './publish-access.ts';
-import { startServices } from './services.ts';
 
-const PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'nats-server', 'kubectl'] as const;
-const NATS_USERS = { admin: {}, ...natsPermissions };
+const PROGRAMS = [...SERVER_PROGRAMS, 'kubectl'] as const;
 
 function report(event: StackEvent): void {
   if (event.type === 'warning') console.error(event.message);
@@ -26,36 +23,6 @@ function report(event: StackEvent): void {
 }
 
 const forShell = (word: string): string => (/^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-
-/** A service is ready before it leads or holds shards. The stack is ready once there is someone for every job. */
-async function awaitRoles(
-  kube: KubeClient,
-  names: InstallNames,
-  { workers }: DevOptions,
-  signal: AbortSignal,
-): Promise<void> {
-  const configuration = { apiVersion: 'admissionregistration.k8s.io/v1', kind: 'ValidatingWebhookConfiguration' };
-  await waitUntil(
-    'the webhooks',
-    () => kube.get({ ...configuration, name: names.webhookConfigurations.resources }),
-    signal,
-  );
-  const { shards } = readSettings(storeSettings, {}, process.env);
-  const everyShardIsHeld = async (): Promise<boolean> => {
-    const holders = new Map(
-      (await kube.list({ ...LEASE, namespace: names.namespace })).map((lease) => [
-        lease.metadata.name,
-        holderOf(lease),
-      ]),
-    );
-    const ofShards = Array.from({ length: shards }, (_, shard) => holders.get(names.leases.shard(shard)));
-    return (
-      ofShards.every((holder) => holder && holders.has(names.leases.worker(holder))) &&
-      new Set(ofShards).size === Math.min(workers, shards)
-    );
-  };
-  if (workers > 0) await waitUntil('the workers to share the shards', everyShardIsHeld, signal);
-}
 
 async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSignal): Promise<void> {
   const { env } = process;
@@ -75,9 +42,10 @@ async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSig
   await install(kube, names, signal);
   await switchAdvisory(kube, names, options.advisory);
   await admitToConsole(kube, names, stack.guest.user);
-  const urls = await startServices(stack, kube, names, options);
+  const fleet = { ...options, env, entry: process.argv[1] ?? '' };
+  const urls = await startServices(stack, kube, names, fleet);
   await publishAccess(kube, names, stack, urls);
-  await awaitRoles(kube, names, options, signal);
+  await awaitRoles(kube, names, fleet, signal);
   if (options.advisory) await awaitAdvisory(kube, names, signal);
 
   const url = stack.natsUrl('admin');

@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { LOOPBACK } from '../ports.ts';
+import { LOOPBACK, type PortPool } from '../ports.ts';
 import { writePrivateJson } from '../private-file.ts';
-import type { Secrets } from '../secrets.ts';
+import { randomToken, type Secrets } from '../secrets.ts';
 import { checkName } from '../state-dir.ts';
 
 /** Allow lists of subjects. An absent list allows everything, and an empty one nothing. */
@@ -12,28 +12,66 @@ export interface NatsPermissions {
 
 export interface NatsOptions {
   dataDir: string;
-  port: number;
+  /** More than one form a cluster. */
+  nodes: number;
+  ports: PortPool;
   users: Record<string, NatsPermissions>;
   secrets: Secrets;
 }
 
-/** Writes nats-server's configuration, and gives its flags. */
-export function configureNats(options: NatsOptions): { args: string[]; urlFor: (user: string) => string } {
-  const { dataDir, port, secrets } = options;
+export interface NatsNode {
+  /** Of its process: `nats-server`, then `nats-server-1` and so on. */
+  name: string;
+  port: number;
+  storeDir: string;
+  args: string[];
+}
+
+export interface Nats {
+  nodes: NatsNode[];
+  /** Of the first node. */
+  urlFor: (user: string) => string;
+}
+
+/** Writes each nats-server's configuration, and gives its flags. */
+export async function configureNats(options: NatsOptions): Promise<Nats> {
+  const { dataDir, ports, secrets } = options;
   const users = secrets.natsUsers
     .filter(({ user }) => Object.hasOwn(options.users, user))
     .map(({ user, password }) => {
       const { publish, subscribe } = options.users[user] ?? {};
       return { user, password, permissions: { publish: restriction(publish), subscribe: restriction(subscribe) } };
     });
-  const config = { listen: `${LOOPBACK}:${port}`, max_payload: 8 * 1024 * 1024, authorization: { users } };
-  const configFile = writePrivateJson(path.join(dataDir, 'nats.conf'), config);
+  const places: { port: number; routePort?: number }[] = [];
+  while (places.length < options.nodes) {
+    places.push({ port: await ports.take(), routePort: options.nodes > 1 ? await ports.take() : undefined });
+  }
+  const peer = { user: 'peer', password: randomToken() };
+  const routes = places.map(({ routePort }) => `nats://${peer.user}:${peer.password}@${LOOPBACK}:${routePort}`);
+
+  const nodes = places.map(({ port, routePort }, index) => {
+    const suffix = index === 0 ? '' : `-${index}`;
+    const name = `nats-server${suffix}`;
+    const membership = routePort && {
+      server_name: name,
+      cluster: { name: 'local', listen: `${LOOPBACK}:${routePort}`, no_advertise: true, authorization: peer, routes },
+    };
+    const config = {
+      listen: `${LOOPBACK}:${port}`,
+      max_payload: 8 * 1024 * 1024,
+      authorization: { users },
+      ...membership,
+    };
+    const configFile = writePrivateJson(path.join(dataDir, `nats${suffix}.conf`), config);
+    const storeDir = path.join(dataDir, `nats${suffix}`);
+    return { name, port, storeDir, args: ['--config', configFile, '--jetstream', '--store_dir', storeDir] };
+  });
   return {
-    args: ['--config', configFile, '--jetstream', '--store_dir', path.join(dataDir, 'nats')],
+    nodes,
     urlFor(name) {
       const found = users.find(({ user }) => user === name);
       if (!found) throw new Error(`The stack has no NATS user named ${name}`);
-      return `nats://${found.user}:${found.password}@${LOOPBACK}:${port}`;
+      return `nats://${found.user}:${found.password}@${LOOPBACK}:${nodes[0]?.port}`;
     },
   };
 }

@@ -1,11 +1,22 @@
 import { natsPermissions, type InstallNames } from '@reeve/install';
 import type { KubeClient } from '@reeve/kube';
 import type { LocalStack, WebhookReplica } from '@reeve/local-stack';
-import type { DevOptions } from './command.ts';
 import { tokenFor, webhookHost } from './install.ts';
 
-/** The file with which this program was started. */
-const ENTRY = process.argv[1] ?? '';
+export const SERVER_PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'nats-server'] as const;
+/** Each service's own, and an `admin` who may do anything. */
+export const NATS_USERS = { admin: {}, ...natsPermissions };
+
+/** Which processes to run, and how. */
+export interface Fleet {
+  /** The file of the `reeve` command. */
+  entry: string;
+  env: NodeJS.ProcessEnv;
+  workers: number;
+  replicas: number;
+  advisory: boolean;
+  reconcilePeriod: number;
+}
 
 export type ServiceUrls = { console: string; constraints: string };
 
@@ -15,7 +26,7 @@ interface Launch {
   account: string;
 }
 
-function launchesFor({ workers, replicas, advisory }: DevOptions, names: InstallNames): Launch[] {
+function launchesFor({ workers, replicas, advisory }: Fleet, names: InstallNames): Launch[] {
   const { admission, background } = names.serviceAccounts;
   const several = (service: string, account: string, count: number): Launch[] =>
     Array.from({ length: count }, (_, index) => ({
@@ -40,7 +51,7 @@ export async function startServices(
   stack: LocalStack,
   kube: KubeClient,
   names: InstallNames,
-  options: DevOptions,
+  fleet: Fleet,
 ): Promise<ServiceUrls> {
   const consolePort = await stack.freePort();
   const firstApiPort = await stack.freePort();
@@ -57,9 +68,9 @@ export async function startServices(
     const http = `http://127.0.0.1:${httpPort}`;
     const env = {
       REEVE_ENABLE_POLICY_EXCEPTION: 'true',
-      ...process.env,
+      ...fleet.env,
       REEVE_INSTALL_NAME: names.install,
-      REEVE_RECONCILE_PERIOD: `${options.reconcilePeriod}ms`,
+      REEVE_RECONCILE_PERIOD: `${fleet.reconcilePeriod}ms`,
       REEVE_KUBECONFIG: await stack.writeKubeconfig(name, token),
       REEVE_NATS_URL: service in natsPermissions ? stack.natsUrl(service) : undefined,
       REEVE_LISTEN_HOST: '127.0.0.1',
@@ -78,9 +89,9 @@ export async function startServices(
       webhook.replicas.push({ port: webhookPort, readyUrl: `${http}/readyz` });
       stack.routeWebhook(webhook.host, webhook.replicas);
     }
-    stack.supervise({ name, command: process.execPath, args: [ENTRY, 'run', service], env, addresses });
+    stack.supervise({ name, command: process.execPath, args: [fleet.entry, 'run', service], env, addresses });
     await stack.waitUntilReady(name, `${http}/readyz`);
   }
-  await Promise.all(launchesFor(options, names).map(launch));
+  await Promise.all(launchesFor(fleet, names).map(launch));
   return { console: `http://127.0.0.1:${consolePort}`, constraints: `http://127.0.0.1:${firstApiPort}` };
 }

@@ -38,7 +38,7 @@ export function copyValue(generate?: JsonObject): JsonObject {
 }
 
 /** Creates or replaces the policy, and resolves once that version is Ready. */
-export async function applyPolicy({ kube }: Stack, policy: KubeObject): Promise<void> {
+export async function applyPolicy({ kube }: Pick<Stack, 'kube'>, policy: KubeObject): Promise<void> {
   await kube.apply(policy, 'test');
   const ready = async () => isReady(toStoredPolicy((await kube.get(refOf(policy)))!));
   await until(`the policy ${policy.metadata.name} to be Ready`, ready, 60_000);

@@ -75,8 +75,9 @@ test.for([
   ['is answered with 410', 'expired', (response) => response.writeHead(410).end()],
   ['stays open and silent', 'silent', (response) => response.writeHead(200).flushHeaders()],
 ])('a replica catches up when its resumed watch %s', async ([, name, answer], { stack, onTestFinished }) => {
-  const proxy = await startApiProxy(stack);
-  const env = { REEVE_KUBECONFIG: proxy.kubeconfig, REEVE_WATCH_SILENCE: '3s' };
+  const proxy = await startApiProxy(stack.file.apiServer, stack.stateDir);
+  const kubeconfig = await proxy.writeKubeconfig('own', stack.file.apiServer.token);
+  const env = { REEVE_KUBECONFIG: kubeconfig, REEVE_WATCH_SILENCE: '3s' };
   const service = await runOwnService(stack, 'admission', env);
   onTestFinished(() => service.stop('SIGKILL').finally(proxy.close));
   await until('readiness', async () => (await fetch(`${service.http}/readyz`)).ok);

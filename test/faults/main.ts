@@ -1,0 +1,76 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { Lifetime } from '@reeve/runtime';
+import * as z from 'zod';
+import type { Verdict } from './checker.ts';
+import type { History } from './evidence.ts';
+import { startRig } from './rig.ts';
+import { SABOTAGE } from './sabotage.ts';
+import { runTrial, type Trial } from './trial.ts';
+
+const SHOWN_VIOLATIONS = 30;
+
+function readTrial(): Trial {
+  const { values } = parseArgs({
+    options: {
+      seed: { type: 'string', default: '1' },
+      minutes: { type: 'string', default: '2' },
+      settle: { type: 'string', default: '300' },
+      wipe: { type: 'boolean', default: false },
+      soak: { type: 'boolean', default: false },
+      sabotage: { type: 'string' },
+    },
+  });
+  const { data, error } = z
+    .object({
+      seed: z.coerce.number().int(),
+      minutes: z.coerce.number().positive().max(1_440),
+      settle: z.coerce.number().positive(),
+      sabotage: z.enum(Object.keys(SABOTAGE)).optional(),
+    })
+    .safeParse(values);
+  if (error) throw new Error(error.issues.map(({ path, message }) => `--${path.join()}: ${message}`).join('; '));
+  return { ...values, ...data, settleSeconds: data.settle };
+}
+
+function print({ operations, reeveWrites }: History, { violations, losses }: Verdict): void {
+  const ended = (outcome: string) => operations.filter((each) => each.outcome === outcome).length;
+  const made = (verb: string) => reeveWrites.filter((each) => each.verb === verb && each.status! < 300).length;
+  console.log(`Users' writes: ${ended('stored')} stored, ${ended('refused')} refused, ${ended('unknown')} unanswered`);
+  console.log(`Reeve created ${made('create')} objects and deleted ${made('delete')}`);
+  for (const [cause, count] of Object.entries(losses)) console.log(`Lost, as the docs allow: ${count} (${cause})`);
+  for (const violation of violations.slice(0, SHOWN_VIOLATIONS)) console.log(`Violation: ${violation}`);
+}
+
+async function main(trial: Trial): Promise<number> {
+  const stateDir = await mkdtemp(path.join(tmpdir(), `reeve-faults-${trial.seed}-`));
+  const tell = (what: string): void => console.log(`${new Date().toISOString().slice(11, 23)} ${what}`);
+  const lifetime = new Lifetime();
+  tell(`starting in ${stateDir}`);
+  try {
+    const rig = await startRig(stateDir, lifetime);
+    const verdict = await runTrial(rig, trial, tell);
+    print(rig.history, verdict);
+    if (verdict.violations.length > 0) {
+      await writeFile(path.join(stateDir, 'history.json'), JSON.stringify({ ...verdict, ...rig.history }, null, 1));
+      tell(`seed ${trial.seed} failed, with ${verdict.violations.length} violations: see ${stateDir}`);
+      return 1;
+    }
+    tell(`seed ${trial.seed} passed`);
+  } finally {
+    await lifetime.end();
+  }
+  await rm(stateDir, { recursive: true });
+  return 0;
+}
+
+let trial: Trial;
+try {
+  trial = readTrial();
+} catch (error) {
+  console.error((error as Error).message);
+  process.exit(2);
+}
+process.exit(await main(trial));

@@ -1,0 +1,62 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '@reeve/runtime';
+import { check, type Verdict } from './checker.ts';
+import { Dice } from './dice.ts';
+import { ALL_FAULTS, GENTLE_FAULTS, inflict, wipeNats } from './faults.ts';
+import { observe } from './observe.ts';
+import { setUpPolicies } from './policies.ts';
+import type { Rig } from './rig.ts';
+import { SABOTAGE } from './sabotage.ts';
+import { watchForLeaks } from './soak.ts';
+import { runWorkload } from './workload.ts';
+
+export interface Trial {
+  seed: number;
+  minutes: number;
+  /** How long Reeve has to put things right, once the faults have ended. */
+  settleSeconds: number;
+  wipe: boolean;
+  soak: boolean;
+  sabotage?: string;
+}
+
+async function settledVerdict({ user, stack, logsDir, history }: Rig, seconds: number): Promise<Verdict> {
+  for (const deadline = Date.now() + seconds * 1000; ; await sleep(3_000)) {
+    const verdict = await observe(user, stack.natsUrl('admin'), logsDir).then(
+      (present) => check(history, present),
+      (error: unknown) => ({ violations: [`the cluster cannot be read: ${messageOf(error)}`], losses: {} }),
+    );
+    if (verdict.violations.length === 0 || Date.now() > deadline) return verdict;
+  }
+}
+
+/** Runs the workload under faults, two at a time, and then waits for the checker to be satisfied. */
+export async function runTrial(rig: Rig, trial: Trial, tell: (what: string) => void): Promise<Verdict> {
+  const { seed, minutes, soak, sabotage } = trial;
+  await setUpPolicies(rig.kube);
+  tell('the workload begins');
+  const stop = AbortSignal.timeout(minutes * 60_000);
+  setMaxListeners(0, stop);
+  const weights = soak ? GENTLE_FAULTS : ALL_FAULTS;
+  const lanes = sabotage ? 0 : soak ? 1 : 2;
+  const wipe = async (): Promise<void> => {
+    await sleep(minutes * 30_000);
+    tell("wipe NATS's storage");
+    await wipeNats(rig);
+  };
+  const [leaks] = await Promise.all([
+    soak ? watchForLeaks(rig, stop) : [],
+    runWorkload(seed, rig.user, rig.history.operations, stop),
+    trial.wipe && wipe(),
+    sabotage && SABOTAGE[sabotage]!(rig, stop),
+    ...Array.from({ length: lanes }, (_, lane) =>
+      inflict(rig, { dice: new Dice(`${seed}/${lane}`), weights, tell }, stop),
+    ),
+  ]);
+  tell('the workload and the faults have ended');
+  const { violations, losses } = await settledVerdict(rig, trial.settleSeconds);
+  if (!rig.history.reeveWrites.some(({ status }) => status === 201))
+    violations.push('Reeve was seen to create nothing');
+  return { violations: [...violations, ...leaks], losses };
+}

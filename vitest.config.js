@@ -17,7 +17,7 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          include: ['{services,machines,shared}/**/*.test.ts'],
+          include: ['{services,machines,shared,test/faults}/**/*.test.ts'],
           isolate: false,
           testTimeout: 60_000,
         },

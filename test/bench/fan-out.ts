@@ -1,11 +1,14 @@
-import { generateExisting, type Figures } from './generate-existing.ts';
+import { untilQuiet } from './control-plane.ts';
+import { generateExisting, generateExistingOnPeer, type Figures } from './generate-existing.ts';
+import { onPeer, onReeve } from './target.ts';
 import { spread, type BenchOptions } from './workload.ts';
 
-export async function benchFanOut({ namespaces, runs }: BenchOptions): Promise<void> {
+export async function benchFanOut({ namespaces, runs, peer }: BenchOptions): Promise<void> {
   console.log(`generateExisting over ${namespaces} namespaces`);
+  if (peer) await onPeer(peer, untilQuiet);
   const results: Figures[] = [];
   for (let run = 1; run <= runs; run++) {
-    const figures = await generateExisting(namespaces);
+    const figures = await onReeve((stack) => generateExisting(stack, namespaces));
     console.log(
       `run ${run}: ${figures.rate.toFixed(0)} a second, against ${figures.bareRate.toFixed(0)} for the bare client`,
     );
@@ -16,10 +19,11 @@ export async function benchFanOut({ namespaces, runs }: BenchOptions): Promise<v
   console.table({
     'Reeve, outputs a second': of(({ rate }) => rate, 0),
     'Bare client, creations a second': of(({ bareRate }) => bareRate, 0),
-    Ratio: of(({ ratio }) => ratio, 2),
+    Ratio: of(({ rate, bareRate }) => rate / bareRate, 2),
     'After one value changes, outputs a second': of(({ changeRate }) => changeRate, 0),
     'Writes for each output': of(({ writesEach }) => writesEach, 2),
     'Reads for each output': of(({ readsEach }) => readsEach, 2),
+    'Writes by an unchanged tick': of(({ tickWrites }) => tickWrites, 0),
   });
   console.table(
     Object.fromEntries(
@@ -33,4 +37,8 @@ export async function benchFanOut({ namespaces, runs }: BenchOptions): Promise<v
       ]),
     ),
   );
+  if (!peer) return;
+  const { made, seconds } = await onPeer(peer, (target) => generateExistingOnPeer(target, namespaces));
+  console.log(`The peer made ${made} in ${seconds.toFixed(0)} s, ${(made / seconds).toFixed(1)} a second`);
+  console.log(`Reeve's rate over the peer's: ${of(({ rate }) => (rate * seconds) / made, 0)}`);
 }

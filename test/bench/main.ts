@@ -2,20 +2,29 @@ import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { CORPUS } from '../harness/corpus.ts';
 import { benchReviews } from './admission/reviews.ts';
+import { benchBacklog } from './backlog.ts';
 import { benchConstraints } from './constraints.ts';
 import { benchEvaluation } from './evaluation.ts';
 import { benchFanOut } from './fan-out.ts';
+import { benchIdle } from './idle.ts';
+import { benchLatency } from './latency.ts';
 import { benchScan } from './scan.ts';
 import { benchTestCommand } from './test-command.ts';
+import { benchWorkers } from './workers.ts';
 import type { BenchOptions } from './workload.ts';
 
+/** In the order that they run: the last two leave a peer changed and busy. */
 const WORKLOADS: Record<string, (options: BenchOptions) => Promise<void> | void> = {
-  'generate-existing': benchFanOut,
-  admission: benchReviews,
-  scan: benchScan,
-  constraints: benchConstraints,
-  test: benchTestCommand,
   evaluation: benchEvaluation,
+  test: benchTestCommand,
+  idle: benchIdle,
+  admission: benchReviews,
+  constraints: benchConstraints,
+  latency: benchLatency,
+  workers: benchWorkers,
+  backlog: benchBacklog,
+  scan: benchScan,
+  'generate-existing': benchFanOut,
 };
 
 const { values, positionals } = parseArgs({
@@ -24,9 +33,11 @@ const { values, positionals } = parseArgs({
   options: {
     namespaces: { type: 'string', default: '5000' },
     pods: { type: 'string', default: '10000' },
+    triggers: { type: 'string', default: '120000' },
     runs: { type: 'string', default: '3' },
     corpus: { type: 'string', default: CORPUS },
     peer: { type: 'string' },
+    'peer-command': { type: 'string' },
     crowd: { type: 'boolean', default: true },
   },
 });
@@ -34,14 +45,20 @@ const options = {
   ...values,
   namespaces: Number(values.namespaces),
   pods: Number(values.pods),
+  triggers: Number(values.triggers),
   runs: Number(values.runs),
+  peerCommand: values['peer-command'],
 };
-if (![options.namespaces, options.pods, options.runs].every((value) => Number.isInteger(value) && value > 0)) {
-  throw new Error('--namespaces, --pods and --runs take whole numbers above 0');
+if (
+  ![options.namespaces, options.pods, options.triggers, options.runs].every(
+    (value) => Number.isInteger(value) && value > 0,
+  )
+) {
+  throw new Error('--namespaces, --pods, --triggers and --runs take whole numbers above 0');
 }
 const names = Object.keys(WORKLOADS);
 const unknown = positionals.find((name) => !names.includes(name));
 if (unknown !== undefined) throw new Error(`there is no workload ${unknown}: choose from ${names.join(', ')}`);
 
 console.log(`On ${availableParallelism()} cores and Node ${process.version}`);
-for (const name of positionals.length > 0 ? positionals : names) await WORKLOADS[name]!(options);
+for (const name of names) if (positionals.length === 0 || positionals.includes(name)) await WORKLOADS[name]!(options);

@@ -8,7 +8,7 @@ import { namespace, numbered } from '../harness/objects.ts';
 import { until } from '../harness/until.ts';
 import { postAll } from './bare-client.ts';
 import { pod, podSecurityManifests } from './pod-security.ts';
-import { onTarget, type Target } from './target.ts';
+import { onPeer, onReeve, type Target } from './target.ts';
 import { usageOf } from './usage.ts';
 import { spread, type BenchOptions } from './workload.ts';
 
@@ -122,10 +122,10 @@ export async function benchScan({ corpus, runs, pods, peer }: BenchOptions): Pro
   const policies = podSecurityManifests(corpus, 'pod-security').map(({ object }) => object);
   console.log(`The reports service's first scan of ${pods} Pods under ${policies.length} policies`);
   const own: Figures[] = [];
-  while (own.length < runs) own.push(await onTarget(undefined, (target) => measure(target, policies, pods, true)));
+  while (own.length < runs) own.push(await onReeve((target) => measure(target, policies, pods, true)));
   print('Reeve', own);
   if (peer === undefined) return;
-  const theirs = await onTarget(peer, (target) => measure(target, policies, pods, false));
+  const theirs = await onPeer(peer, (target) => measure(target, policies, pods, false));
   print('The peer', [theirs]);
   console.log(
     `  The peer's CPU time over Reeve's: ${spread(

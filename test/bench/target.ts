@@ -8,13 +8,14 @@ export interface Target {
   kube: KubeClient;
 }
 
-/** Runs `measure` on the running peer whose stack.json is named, or else on a new `reeve dev` with its defaults. */
-export async function onTarget<T>(peer: string | undefined, measure: (target: Target) => Promise<T>): Promise<T> {
-  if (peer === undefined) {
-    const stack = await Stack.start();
-    return measure(stack).finally(() => stack.stop());
-  }
-  const file = await readStackFile(peer);
+/** Runs `measure` on a new `reeve dev`, which has its defaults but for `flags`. */
+export async function onReeve<T>(measure: (stack: Stack) => Promise<T>, flags: string[] = []): Promise<T> {
+  const stack = await Stack.start({ args: ['--empty', ...flags] });
+  return measure(stack).finally(() => stack.stop());
+}
+
+export async function onPeer<T>(stackFile: string, measure: (peer: Target) => Promise<T>): Promise<T> {
+  const file = await readStackFile(stackFile);
   const { kube, close } = openCluster(file);
   return measure({ file, kube }).finally(close);
 }

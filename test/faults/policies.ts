@@ -6,6 +6,7 @@ import { celPolicy, matching } from '../harness/cel-policies.ts';
 import { CEL, CLASSIC, type Family } from '../harness/families.ts';
 import { CONFIG_MAP, configMap, namespace, numbered } from '../harness/objects.ts';
 import { applyPolicy, clusterPolicy, copyValue, labelledFor } from '../harness/policies.ts';
+import { until } from '../harness/until.ts';
 import { NAMESPACE, SOURCES_NAMESPACE } from './evidence.ts';
 
 export const TARGETS = numbered('target', 16);
@@ -78,7 +79,9 @@ export async function setUpPolicies(kube: KubeClient): Promise<void> {
     ...TARGETS.map((name) => configMap(NAMESPACE, name)),
   ];
   for (const object of objects) await kube.create(object);
-  await Promise.all(POLICIES.map((policy) => applyPolicy({ kube }, policy)));
+  // On a busy machine, the webhook that checks a policy can be late.
+  const apply = (policy: KubeObject) => applyPolicy({ kube }, policy).then(() => true);
+  await Promise.all(POLICIES.map((policy) => until('a policy', () => apply(policy), 120_000)));
   // A creationTimestamp counts whole seconds.
   await sleep(2_000);
 }

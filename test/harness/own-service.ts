@@ -36,6 +36,7 @@ export async function runOwnService(stack: Stack, service: string, env?: Record<
   return {
     http: `http://127.0.0.1:${httpPort}`,
     webhook: `https://127.0.0.1:${webhookPort}`,
+    pid: child.pid!,
     output: () => output,
     signal: (signal: NodeJS.Signals) => child.kill(signal),
     /** Resolves once the process has ended. Safe to call again. */

@@ -1,6 +1,6 @@
 import type { KubeObject } from '@reeve/api';
 import { podSecurityManifests } from '../pod-security.ts';
-import { onTarget, type Target } from '../target.ts';
+import { onPeer, onReeve, type Target } from '../target.ts';
 import { spread, type BenchOptions } from '../workload.ts';
 import { enforced, podReviews, podWebhook, withPolicies } from './enforcing.ts';
 import { measureFloor } from './floor.ts';
@@ -67,8 +67,8 @@ function row(runs: Runs, peer?: Runs): Record<string, string> {
 
 /** Pod creations sent straight to the webhook over TLS, under the enforced Pod Security policies. */
 export async function benchReviews(options: BenchOptions): Promise<void> {
-  const reeve = await onTarget(undefined, (target) => measureAll(target, options, options.crowd));
-  const peer = options.peer ? await onTarget(options.peer, (target) => measureAll(target, options, false)) : {};
+  const reeve = await onReeve((target) => measureAll(target, options, options.crowd));
+  const peer = options.peer ? await onPeer(options.peer, (target) => measureAll(target, options, false)) : {};
   console.log('AdmissionReviews from 50 clients, one in ten violating');
   console.table(
     Object.fromEntries([

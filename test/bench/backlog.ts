@@ -1,0 +1,36 @@
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Stack } from '../harness/stack.ts';
+import { countOutputs, createConfigMaps, timeFanOut } from './default-deny.ts';
+import { onReeve } from './target.ts';
+import { usageOf } from './usage.ts';
+import type { BenchOptions } from './workload.ts';
+
+const GROWTH = 10;
+
+async function measure(stack: Stack, triggers: number) {
+  const policy = await createConfigMaps(stack, triggers);
+  const timing = timeFanOut(stack, policy, triggers);
+  let backlog = 0;
+  do backlog = Math.max(backlog, (await stack.store.queue.usage()).messages);
+  while (!(await Promise.race([timing, sleep(1_000)])));
+  assert.equal(await countOutputs(stack), triggers);
+  const peakOf = (prefix: string) =>
+    Math.round(Math.max(...stack.processes(prefix).map(({ pid }) => usageOf(pid).peakMib)));
+  return {
+    Triggers: triggers,
+    Seconds: Math.round(await timing),
+    'Longest backlog': backlog,
+    ...Object.fromEntries(
+      ['worker', 'reconciler', 'reports', 'nats-server'].map((name) => [`Peak MiB: ${name}`, peakOf(name)]),
+    ),
+  };
+}
+
+/** One fan-out, and one of ten times the size. Each runs once. */
+export async function benchBacklog({ triggers }: BenchOptions): Promise<void> {
+  const small = await onReeve((stack) => measure(stack, Math.ceil(triggers / GROWTH)));
+  const large = await onReeve((stack) => measure(stack, triggers));
+  console.log(`${GROWTH} times the triggers take ${(large.Seconds / small.Seconds).toFixed(1)} times as long`);
+  console.table([small, large]);
+}

@@ -3,10 +3,12 @@ import {
   attributeDenial,
   attributeRefusal,
   readWorkloadName,
+  REDACTED,
   topOwnerOf,
   type Cause,
   type Constraint,
   type OwnerRef,
+  type View,
 } from '@reeve/constraints';
 import { DENIAL_LIFE_MS, type Denial } from '@reeve/denials';
 import { sightingsInEvent, WARNINGS } from '../correlator/sighting.ts';
@@ -36,11 +38,36 @@ function ofDenial(denial: Denial, { constraints }: Scene): Evidence & { at: numb
   return { basis: 'recorded-denial', lead, causes: attributeDenial(denial, constraints), at };
 }
 
+/** Their refusals give a bound or a level, and no name. */
+const NAMELESS_ADAPTERS = ['limitrange', 'podsecurity'];
+
+/**
+ * The constraints that the reader may refer to: those whose names they are shown, as they are or as the cause of a
+ * recorded denial. Anyone can make up an error, so any other name must be as unknown as one that does not exist.
+ */
+async function nameable(view: View, { constraints }: Scene, denials: readonly Denial[]): Promise<Constraint[]> {
+  const objectors = new Set(
+    denials.flatMap((denial) => attributeDenial(denial, constraints)).map(({ constraint }) => constraint),
+  );
+  const each = (await view.showEach(constraints)).map(async ({ record, shown }) => {
+    const { name } = objectors.has(record) ? (await view.showObjection(record, undefined)).constraint : shown;
+    return name !== REDACTED || NAMELESS_ADAPTERS.includes(record.adapter) ? [record] : [];
+  });
+  return (await Promise.all(each)).flat();
+}
+
 /** The recorded denial that the text repeats, or else the constraints that it names. */
-export function evidenceInText({ denials }: Replica, scene: Scene, text: string): Evidence | undefined {
-  const named = attributeRefusal(text, scene.constraints);
+export async function evidenceInText(
+  { denials }: Replica,
+  view: View,
+  scene: Scene,
+  text: string,
+): Promise<Evidence | undefined> {
+  if (text === '') return undefined;
+  const recorded = denials.inNamespace(scene.namespace);
+  const named = attributeRefusal(text, await nameable(view, scene, recorded));
   const said = squeezed(text);
-  const repeating = denials.inNamespace(scene.namespace).filter((denial) => {
+  const repeating = recorded.filter((denial) => {
     const causes = attributeDenial(denial, scene.constraints);
     const isSame = (cause: Cause): boolean => causes.some(({ constraint }) => constraint.uid === cause.constraint.uid);
     const isQuoted = ({ reason }: Cause): boolean =>

@@ -64,11 +64,11 @@ async function explain(replica: Answering, viewer: Viewer, question: ExplainQues
   const workload = name === undefined ? undefined : workloads.find(namespace, name);
   const examining = async (): Promise<Examination | undefined> => workload && examine(replica, viewer, workload);
 
-  const inText = evidenceInText(replica, scene, text);
+  const inText = await evidenceInText(replica, view, scene, text);
   if (inText) return fromEvidence(view, inText, await examining());
   if (readRefusal(text).length > 0) {
     const explanation =
-      'The error names a policy, limit or webhook that does not apply in this namespace now. It may have changed or gone, or the error may be from another namespace.';
+      'The error names a policy, limit or webhook that is not among those you are shown in this namespace. It may be hidden from you, it may have changed or gone, or the error may be from another namespace.';
     return { explanation, confidence: 'low', basis: 'none', matchingConstraints: [], remediationSteps: [] };
   }
   if (name !== undefined && !readTraffic(text)) {

@@ -12,21 +12,13 @@ import { Refusal } from '@reeve/callers';
 import type { Runtime } from '@reeve/runtime';
 import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import * as z from 'zod';
+import type * as z from 'zod';
 import type { Api, ApiEnv } from '../api/app.ts';
 import type { Replica } from '../replica.ts';
+import { checked } from './checked.ts';
 import { answerDenials } from './denials.ts';
 import { answerQuery, answerStatus } from './query.ts';
 import { rateLimit } from './rate-limit.ts';
-
-function checked<T>(schema: z.ZodType<T>, value: unknown): T {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  throw new Refusal(
-    400,
-    parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': ')).join('; '),
-  );
-}
 
 async function bodyOf<T>({ req }: Context, schema: z.ZodType<T>): Promise<T> {
   const refuse = (error: unknown): never => {

@@ -23,6 +23,8 @@ interface ScopeState extends Declarations {
   site: Site;
   reads: Set<FieldPath>;
   functions: Set<string>;
+  /** By variable, the keys of the maps that the policy itself declares. */
+  declaredKeys?: ReadonlyMap<string, readonly string[]>;
 }
 
 /** Whether an error is the policy's own, and so a verdict. A failed lookup is not. */
@@ -102,6 +104,11 @@ export class Scope {
     return new Scope({ ...this.#state, examine });
   }
 
+  /** An expression that reads any other key of the map `variable` is refused. */
+  declaring(variable: string, keys: readonly string[]): Scope {
+    return new Scope({ ...this.#state, declaredKeys: new Map(this.#state.declaredKeys).set(variable, keys) });
+  }
+
   refuse(message: string): void {
     this.#state.site.refuse(message);
   }
@@ -152,10 +159,14 @@ export class Scope {
   }
 
   #compile(source: string, expect?: string | string[]): { evaluate: Expression; type: Type | string } {
-    const { environment, site, reads, functions } = this.#state;
+    const { environment, site, reads, functions, declaredKeys } = this.#state;
     try {
       const program = environment.compile(source, { expect });
       for (const name of program.functions) functions.add(name);
+      for (const [variable = '', key] of program.reads) {
+        if (key !== undefined && declaredKeys?.get(variable)?.includes(key) === false)
+          site.refuse(`Invalid value: ${JSON.stringify(source)}: spec.${variable} has no entry named "${key}"`);
+      }
       for (const path of program.reads.map(classicPath)) {
         if (!path) continue;
         reads.add(path);

@@ -292,6 +292,16 @@ test.each([
     'additionalExtensions',
     'no effect without issuer',
   ],
+  [
+    cel({ validations: [{ expression: "verifyImageSignatures('i', [attestors.a, attestors.nope]) > 0" }] }),
+    'validations[0].expression',
+    'spec.attestors has no entry named "nope"',
+  ],
+  [
+    cel({ variables: [{ name: 'v', expression: 'attestations.nope' }] }),
+    'variables[0].expression',
+    'spec.attestations has no entry named "nope"',
+  ],
   [cel({ credentials: { providers: ['google'] } }), 'providers[0]', 'google is not supported'],
   [cel({ matchImageReferences: [{ glob: '{a' }] }), 'glob', 'malformed'],
 ])('a policy is refused by name (%#)', (raw, place, reason) => {

@@ -32,6 +32,7 @@ const DEFAULTS = { mutateDigest: true, verifyDigest: true, required: true };
 const MAX_HINTS = 3;
 
 const failure = (message: string): Verdict => ({ status: 'fail', message });
+const namesOf = (entries: readonly { name: string }[] = []): string[] => entries.map(({ name }) => name);
 
 function compilePlan(spec: Spec, scope: Scope, policyVersion: string): ImagePlan {
   const { credentials, images = [], attestors = [], attestations = [] } = spec;
@@ -147,7 +148,10 @@ function compileRule(written: Spec, root: Scope, policyVersion: string, madeFrom
   };
   const setting = compileSetting(
     spec,
-    root.examining((activation, fresh) => new Examination(plan, activation, fresh)),
+    root
+      .declaring('attestors', namesOf(spec.attestors))
+      .declaring('attestations', namesOf(spec.attestations))
+      .examining((activation, fresh) => new Examination(plan, activation, fresh)),
   );
   const { scope } = setting;
   const plan = compilePlan(spec, scope, policyVersion);

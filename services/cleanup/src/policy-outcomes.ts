@@ -4,6 +4,7 @@ import type { EventRecorder } from '@reeve/events';
 import { policyObjectRef, type StoredPolicy } from '@reeve/policies';
 import { boundedSeries, type Metrics, type Runtime } from '@reeve/runtime';
 import { totalsFor } from './totals.ts';
+import { boundTroubleEvents } from './trouble-events.ts';
 
 type Count = (
   policy: StoredPolicy,
@@ -70,6 +71,7 @@ export function policyOutcomes(
   return (policy) => {
     const about = { source: 'cleanup', regarding: { ...policyObjectRef(policy.ref), uid: policy.uid } } as const;
     const [verb, done] = isCleanup(policy) ? ['clean up', 'cleaned up'] : ['delete', 'deleted'];
+    const recordTrouble = boundTroubleEvents((event) => events.record(event));
     return {
       onDeleted({ object, served }) {
         const related = refOf(object);
@@ -84,7 +86,7 @@ export function policyOutcomes(
         log.warn({ policy: policy.key, problem: message }, `could not ${what}`);
         totals.countFailure();
         count(policy, 'errors', served, related?.namespace);
-        events.record({
+        recordTrouble({
           ...about,
           reason: 'PolicyError',
           action: 'None',

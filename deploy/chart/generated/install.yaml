@@ -402,11 +402,11 @@ advisory:
     - apiVersion: rbac.authorization.k8s.io/v1
       kind: ClusterRole
       metadata:
-        name: __INSTALL__:advisory
         labels:
           app.kubernetes.io/component: advisory
           app.kubernetes.io/instance: __INSTALL__
           app.kubernetes.io/part-of: __INSTALL__
+        name: __INSTALL__:advisory
       rules:
         - apiGroups:
             - admissionregistration.k8s.io
@@ -428,11 +428,11 @@ advisory:
     - apiVersion: rbac.authorization.k8s.io/v1
       kind: ClusterRoleBinding
       metadata:
-        name: __INSTALL__:advisory
         labels:
           app.kubernetes.io/component: advisory
           app.kubernetes.io/instance: __INSTALL__
           app.kubernetes.io/part-of: __INSTALL__
+        name: __INSTALL__:advisory
       roleRef:
         apiGroup: rbac.authorization.k8s.io
         kind: ClusterRole
@@ -444,11 +444,11 @@ advisory:
     - apiVersion: rbac.authorization.k8s.io/v1
       kind: Role
       metadata:
-        name: __INSTALL__:advisory
         labels:
           app.kubernetes.io/component: advisory
           app.kubernetes.io/instance: __INSTALL__
           app.kubernetes.io/part-of: __INSTALL__
+        name: __INSTALL__:advisory
         namespace: __NAMESPACE__
       rules:
         - apiGroups:
@@ -488,11 +488,11 @@ advisory:
     - apiVersion: rbac.authorization.k8s.io/v1
       kind: RoleBinding
       metadata:
-        name: __INSTALL__:advisory
         labels:
           app.kubernetes.io/component: advisory
           app.kubernetes.io/instance: __INSTALL__
           app.kubernetes.io/part-of: __INSTALL__
+        name: __INSTALL__:advisory
         namespace: __NAMESPACE__
       roleRef:
         apiGroup: rbac.authorization.k8s.io

@@ -1,9 +1,8 @@
 import type { KubeObject, ObjectRef } from '@reeve/api';
-import type { JsonObject } from '@reeve/json';
+import { ComponentRbac } from './component-rbac.ts';
 import type { InstallNames } from './names.ts';
 import { allow, WEBHOOK_RESOURCES, type Permissions } from './permissions.ts';
 
-const RBAC = 'rbac.authorization.k8s.io';
 const REGISTRATION = 'admissionregistration.k8s.io';
 
 /** No Secrets, since a review travels over NATS. */
@@ -68,29 +67,6 @@ function advisoryPermissions({ advisory }: InstallNames): Permissions {
 
 /** The advisory webhook's ServiceAccount and roles. They are installed only with it. */
 export function advisoryRbac(names: InstallNames): KubeObject[] {
-  const { install, namespace, advisory } = names;
-  const name = `${install}:advisory`;
-  const labels = {
-    'app.kubernetes.io/component': 'advisory',
-    'app.kubernetes.io/instance': install,
-    'app.kubernetes.io/part-of': install,
-  };
-  const object = (kind: string, scope: JsonObject, body: JsonObject): KubeObject => ({
-    apiVersion: `${RBAC}/v1`,
-    kind,
-    metadata: { name, labels, ...scope },
-    ...body,
-  });
-  const binding = (kind: string): JsonObject => ({
-    roleRef: { apiGroup: RBAC, kind, name },
-    subjects: [{ kind: 'ServiceAccount', name: advisory.serviceAccount, namespace }],
-  });
-  const { cluster, own } = advisoryPermissions(names);
-  return [
-    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: advisory.serviceAccount, namespace, labels } },
-    object('ClusterRole', {}, { rules: cluster }),
-    object('ClusterRoleBinding', {}, binding('ClusterRole')),
-    object('Role', { namespace }, { rules: own }),
-    object('RoleBinding', { namespace }, binding('Role')),
-  ];
+  const rbac = new ComponentRbac(names, 'advisory', names.advisory.serviceAccount);
+  return rbac.accountWith(`${names.install}:advisory`, advisoryPermissions(names));
 }

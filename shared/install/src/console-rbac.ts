@@ -1,5 +1,6 @@
 import { REPORT_GROUP, type KubeObject } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
+import { ComponentRbac } from './component-rbac.ts';
 import type { InstallNames } from './names.ts';
 import {
   allow,
@@ -11,8 +12,6 @@ import {
   type Permissions,
   type PolicyRule,
 } from './permissions.ts';
-
-const RBAC = 'rbac.authorization.k8s.io';
 
 /** The console shows a request to whoever may `list` this in its trigger's namespace, and retries it for whoever may `update`. */
 export const CONSOLE_RESOURCE = { group: 'kyverno.io', resource: 'updaterequests' };
@@ -38,24 +37,9 @@ export function consolePermissions({ pauses }: InstallNames): Permissions {
 
 /** The console's ServiceAccount and its roles, and the roles to bind to the console's users. */
 export function consoleRbac(installed: InstallNames): KubeObject[] {
-  const { install, namespace, endpoints, console: names } = installed;
+  const { install, endpoints, console: names } = installed;
   const role = `${install}:console`;
-  const labels = {
-    'app.kubernetes.io/component': 'console',
-    'app.kubernetes.io/instance': install,
-    'app.kubernetes.io/part-of': install,
-  };
-  const object = (kind: string, metadata: JsonObject, body: JsonObject): KubeObject => ({
-    apiVersion: `${RBAC}/v1`,
-    kind,
-    metadata: { labels, ...metadata },
-    ...body,
-  });
-  const binding = (kind: string): JsonObject => ({
-    roleRef: { apiGroup: RBAC, kind, name: role },
-    subjects: [{ kind: 'ServiceAccount', name: names.serviceAccount, namespace }],
-  });
-  const { cluster, own } = consolePermissions(installed);
+  const rbac = new ComponentRbac(installed, 'console', names.serviceAccount);
   // What `reeve console` needs to find the console, and to forward a port to it.
   const access: PolicyRule[] = [
     { apiGroups: [''], resources: ['configmaps'], resourceNames: [endpoints], verbs: ['get'] },
@@ -67,13 +51,9 @@ export function consoleRbac(installed: InstallNames): KubeObject[] {
     rules: [{ apiGroups: [CONSOLE_RESOURCE.group], resources: [CONSOLE_RESOURCE.resource], verbs }],
   });
   return [
-    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: names.serviceAccount, namespace, labels } },
-    object('ClusterRole', { name: role }, { rules: cluster }),
-    object('ClusterRoleBinding', { name: role }, binding('ClusterRole')),
-    object('Role', { name: role, namespace }, { rules: own }),
-    object('RoleBinding', { name: role, namespace }, binding('Role')),
-    object('Role', { name: `${role}-access`, namespace }, { rules: access }),
-    object('ClusterRole', { name: names.viewerRole }, onRequests('list')),
-    object('ClusterRole', { name: names.operatorRole }, onRequests('list', 'update')),
+    ...rbac.accountWith(role, consolePermissions(installed)),
+    rbac.object('Role', `${role}-access`, { rules: access }),
+    rbac.object('ClusterRole', names.viewerRole, onRequests('list')),
+    rbac.object('ClusterRole', names.operatorRole, onRequests('list', 'update')),
   ];
 }

@@ -1,5 +1,5 @@
 import { CONSTRAINT_REPORT, REEVE_GROUP, REPORT_GROUP, type KubeObject } from '@reeve/api';
-import type { JsonObject } from '@reeve/json';
+import { ComponentRbac, RBAC } from './component-rbac.ts';
 import { consoleRbac } from './console-rbac.ts';
 import type { InstallNames } from './names.ts';
 import {
@@ -11,41 +11,27 @@ import {
   type Permissions,
 } from './permissions.ts';
 
-const RBAC = 'rbac.authorization.k8s.io';
-
 function objectsOf(controller: Controller, permissions: Permissions, names: InstallNames): KubeObject[] {
-  const { namespace, install } = names;
-  const account = names.serviceAccounts[controller];
+  const { install } = names;
+  const rbac = new ComponentRbac(names, `${controller}-controller`, names.serviceAccounts[controller]);
+  const { labels } = rbac;
   const role = `${install}:${controller}-controller`;
   const component = {
     'app.kubernetes.io/component': `${controller}-controller`,
     'app.kubernetes.io/instance': install,
   };
-  const labels = { ...component, 'app.kubernetes.io/part-of': install };
-  const object = (kind: string, metadata: JsonObject, body: JsonObject): KubeObject => ({
-    apiVersion: `${RBAC}/v1`,
-    kind,
-    metadata: { labels, ...metadata },
-    ...body,
-  });
-  const binding = (kind: string, name: string): JsonObject => ({
-    roleRef: { apiGroup: RBAC, kind, name },
-    subjects: [{ kind: 'ServiceAccount', name: account, namespace }],
-  });
   // The second selector takes in the core role, and the roles that users labelled for older releases of Kyverno.
   const clusterRoleSelectors = [{ matchLabels: { [aggregationLabel(controller)]: 'true' } }, { matchLabels: labels }];
   const kyvernoLabels = { ...labels, 'app.kubernetes.io/instance': 'kyverno', 'app.kubernetes.io/part-of': 'kyverno' };
   if (install !== 'kyverno') clusterRoleSelectors.push({ matchLabels: kyvernoLabels });
   return [
-    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: account, namespace, labels } },
-    object('ClusterRole', { name: role, labels: component }, { aggregationRule: { clusterRoleSelectors } }),
-    object('ClusterRole', { name: `${role}:core` }, { rules: permissions.cluster }),
-    object('ClusterRoleBinding', { name: role }, binding('ClusterRole', role)),
-    ...(permissions.withoutView
-      ? []
-      : [object('ClusterRoleBinding', { name: `${role}:view` }, binding('ClusterRole', 'view'))]),
-    object('Role', { name: role, namespace }, { rules: permissions.own }),
-    object('RoleBinding', { name: role, namespace }, binding('Role', role)),
+    rbac.serviceAccount(),
+    rbac.object('ClusterRole', role, { aggregationRule: { clusterRoleSelectors } }, component),
+    rbac.object('ClusterRole', `${role}:core`, { rules: permissions.cluster }),
+    rbac.binding('ClusterRole', role),
+    ...(permissions.withoutView ? [] : [rbac.binding('ClusterRole', 'view', `${role}:view`)]),
+    rbac.object('Role', role, { rules: permissions.own }),
+    rbac.binding('Role', role),
   ];
 }
 

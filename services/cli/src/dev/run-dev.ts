@@ -1,6 +1,7 @@
 import { once, setMaxListeners } from 'node:events';
 import path from 'node:path';
 import { Bus } from '@reeve/bus';
+import { forShell } from '@reeve/constraints';
 import { installNames } from '@reeve/install';
 import { openCluster } from '@reeve/kube';
 import { admitToConsole, awaitRoles, install, NATS_USERS, SERVER_PROGRAMS, startServices } from '@reeve/local-install';
@@ -21,8 +22,6 @@ function report(event: StackEvent): void {
     `${event.name} ended (${event.error ?? event.signal ?? `code ${event.code}`}) and is being restarted: see ${event.logFile}`,
   );
 }
-
-const forShell = (word: string): string => (/^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSignal): Promise<void> {
   const { env } = process;

@@ -1,7 +1,6 @@
 import type { View } from '@reeve/constraints';
-import { RateLimiter } from '@reeve/kube';
 import { keepTrying, messageOf } from '@reeve/runtime';
-import { LRUCache } from 'lru-cache';
+import { budgets } from '../budgets.ts';
 import { Courier, type CourierOptions } from './courier.ts';
 import { toMessage } from './message.ts';
 import { isObjection, keyOf, type Notification } from './notification.ts';
@@ -13,13 +12,12 @@ export interface NotifierOptions extends CourierOptions {
 }
 
 const NAMESPACE_RATE = { qps: 100 / 60, burst: 10 };
-const MAX_LIMITED_NAMESPACES = 10_000;
 
 /** Drops repeats, and then what is over its namespace's rate. The rest goes through the privacy boundary to its channels. */
 export class Notifier {
   readonly #options: NotifierOptions;
   readonly #courier: Courier;
-  readonly #limiters = new LRUCache<string, RateLimiter>({ max: MAX_LIMITED_NAMESPACES });
+  readonly #spend = budgets(NAMESPACE_RATE);
 
   constructor(options: NotifierOptions) {
     this.#options = options;
@@ -68,11 +66,6 @@ export class Notifier {
 
   /** Changes have a rate of their own, so that setting up a namespace does not use up that of its workloads. */
   #admits(notification: Notification): boolean {
-    const key = `${isObjection(notification)}/${notification.namespace}`;
-    const limiter = this.#limiters.get(key) ?? new RateLimiter(NAMESPACE_RATE);
-    this.#limiters.set(key, limiter);
-    if (limiter.reserve(performance.now()) === 0) return true;
-    limiter.release();
-    return false;
+    return this.#spend(`${isObjection(notification)}/${notification.namespace}`);
   }
 }

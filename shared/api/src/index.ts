@@ -20,6 +20,7 @@ export {
   selectorProblem,
   type LabelSelector,
 } from './label-selector.ts';
+export { podTemplatePath } from './pod-template.ts';
 export { parseAdmissionRequest, type AdmissionRequest, type UserInfo } from './admission-request.ts';
 export { cleanupPolicySchema, type CleanupPolicy } from './cleanup-policy-schema.ts';
 export type { Condition, Conditions } from './condition-schema.ts';

@@ -1,4 +1,4 @@
-import { controllerOf, kindKey, type KubeObject, type ObjectRef } from '@reeve/api';
+import { controllerOf, kindKey, podTemplatePath, type KubeObject, type ObjectRef } from '@reeve/api';
 import { isJsonObject, jsonEquals, type Json } from '@reeve/json';
 import { Mirror, type Query, type WatchSink } from '@reeve/kube';
 import { Listeners } from '@reeve/runtime';
@@ -11,16 +11,13 @@ export interface Workload extends Subject, ObjectRef {
   uid: string;
 }
 
-const TEMPLATE = ['spec', 'template'];
-
-/** Where each kind keeps its Pods' metadata. */
 const WORKLOAD_KINDS = [
-  { apiVersion: 'apps/v1', kind: 'Deployment', template: TEMPLATE },
-  { apiVersion: 'apps/v1', kind: 'StatefulSet', template: TEMPLATE },
-  { apiVersion: 'apps/v1', kind: 'DaemonSet', template: TEMPLATE },
-  { apiVersion: 'batch/v1', kind: 'CronJob', template: ['spec', 'jobTemplate', ...TEMPLATE] },
-  { apiVersion: 'batch/v1', kind: 'Job', template: TEMPLATE },
-  { apiVersion: 'v1', kind: 'Pod', template: [] },
+  { apiVersion: 'apps/v1', kind: 'Deployment' },
+  { apiVersion: 'apps/v1', kind: 'StatefulSet' },
+  { apiVersion: 'apps/v1', kind: 'DaemonSet' },
+  { apiVersion: 'batch/v1', kind: 'CronJob' },
+  { apiVersion: 'batch/v1', kind: 'Job' },
+  { apiVersion: 'v1', kind: 'Pod' },
 ];
 
 /** Longer ones are documents, such as the last applied configuration, which nobody selects by. */
@@ -31,7 +28,7 @@ const NO_LABELS: Labels = {};
 export function subjectOf(object: KubeObject): Subject {
   const { apiVersion, kind, metadata } = object;
   const { name = '', labels = NO_LABELS } = metadata;
-  const template = WORKLOAD_KINDS.find((each) => kindKey(each) === kindKey(object))?.template ?? TEMPLATE;
+  const template = podTemplatePath(WORKLOAD_KINDS.some((each) => kindKey(each) === kindKey(object)) ? kind : '');
   const at = (value: Json | undefined, field: string): Json | undefined =>
     isJsonObject(value) ? value[field] : undefined;
   const pod = template.reduce(at, object);

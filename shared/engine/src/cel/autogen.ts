@@ -1,4 +1,4 @@
-import type { AutogenTarget, MatchResources, ResourceRule } from '@reeve/api';
+import { podTemplatePath, type AutogenTarget, type MatchResources, type ResourceRule } from '@reeve/api';
 import type { JsonObject } from '@reeve/json';
 import type { FieldPath } from '../rule.ts';
 import { isEmptySelector } from './match-resources.ts';
@@ -21,7 +21,7 @@ function targetsIn(group: string, kinds: string[]): AutogenTarget[] {
 const VARIANTS: Omit<PodControllerVariant, 'matchConstraints'>[] = [
   {
     name: 'defaults',
-    templatePath: ['spec', 'template'],
+    templatePath: podTemplatePath('Deployment'),
     targets: [
       ...targetsIn('apps', ['DaemonSet', 'Deployment', 'ReplicaSet', 'StatefulSet']),
       ...targetsIn('batch', ['Job']),
@@ -29,7 +29,7 @@ const VARIANTS: Omit<PodControllerVariant, 'matchConstraints'>[] = [
   },
   {
     name: 'cronjobs',
-    templatePath: ['spec', 'jobTemplate', 'spec', 'template'],
+    templatePath: podTemplatePath('CronJob'),
     targets: targetsIn('batch', ['CronJob']),
   },
 ];

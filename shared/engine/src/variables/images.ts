@@ -1,17 +1,15 @@
+import { podTemplatePath } from '@reeve/api';
 import { isJsonObject, setOwn, type Json, type JsonObject } from '@reeve/json';
 import type { EngineSettings } from '../lookups.ts';
 import type { FieldPath } from '../rule.ts';
 
 export const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'];
-const TEMPLATE = ['spec', 'template', 'spec'];
 const CONTROLLERS = ['DaemonSet', 'Deployment', 'Job', 'ReplicaSet', 'ReplicationController', 'StatefulSet'];
 
 /** Where each kind keeps the spec of its Pods. */
-export const POD_SPECS = new Map<string, FieldPath>([
-  ['Pod', ['spec']],
-  ['CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
-  ...CONTROLLERS.map((kind) => [kind, TEMPLATE] as const),
-]);
+export const POD_SPECS = new Map<string, FieldPath>(
+  ['Pod', 'CronJob', ...CONTROLLERS].map((kind) => [kind, [...podTemplatePath(kind), 'spec']]),
+);
 
 /** What `imagesOf` reads of an object, for the kinds that pass the test. */
 export function imageFields(isCandidate: (kind: string) => boolean): FieldPath[] {

@@ -1,4 +1,4 @@
-import type { ClassicPolicy, ResourceFilter, RuleSpec } from '@reeve/api';
+import { podTemplatePath, type ClassicPolicy, type ResourceFilter, type RuleSpec } from '@reeve/api';
 import { parseKindSelector } from '../../match/kind-selector.ts';
 import { filtersOf, kindsOf } from '../../match/matcher.ts';
 
@@ -26,7 +26,7 @@ export interface ControllerGroup {
 export const CRON_JOBS: ControllerGroup = {
   prefix: 'autogen-cronjob-',
   kinds: ['batch/v1/CronJob'],
-  templatePath: ['spec', 'jobTemplate', 'spec', 'template'],
+  templatePath: podTemplatePath('CronJob'),
 };
 
 export function namesPod(kinds: readonly string[] = []): boolean {
@@ -59,7 +59,7 @@ export function controllersOf({ metadata, spec: { rules = [] } }: ClassicPolicy)
   const wanted = (metadata.annotations?.[CONTROLLERS_ANNOTATION] ?? 'all').split(',').map((kind) => kind.trim());
   const kinds = templateKinds(wanted);
   return [
-    ...(kinds.length > 0 ? [{ prefix: 'autogen-', kinds, templatePath: ['spec', 'template'] }] : []),
+    ...(kinds.length > 0 ? [{ prefix: 'autogen-', kinds, templatePath: podTemplatePath('Deployment') }] : []),
     ...(wanted.includes('CronJob') || wanted.includes('all') ? [CRON_JOBS] : []),
   ];
 }

@@ -2,7 +2,7 @@ import type { CelValidation, NamedExpression } from '@reeve/api';
 import { CelError } from '@reeve/cel';
 import type { Expression } from './activation.ts';
 import { allOf } from './conditions.ts';
-import { isPolicyError, type Scope } from './scope.ts';
+import { isPolicyError, recovering, type Scope } from './scope.ts';
 
 // Validations and conditions as the API server words them: for its own policies, and for a classic `validate.cel`.
 
@@ -31,16 +31,14 @@ function compileMessage({ expression, message, messageExpression }: CelValidatio
   const fixed = message?.trim() || `failed expression: ${expression.trim()}`;
   if (!messageExpression) return () => fixed;
   const evaluate = scope.at('messageExpression').expression(messageExpression, 'string');
-  return (activation) => {
-    try {
+  return recovering(
+    (activation) => {
       const value = evaluate(activation);
       const text = typeof value === 'string' ? value.trim() : '';
       return text === '' || text.includes('\n') || Buffer.byteLength(text) > MAX_MESSAGE_BYTES ? fixed : text;
-    } catch (error) {
-      if (!isPolicyError(error)) throw error;
-      return fixed;
-    }
-  };
+    },
+    () => fixed,
+  );
 }
 
 /** Gives the message of the first validation that is false, and throws if one before it cannot be evaluated. */

@@ -7,7 +7,7 @@ import { compileAdmissionConditions, compileViolation } from './admission-valida
 import { compileAuditAnnotations } from './audit-annotations.ts';
 import { admissionEnvironment } from './environments.ts';
 import { compileParams } from './params.ts';
-import { isPolicyError, Scope } from './scope.ts';
+import { recovering, Scope } from './scope.ts';
 
 const SKIPPED: Verdict = { status: 'skip', message: 'cel preconditions not met' };
 
@@ -41,16 +41,14 @@ function compileObjection(
   const applies = compileAdmissionConditions(rule.celPreconditions, scope.movedTo(ruleScope.at('celPreconditions')));
   const validations = spec.expressions?.map((one) => ({ ...one, message: one.message || rule.validate?.message }));
   const findViolation = compileViolation(validations, scope.at('expressions'));
-  return (activation) => {
-    try {
+  return recovering(
+    (activation) => {
       if (!applies(activation)) return SKIPPED;
       const message = findViolation(activation);
       return message === undefined ? undefined : { status: 'fail', message };
-    } catch (error) {
-      if (!isPolicyError(error)) throw error;
-      return { status: 'fail', message: error.message };
-    }
-  };
+    },
+    (error) => ({ status: 'fail', message: error.message }),
+  );
 }
 
 /** `validate.cel` of a classic rule, behind the rule's `celPreconditions`. */
@@ -64,18 +62,16 @@ export function compileClassicCel(spec: ClassicCelSpec, setting: RuleSetting): C
   const params = compileParams(spec.paramKind, spec.paramRef);
   const passed: Verdict = { status: 'pass', message: `Validation rule '${setting.rule.name}' passed.` };
 
-  const underEachParam: Expression<Verdict> = (activation) => {
-    try {
+  const underEachParam: Expression<Verdict> = recovering(
+    (activation) => {
       for (const one of params(activation)) {
         const objection = objectionTo(activation.with({ params: one }));
         if (objection) return objection;
       }
       return passed;
-    } catch (error) {
-      if (!isPolicyError(error)) throw error;
-      return { status: 'error', message: `error in parameterized resource: ${error.message}` };
-    }
-  };
+    },
+    (error) => ({ status: 'error', message: `error in parameterized resource: ${error.message}` }),
+  );
   const decide: Expression<Verdict> = spec.paramKind
     ? underEachParam
     : (activation) => objectionTo(activation) ?? passed;

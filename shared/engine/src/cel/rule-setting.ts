@@ -4,7 +4,7 @@ import type { Action, Matcher, Outcome, Rule, RuleInput, Waiver } from '../rule.
 import type { Expression } from './activation.ts';
 import { compileConditions } from './conditions.ts';
 import { compileMatchResources, type MatchOptions } from './match-resources.ts';
-import { isPolicyError, type Scope } from './scope.ts';
+import { recovering, type Scope } from './scope.ts';
 
 /** The fields that the CEL kinds share. */
 export interface CommonSpec {
@@ -47,25 +47,19 @@ export function compileSetting(spec: CommonSpec, root: Scope, options: MatchOpti
   const matcher = compileMatcher(spec, { ...options, home: root.home });
   const conditions = compileConditions(spec.matchConditions, scope.at('matchConditions'));
 
-  const unmet: CelSetting['unmet'] = (activation) => {
-    try {
-      return conditions(activation) ? undefined : SKIPPED;
-    } catch (error) {
-      if (!isPolicyError(error)) throw error;
+  const unmet: CelSetting['unmet'] = recovering(
+    (activation) => (conditions(activation) ? undefined : SKIPPED),
+    (error) => {
       if (spec.failurePolicy === 'Ignore') return SKIPPED;
       return { status: 'error', message: `failed to load context: ${error.message}` };
-    }
-  };
+    },
+  );
 
   function guarded<T>(act: Expression<T>): Evaluate<T> {
-    const evaluate: Expression<Outcome<T>> = (activation) => {
-      try {
-        return unmet(activation) ?? { status: 'pass', value: act(activation) };
-      } catch (error) {
-        if (!isPolicyError(error)) throw error;
-        return { status: 'error', message: error.message };
-      }
-    };
+    const evaluate: Expression<Outcome<T>> = recovering(
+      (activation) => unmet(activation) ?? { status: 'pass', value: act(activation) },
+      (error) => ({ status: 'error', message: error.message }),
+    );
     return (input, lookups, waivers) => scope.run(input, lookups, evaluate, waivers && { waivers });
   }
 

@@ -32,6 +32,18 @@ export function isPolicyError(error: unknown): error is Error {
   return error instanceof CelError || error instanceof EvaluationError;
 }
 
+/** Gives what `recover` makes of an error of the policy's own. Any other error passes through. */
+export function recovering<T>(act: Expression<T>, recover: (error: Error) => NoInfer<T>): Expression<T> {
+  return (activation) => {
+    try {
+      return act(activation);
+    } catch (error) {
+      if (!isPolicyError(error)) throw error;
+      return recover(error);
+    }
+  };
+}
+
 /** The same read, in the terms of a classic rule's variables. */
 function classicPath(path: FieldPath): FieldPath | undefined {
   const [name = ''] = path;

@@ -8,7 +8,7 @@ import { admissionEnvironment } from './environments.ts';
 import { compileBindings, type Binding } from './params.ts';
 import { assemblePolicy, requireResourceRules } from './policy.ts';
 import { compileSetting } from './rule-setting.ts';
-import { isPolicyError, Scope } from './scope.ts';
+import { recovering, Scope } from './scope.ts';
 import { enforcementOf } from './validating-policy.ts';
 
 const PASSED: Verdict = { status: 'pass', message: '' };
@@ -27,16 +27,14 @@ function compileVerdict(spec: ValidatingAdmissionPolicy['spec'], scope: Scope): 
 
 /** A violation under any of the binding's parameters is the binding's. */
 function underBinding({ name, params }: Binding, verdictOf: Expression<Verdict>): Expression<Verdict> {
-  const decide: Expression<Verdict> = (activation) => {
-    try {
+  const decide: Expression<Verdict> = recovering(
+    (activation) => {
       const verdicts = params(activation).map((one) => verdictOf(activation.with({ params: one })));
       const having = (status: Verdict['status']): Verdict | undefined => verdicts.find((one) => one.status === status);
       return having('fail') ?? having('pass') ?? verdicts[0] ?? PASSED;
-    } catch (error) {
-      if (!isPolicyError(error)) throw error;
-      return { status: 'error', message: error.message };
-    }
-  };
+    },
+    (error) => ({ status: 'error', message: error.message }),
+  );
   if (name === '') return decide;
   return (activation) => {
     const verdict = decide(activation);

@@ -8,7 +8,7 @@ import { autogenStatus, podControllerVariants, readingTemplate } from './autogen
 import { policyEnvironment } from './environments.ts';
 import { assemblePolicy, homeOf, requireResourceRules } from './policy.ts';
 import { compileSetting } from './rule-setting.ts';
-import { isPolicyError, Scope } from './scope.ts';
+import { isPolicyError, recovering, Scope } from './scope.ts';
 
 const INDEX_PROPERTY = 'cel.validationIndex';
 const PASSED: Verdict = { status: 'pass', message: 'success' };
@@ -26,16 +26,14 @@ function compileMessage(
   const fallback = `CEL expression validation failed at index ${index}`;
   if (!messageExpression) return () => message || fallback;
   const evaluate = scope.at('messageExpression').expression(messageExpression, 'string');
-  return (activation) => {
-    try {
+  return recovering(
+    (activation) => {
       const text = evaluate(activation);
       if (typeof text === 'string') return text || fallback;
       return `failed to convert message expression to string: it gave a ${typeNameOf(text)}`;
-    } catch (error) {
-      if (!isPolicyError(error)) throw error;
-      return `failed to evaluate message expression: ${error.message}`;
-    }
-  };
+    },
+    (error) => `failed to evaluate message expression: ${error.message}`,
+  );
 }
 
 /** The first validation that is false, or that cannot be evaluated, decides. */

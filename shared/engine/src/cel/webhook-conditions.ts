@@ -5,7 +5,7 @@ import type { Matcher, Rule } from '../rule.ts';
 import type { Expression } from './activation.ts';
 import { compileConditions } from './conditions.ts';
 import { admissionEnvironment } from './environments.ts';
-import { isPolicyError, Scope } from './scope.ts';
+import { recovering, Scope } from './scope.ts';
 
 /**
  * Narrows the rules of a classic policy by its `webhookConfiguration.matchConditions`. The API server has evaluated
@@ -19,14 +19,7 @@ export function behindWebhookConditions(
   if (!list?.length) return rules;
   const scope = Scope.native(admissionEnvironment(false), problems, home);
   const conditions = compileConditions(list, scope.at('webhookConfiguration', 'matchConditions'));
-  const holds: Expression<boolean> = (activation) => {
-    try {
-      return conditions(activation);
-    } catch (error) {
-      if (isPolicyError(error)) return false;
-      throw error;
-    }
-  };
+  const holds: Expression<boolean> = recovering(conditions, () => false);
   const narrowed = (matcher: Matcher): Matcher => {
     // A repair has no request, and must not take that for a trigger that has stopped matching.
     const needsRequest = scope.reads(matcher).request.length > 0;

@@ -8,7 +8,7 @@ import { admissionEnvironment } from '../environments.ts';
 import { compileBindings, type Binding } from '../params.ts';
 import { assemblePolicy, requireResourceRules } from '../policy.ts';
 import { compileSetting } from '../rule-setting.ts';
-import { isPolicyError, Scope } from '../scope.ts';
+import { recovering, Scope } from '../scope.ts';
 import { compileMutations } from './mutations.ts';
 
 /** Each mutation starts afresh on what the one before left, variables included. */
@@ -43,14 +43,10 @@ export function compileMutatingAdmissionPolicy(
   requireResourceRules(spec, scope);
   const patch = compilePatch(spec, scope);
   const rules = compileBindings(spec, bindings).map((binding): Rule => {
-    const decide = (activation: Activation): MutateOutcome => {
-      try {
-        return patch(activation, binding);
-      } catch (error) {
-        if (!isPolicyError(error)) throw error;
-        return { status: 'error', message: error.message };
-      }
-    };
+    const decide = recovering<MutateOutcome>(
+      (activation) => patch(activation, binding),
+      (error) => ({ status: 'error', message: error.message }),
+    );
     const rule = setting.rule({
       type: 'mutate',
       reinvoke: spec.reinvocationPolicy === 'IfNeeded',

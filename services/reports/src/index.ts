@@ -1,12 +1,13 @@
 import { setFlagsFromString } from 'node:v8';
 import { connectBus } from '@reeve/bus';
-import { RateLimiter, type LeaseLock } from '@reeve/kube';
+import type { LeaseLock } from '@reeve/kube';
 import { joinCluster, joinPool, reporterPool, startTicker, watchConfiguration, watchPolicies } from '@reeve/machines';
 import { PolicyMeters } from '@reeve/policies';
 import { NoticeStream, REPORT_SHARDS, reportShardOf } from '@reeve/reporting';
 import { Wakeup, type Service } from '@reeve/runtime';
 import { LiveCatalogue } from './live-catalogue.ts';
 import { NativePolicies } from './native-policies.ts';
+import { BulkPacing } from './notices/bulk-pacing.ts';
 import { NoticeShard } from './notices/notice-shard.ts';
 import { Reporter } from './reporter.ts';
 import { KnownReports } from './reports/known-reports.ts';
@@ -62,15 +63,9 @@ export const service: Service<typeof specs> = {
     ticker.send({ type: 'CACHES_SYNCED' });
     lifetime.onEnd(() => ticker.send({ type: 'STOPPING' }));
 
-    const pace = new RateLimiter({ qps: settings.bulkReportsPerSecond, burst: settings.bulkReportsPerSecond });
-    const shardOptions = {
-      stream: new NoticeStream(bus, settings.natsReplicas),
-      filing,
-      reserveBulk: (notices: number) =>
-        Math.max(0, ...Array.from({ length: notices }, () => pace.reserve(performance.now()))),
-      settled: () => writer.settled(),
-      log,
-    };
+    const stream = new NoticeStream(bus, settings.natsReplicas);
+    const pacing = new BulkPacing(settings.bulkReportsPerSecond, () => stream.waiting('bulk'));
+    const shardOptions = { stream, filing, pacing, settled: () => writer.settled(), log };
     function begin(lock: LeaseLock): (shard: number) => NoticeShard {
       own = lock;
       return (shard) => {

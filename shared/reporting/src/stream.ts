@@ -31,7 +31,7 @@ function shardOfNotice({ subject: { uid, namespace, name }, awaits }: Notice): n
   return reportShardOf(uid ?? `${namespace}/${awaits?.generateName ?? name}`);
 }
 
-const subjectOf = (shard: number, lane: NoticeLane): string => `reeve.reports.${shard}.${lane}`;
+const subjectOf = (shard: number | '*', lane: NoticeLane): string => `reeve.reports.${shard}.${lane}`;
 
 function pack(subject: string, notices: readonly Notice[]): Parcel[] {
   if (notices.length === 0) return [];
@@ -63,6 +63,11 @@ export class NoticeStream {
 
   async publish({ subject, text }: Parcel): Promise<void> {
     await this.queue.publish(subject, text);
+  }
+
+  /** How many batches a lane holds. */
+  async waiting(lane: NoticeLane): Promise<number> {
+    return Object.values(await this.queue.subjects(subjectOf('*', lane))).reduce((sum, count) => sum + count, 0);
   }
 
   consumer(shard: number, lane: NoticeLane): QueueConsumer {

@@ -9,14 +9,14 @@ import {
   type NoticeLane,
   type NoticeStream,
 } from '@reeve/reporting';
-import { messageOf, pause, repeat, type Logger } from '@reeve/runtime';
+import { messageOf, repeat, type Logger } from '@reeve/runtime';
+import type { BulkPacing } from './bulk-pacing.ts';
 import type { Filing } from './filing.ts';
 
 export interface NoticeShardOptions {
   stream: NoticeStream;
   filing: Filing;
-  /** Reserves the turn of so many results of a fan-out, and gives the time until it comes. */
-  reserveBulk(notices: number): number;
+  pacing: BulkPacing;
   /** Resolves once the writes that are under way have ended. */
   settled(): Promise<void>;
   log: Logger;
@@ -73,10 +73,10 @@ export class NoticeShard implements ShardWork {
   }
 
   async #handle(message: QueueMessage, lane: NoticeLane): Promise<void> {
-    const { filing, stream } = this.#options;
+    const { filing, stream, pacing } = this.#options;
     const notices = this.#read(message);
     if (!notices) return;
-    if (lane === 'bulk') await pause(this.#options.reserveBulk(notices.length), this.#closing.signal);
+    if (lane === 'bulk') await pacing.awaitTurn(notices, this.#closing.signal);
     if (!this.isOpen) return message.release();
     const left = await filing.file(notices, lane);
     const original = new Set(notices);

@@ -14,7 +14,7 @@ import { GUARDED_SORTS, synchronisedPolicy, TARGETS } from './policies.ts';
 import { configMapsIn, type UserClient } from './user-client.ts';
 
 const USERS = 6;
-/** For each user, so that the cluster stays the same size however long the run. */
+/** For each user, so that each object sees many changes. */
 const OBJECTS_IN_PLAY = 16;
 const THINKING_MS = [0, 1_500] as const;
 const SORTS = { sync: 4, 'sync-cel': 4, clone: 2, once: 3, 'once-cel': 3, patch: 3, doomed: 1, keeper: 1 };
@@ -84,9 +84,10 @@ class User {
     if (state === 'absent') return this.#dice.chance(0.4) ? this.#write(object, 'create') : this.#giveUp(object);
     if (state === 'unlabelled') return this.#write(object, this.#dice.weighted({ relabel: 3, update: 1, delete: 1 }));
     // To create what exists is admitted, and then refused by storage.
-    if (!SYNCHRONISED_SORTS.some((each) => each === sort))
-      return this.#write(object, this.#dice.weighted({ delete: 5, update: 1, create: 1 }));
-    const verb = this.#dice.weighted({ update: 4, unlabel: 2, delete: 3, create: 1, tamper: 2 });
+    const verb = SYNCHRONISED_SORTS.some((each) => each === sort)
+      ? this.#dice.weighted({ update: 4, unlabel: 2, delete: 3, create: 1, tamper: 2 })
+      : this.#dice.weighted({ leave: 4, delete: 2, update: 1, create: 1 });
+    if (verb === 'leave') return this.#giveUp(object);
     return verb === 'tamper' ? this.#tamper(object) : this.#write(object, verb);
   }
 

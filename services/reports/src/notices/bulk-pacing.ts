@@ -2,7 +2,7 @@ import { RateLimiter } from '@reeve/kube';
 import type { Notice } from '@reeve/reporting';
 import { pause } from '@reeve/runtime';
 
-const LOOK_MS = 300;
+const LOOK_MS = 1_000;
 /** Fewer new batches than this between two looks are a trickle, and no fan-out. */
 const FAN_OUT_BATCHES = 4;
 /** One fan-out after another must not keep reports away for good. */

@@ -33,10 +33,11 @@ async function probeWhile(stack: Stack, busy: Promise<unknown>): Promise<number[
   const latencies: number[] = [];
   const watch = await stack.kube.transport.stream({
     method: 'GET',
-    path: '/api/v1/namespaces/live/configmaps?watch=true&labelSelector=!trigger',
+    path: '/api/v1/namespaces/live/configmaps?watch=true&resourceVersion=0&labelSelector=!trigger',
   });
   createInterface(watch).on('line', (line) => {
     const { type, object } = JSON.parse(line);
+    assert.notEqual(type, 'ERROR', line);
     const at = sentAt.get(object.data?.value);
     if (type === 'ADDED' && at !== undefined) latencies.push(performance.now() - at);
   });

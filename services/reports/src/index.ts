@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { connectBus } from '@reeve/bus';
 import type { LeaseLock } from '@reeve/kube';
 import { joinCluster, joinPool, reporterPool, startTicker, watchConfiguration, watchPolicies } from '@reeve/machines';
@@ -23,8 +22,6 @@ export const service: Service<typeof specs> = {
     const { signal } = lifetime;
     // Reports that exist are left as they are: they may be another engine's.
     if (settings.enableReporting.length === 0) return log.info('reporting is switched off');
-    // Left to itself, V8 lets the heap reach four times what is in use, and a scan makes the garbage to fill it.
-    setFlagsFromString('--heap-growing-percent=50');
     const cluster = joinCluster(settings, runtime);
     const { names, kube, watch } = cluster;
     const bus = connectBus('reports', settings, runtime);

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import pino, { type Logger } from 'pino';
 import { Lifetime } from './lifetime.ts';
 import { Metrics } from './metrics.ts';
@@ -44,6 +45,8 @@ export type ProcessSettings = SettingsOf<typeof runtimeSettings> & { metricPrefi
  * end by itself, so that a leaked timer or socket shows as a failure instead of being hidden.
  */
 export async function runServices(services: Service[], settings: ProcessSettings): Promise<number> {
+  // Left to itself, V8 lets the heap reach four times what is in use, and a scan or a fan-out makes the garbage to fill it.
+  setFlagsFromString('--heap-growing-percent=50');
   const formatters = { level: (level: string) => ({ level }) };
   const log = pino(
     { level: settings.logLevel, base: null, formatters, timestamp: pino.stdTimeFunctions.isoTime },

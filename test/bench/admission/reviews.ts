@@ -23,6 +23,8 @@ type Runs = { own: LoadFigures; floor: LoadFigures }[];
 /** Each run is followed by one of the floor, since a shared machine's speed drifts. */
 async function measure(target: Target, reviews: Review[], runs: number): Promise<Runs> {
   const webhook = await podWebhook(target);
+  // V8 is still compiling for the first ten seconds or so.
+  await sendReviews(webhook, reviews, SECONDS);
   const figures: Runs = [];
   while (figures.length < runs) {
     figures.push({ own: await sendReviews(webhook, reviews, SECONDS), floor: await measureFloor(reviews, SECONDS) });

@@ -9,12 +9,15 @@ import { onReeve } from './target.ts';
 import { spread, type BenchOptions } from './workload.ts';
 
 const DELAY_MS = 200;
-const TRIGGERS = 1_000;
+const TRIGGERS = 500;
 /** Low enough that the delay, and not two cores, bounds four workers. */
-const CONCURRENCY = 4;
+const CONCURRENCY = 2;
 const COUNTS = [1, 2, 4];
 
-async function rateOf(stack: Stack, count: number): Promise<number> {
+/** Outputs a second: while every worker has work, and from the policy's creation to the last output. */
+type Rates = { steady: number; whole: number };
+
+async function ratesOf(stack: Stack, count: number): Promise<Rates> {
   const policy = await createConfigMaps(stack, TRIGGERS);
   const { apiServer } = stack.file;
   const proxy = await startApiProxy(apiServer, stack.stateDir);
@@ -27,10 +30,16 @@ async function rateOf(stack: Stack, count: number): Promise<number> {
     const holdsItsShare = async ({ http }: { http: string }) =>
       sumOf(await (await fetch(`${http}/metrics`)).text(), 'reeve_shards_held') === stack.store.shards / count;
     await until('an even share each', async () => (await Promise.all(workers.map(holdsItsShare))).every(Boolean));
-    proxy.interfere = (_request, _response, forward) => void setTimeout(forward, DELAY_MS);
+    const createdAt: number[] = [];
+    proxy.interfere = ({ url }, _response, forward) => {
+      const note = (status: number) =>
+        status === 201 && url!.includes('/networkpolicies') && createdAt.push(performance.now());
+      setTimeout(() => forward(note), DELAY_MS);
+    };
     const seconds = await timeFanOut(stack, policy, TRIGGERS);
     assert.equal(await countOutputs(stack), TRIGGERS);
-    return TRIGGERS / seconds;
+    const [from, to] = [TRIGGERS * 0.1, TRIGGERS * 0.8];
+    return { steady: ((to - from) * 1000) / (createdAt[to]! - createdAt[from]!), whole: TRIGGERS / seconds };
   } finally {
     await Promise.all(workers.map((worker) => worker.stop('SIGKILL')));
     proxy.close();
@@ -42,19 +51,25 @@ export async function benchWorkers({ runs }: BenchOptions): Promise<void> {
   console.log(
     `A fan-out over ${TRIGGERS}, with ${DELAY_MS} ms added to each request and ${CONCURRENCY} runs at a time`,
   );
-  const rates = COUNTS.map((): number[] => []);
+  const rates = COUNTS.map((): Rates[] => []);
   for (let run = 0; run < runs; run++) {
     for (const [index, count] of COUNTS.entries())
-      rates[index]!.push(await onReeve((stack) => rateOf(stack, count), ['--workers', '0']));
+      rates[index]!.push(await onReeve((stack) => ratesOf(stack, count), ['--workers', '0']));
   }
+  const growth = (each: Rates[], rate: keyof Rates) =>
+    spread(
+      each.map((own, run) => own[rate] / rates[0]![run]![rate]),
+      2,
+    );
   console.table(
     rates.map((each, index) => ({
       Workers: COUNTS[index],
-      'Outputs a second': spread(each, 1),
-      "Times one worker's": spread(
-        each.map((rate, run) => rate / rates[0]![run]!),
-        2,
+      'Outputs a second': spread(
+        each.map(({ steady }) => steady),
+        1,
       ),
+      "Times one worker's": growth(each, 'steady'),
+      'The same, from start to end': growth(each, 'whole'),
     })),
   );
 }

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { check } from './checker.ts';
 
 const op = (verb, sort, name, value, from, rest?) => ({
-  ...{ verb, sort, name, value, from, to: from + 10, outcome: 'stored', warned: false },
+  ...{ verb, sort, name, value, from, to: from + 10, outcome: 'stored', warned: false, uid: `${name}-uid` },
   ...rest,
 });
 const object = (name, data, labels = {}) => ({ name, uid: `${name}-uid`, data, labels });
@@ -54,6 +54,13 @@ function goodRun() {
   return { history, present, remove };
 }
 
+const inOutboxDuring =
+  (outage) =>
+  ({ history }) => {
+    history.operations.find(({ name }) => name === 'c').warned = true;
+    history.admissionOutages.push({ from: 2_000, to: 3_000, ...outage });
+  };
+
 function verdictAfter(change) {
   const run = goodRun();
   change(run);
@@ -77,6 +84,8 @@ test.for([
   ['worker-0 deleted mark-good-5', ({ history }) => history.reeveWrites.push(deletion('mark-good-5', 7_000))],
   ['worker-0 deleted k', ({ history }) => history.reeveWrites.push(deletion('k', 7_000))],
   ['worker-0 deleted d', ({ history }) => (history.reeveWrites.at(-1).at = 2_000)],
+  ['delete of d without a precondition', ({ history }) => (history.reeveWrites.at(-1).blind = true)],
+  ['created s-out for a trigger that had not', ({ history }) => history.reeveWrites.unshift(creation('s-out', 50))],
   ['d outlived its TTL', ({ present }) => present.configMaps.push(object('d', { value: 'good-11' }))],
   ['k holds undefined', ({ remove }) => remove('k')],
   ['violating value bad-2', ({ history }) => history.operations.unshift(op('update', 'sync', 's', 'bad-2', 0))],
@@ -96,7 +105,8 @@ test.for([
     'mark-good-8',
     ({ history }) => history.admissionOutages.push({ from: 0, to: 605 }),
   ],
-  ['deleted before it was confirmed', 'target-0', ({ present }) => present.unconfirmed.push('p')],
+  ['deleted before it was confirmed', 'target-0', ({ present }) => present.unconfirmed.push('p-uid')],
+  ['the outbox was killed', 'mark-good-8', inOutboxDuring({ killed: true })],
   ['storage was destroyed', 'mark-good-5', ({ history }) => (history.wipedAt = 450)],
 ])('it counts a loss where %s', ([cause, lost, change]) => {
   const { violations, losses } = verdictAfter((run) => [run.remove(lost), change(run)]);
@@ -107,7 +117,13 @@ test.for([
 test.for([
   ['an outage, under Fail', 'mark-good-5', ({ history }) => history.admissionOutages.push({ from: 0, to: 605 })],
   ['an outage at another time', 'mark-good-8', ({ history }) => history.admissionOutages.push({ from: 0, to: 500 })],
-  ['an unconfirmed request of a trigger that stayed', 'mark-good-5', ({ present }) => present.unconfirmed.push('o')],
+  [
+    'an unconfirmed request of a trigger that stayed',
+    'mark-good-5',
+    ({ present }) => present.unconfirmed.push('o-uid'),
+  ],
+  ['another unconfirmed request of the same name', 'target-0', ({ present }) => present.unconfirmed.push('p-other')],
+  ['a pause, for work in the outbox', 'mark-good-8', inOutboxDuring({ killed: false })],
   ['an earlier wipe', 'mark-good-5', ({ history }) => (history.wipedAt = 300)],
 ])('no loss is excused by %s', ([, lost, change]) => {
   expect(verdictAfter((run) => [run.remove(lost), change(run)]).violations).toHaveLength(1);

@@ -15,6 +15,9 @@ export interface Verdict {
   losses: Record<string, number>;
 }
 
+/** Of several faults in a row. */
+const LONGEST_NATS_OUTAGE_MS = 60_000;
+
 const isOneOf = (sorts: readonly string[], sort: string | undefined): boolean => sorts.includes(sort ?? '');
 const overlap = (a: Span, b: Span): boolean => a.from <= b.to && b.from <= a.to;
 const show = (data: object | undefined): string => JSON.stringify(data && Object.entries(data).sort());
@@ -48,21 +51,16 @@ function* checkSynchronised({ inputs }: Present, objects: Map<string, Listed>): 
 }
 
 function excuseFor(creation: Operation, history: History, present: Present): string | undefined {
-  const { sort, name, from, warned } = creation;
+  const { sort, uid = '', from, to, warned } = creation;
   if (from < (history.wipedAt ?? 0)) return "NATS's storage was destroyed";
-  const deleted = history.operations.some(
-    (each) => each.name === name && each.verb === 'delete' && each.outcome !== 'refused' && each.from >= from,
-  );
-  if (deleted && present.unconfirmed.includes(name)) return 'the trigger was deleted before it was confirmed';
+  if (present.unconfirmed.includes(uid) && !present.configMaps.some((each) => each.uid === uid))
+    return 'the trigger was deleted before it was confirmed';
   if (sort !== 'once-cel') return undefined;
-  if (warned) {
-    return history.admissionOutages.some(({ to }) => to >= from)
-      ? 'under Ignore, NATS and the outbox failed'
-      : undefined;
-  }
-  return history.admissionOutages.some((outage) => overlap(outage, creation))
-    ? 'under Ignore, no admission replica answered'
-    : undefined;
+  const inOutbox = { from, to: to + LONGEST_NATS_OUTAGE_MS };
+  const [cause, outages] = warned
+    ? ['the outbox was killed', history.admissionOutages.filter((each) => each.killed && overlap(each, inOutbox))]
+    : ['no admission replica answered', history.admissionOutages.filter((each) => overlap(each, creation))];
+  return outages.length > 0 ? `under Ignore, ${cause}` : undefined;
 }
 
 /** An event leaves a mark that is named by its value: an object of its own, or a key in one of the targets. */
@@ -97,12 +95,18 @@ function unwantedSpans(operations: Operation[]): Span[] {
   return spans;
 }
 
-function* checkDeletions({ operations, reeveWrites }: History): Generator<string> {
+function* checkWrites({ operations, reeveWrites }: History): Generator<string> {
   const bornAt = new Map<string, number>();
-  for (const { at, by, verb, name, status } of reeveWrites) {
-    if (verb === 'create' && status === 201) bornAt.set(name, at);
-    if (verb === 'create' || (status ?? 200) >= 300) continue;
+  for (const { at, by, verb, name, status, blind } of reeveWrites) {
+    if (blind) yield `${by} sent the ${verb} of ${name} without a precondition`;
+    if (verb === 'update' || (status ?? 200) >= 300) continue;
     const ofOwner = operations.filter((each) => each.name === name.replace(/-out$/, ''));
+    if (verb === 'create') {
+      if (status) bornAt.set(name, at);
+      if (name.endsWith('-out') && !ofOwner.some(({ outcome, from }) => outcome !== 'refused' && from <= at))
+        yield `${by} created ${name} for a trigger that had not been admitted`;
+      continue;
+    }
     const [first] = ofOwner;
     const life = { from: bornAt.get(name) ?? 0, to: at };
     // A creationTimestamp counts whole seconds.
@@ -136,7 +140,7 @@ export function check(history: History, present: Present): Verdict {
     ...history.crashes.map((name) => `${name} ended by itself`),
     ...checkOperations(history, objects),
     ...checkSynchronised(present, objects),
-    ...checkDeletions(history),
+    ...checkWrites(history),
     ...checkReports(present),
   );
   if (present.backlog === undefined) violations.push('the stream does not exist');

@@ -26,14 +26,18 @@ export interface Operation extends Span {
   outcome: 'stored' | 'refused' | 'unknown';
   /** The answer carried a warning. */
   warned: boolean;
+  /** Of the object, once it is stored. */
+  uid?: string;
 }
 
-/** A creation or deletion of a ConfigMap that one of Reeve's processes sent. Without a status, no answer came. */
+/** A write of a ConfigMap that one of Reeve's processes sent. Without a status, no answer came. */
 export interface ReeveWrite {
   at: number;
   by: string;
-  verb: 'create' | 'delete';
+  verb: 'create' | 'update' | 'delete';
   name: string;
+  /** It named no version or UID as its precondition. */
+  blind?: boolean;
   status?: number;
 }
 
@@ -48,7 +52,7 @@ export interface History {
   operations: Operation[];
   reeveWrites: ReeveWrite[];
   /** From when an admission replica was killed or paused, until it served again. */
-  admissionOutages: Span[];
+  admissionOutages: (Span & { killed: boolean })[];
   /** When NATS's storage had been destroyed. */
   wipedAt?: number;
   /** Services that ended without having been killed. */
@@ -62,6 +66,6 @@ export interface Present {
   inputs: { setting: string; source: string; editions: Record<string, string> };
   /** Messages in the request stream, or `undefined` if it does not exist. */
   backlog: number | undefined;
-  /** Triggers of which a worker logged that it dropped an unconfirmed request. */
+  /** The UIDs of the triggers of which a worker logged that it dropped an unconfirmed request. */
   unconfirmed: string[];
 }

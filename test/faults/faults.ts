@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FORMAT, type UpdateRequest } from '@reeve/requests';
-import { messageOf, pause } from '@reeve/runtime';
+import { messageOf, pause, Slots } from '@reeve/runtime';
 import type { Interference } from '../harness/api-proxy.ts';
 import { configMapRef } from '../harness/objects.ts';
 import { until } from '../harness/until.ts';
@@ -36,10 +36,18 @@ function signal({ pids }: Rig, name: string, which: NodeJS.Signals): void {
   }
 }
 
+const turns = new Map<string, Slots>();
+
+/** Two faults on one target take turns, or the end of one would undo the other. */
+function inTurn<T>(target: string, harm: () => Promise<T>): Promise<T> {
+  if (!turns.has(target)) turns.set(target, new Slots(1));
+  return turns.get(target)!.run(harm);
+}
+
 /** An admission replica's outage lasts until it is ready again. */
-async function disable(rig: Rig, name: string, harm: () => Promise<unknown>): Promise<void> {
+async function disable(rig: Rig, name: string, killed: boolean, harm: () => Promise<unknown>): Promise<void> {
   if (!name.startsWith('admission')) return void (await harm());
-  const outage = { from: Date.now(), to: Infinity };
+  const outage = { from: Date.now(), to: Infinity, killed };
   rig.history.admissionOutages.push(outage);
   await harm();
   const isReady = async () => (await fetch(`${rig.services.get(name)}/readyz`)).ok;
@@ -51,7 +59,7 @@ async function disable(rig: Rig, name: string, harm: () => Promise<unknown>): Pr
 
 function kill(rig: Rig, name: string): Promise<void> {
   const pid = rig.pids.get(name);
-  return disable(rig, name, () => {
+  return disable(rig, name, true, () => {
     signal(rig, name, 'SIGKILL');
     return until(`${name} to be restarted`, () => (rig.pids.get(name) ?? pid) !== pid);
   });
@@ -63,10 +71,12 @@ function inApiProxy(what: string, interferenceBy: (dice: Dice) => Interference):
     const everyone = [...services.keys()].sort();
     const victims = dice.chance(0.6) ? everyone : [dice.pick(everyone)];
     const interference = interferenceBy(new Dice(String(dice.between(0, 1))));
-    tell(`${what} for ${victims.length > 1 ? 'every service' : victims[0]}`);
-    for (const name of victims) interferences.set(name, interference);
-    await sleep(dice.between(...TROUBLE_MS));
-    for (const name of victims) interferences.delete(name);
+    await inTurn('the API proxy', async () => {
+      tell(`${what} for ${victims.length > 1 ? 'every service' : victims[0]}`);
+      for (const name of victims) interferences.set(name, interference);
+      await sleep(dice.between(...TROUBLE_MS));
+      interferences.clear();
+    });
   };
 }
 
@@ -99,21 +109,26 @@ function ballast(bytes: number, dueAt: number): UpdateRequest {
 const FAULTS = {
   async kill(rig, dice, tell) {
     const name = pickProcess(rig, dice);
-    tell(`kill ${name}`);
-    await kill(rig, name);
+    await inTurn(name, () => {
+      tell(`kill ${name}`);
+      return kill(rig, name);
+    });
   },
   async pause(rig, dice, tell) {
     const name = pickProcess(rig, dice);
-    tell(`pause ${name}`);
-    await disable(rig, name, async () => {
+    const freeze = async (): Promise<void> => {
+      tell(`pause ${name}`);
       signal(rig, name, 'SIGSTOP');
       await sleep(dice.between(...PAUSE_MS));
       signal(rig, name, 'SIGCONT');
-    });
+    };
+    await inTurn(name, () => disable(rig, name, false, freeze));
   },
   async restartApiServer(rig, _, tell) {
-    tell('restart the API server');
-    await kill(rig, 'kube-apiserver');
+    await inTurn('kube-apiserver', () => {
+      tell('restart the API server');
+      return kill(rig, 'kube-apiserver');
+    });
     await until('the API server', () => rig.user.read(`/api/v1/namespaces/${NAMESPACE}`), RECOVERY_MS);
   },
   async cut({ apiProxy, natsProxies }, dice, tell) {
@@ -126,10 +141,12 @@ const FAULTS = {
   async delayNats({ natsProxies }, dice, tell) {
     const proxies = dice.chance(0.5) ? natsProxies : [dice.pick(natsProxies)];
     const delayMs = dice.pick([100, 1_200, 6_000]);
-    tell(`delay ${proxies.length} of the NATS nodes by ${delayMs} ms each way`);
-    for (const proxy of proxies) proxy.delayMs = delayMs;
-    await sleep(dice.between(...TROUBLE_MS));
-    for (const proxy of proxies) proxy.delayMs = 0;
+    await inTurn('the NATS proxies', async () => {
+      tell(`delay ${proxies.length} of the NATS nodes by ${delayMs} ms each way`);
+      for (const proxy of proxies) proxy.delayMs = delayMs;
+      await sleep(dice.between(...TROUBLE_MS));
+      for (const proxy of proxies) proxy.delayMs = 0;
+    });
   },
   delayApi: inApiProxy('delay requests', (dice) => (_request, _response, forward) => {
     setTimeout(forward, dice.between(0, 3_000));
@@ -172,10 +189,18 @@ export async function inflict(
 }
 
 /** Every node restarts with nothing stored. */
-export async function wipeNats(rig: Rig): Promise<void> {
+export function wipeNats(rig: Rig): Promise<void> {
   const { natsNodes } = rig.stack;
-  for (const { name } of natsNodes) signal(rig, name, 'SIGSTOP');
-  for (const { storeDir } of natsNodes) await rm(storeDir, { recursive: true, maxRetries: 3 });
-  await Promise.all(natsNodes.map(({ name }) => kill(rig, name)));
-  rig.history.wipedAt = Date.now();
+  const wipe = async (): Promise<void> => {
+    for (const { name } of natsNodes) signal(rig, name, 'SIGSTOP');
+    for (const { storeDir } of natsNodes) await rm(storeDir, { recursive: true, maxRetries: 3 });
+    await Promise.all(natsNodes.map(({ name }) => kill(rig, name)));
+    rig.history.wipedAt = Date.now();
+  };
+  return natsNodes.reduce(
+    (inner, { name }) =>
+      () =>
+        inTurn(name, inner),
+    wipe,
+  )();
 }

@@ -2,10 +2,10 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { Lifetime } from '@reeve/runtime';
+import { Lifetime, messageOf } from '@reeve/runtime';
 import * as z from 'zod';
 import type { Verdict } from './checker.ts';
-import type { History } from './evidence.ts';
+import { EVENT_SORTS, type History } from './evidence.ts';
 import { startRig } from './rig.ts';
 import { SABOTAGE } from './sabotage.ts';
 import { runTrial, type Trial } from './trial.ts';
@@ -26,7 +26,10 @@ function readTrial(): Trial {
   const { data, error } = z
     .object({
       seed: z.coerce.number().int(),
-      minutes: z.coerce.number().positive().max(1_440),
+      minutes: z.coerce
+        .number()
+        .min(values.soak ? 5 : 0.1)
+        .max(1_440),
       settle: z.coerce.number().positive(),
       sabotage: z.enum(Object.keys(SABOTAGE)).optional(),
     })
@@ -40,7 +43,11 @@ function print({ operations, reeveWrites }: History, { violations, losses }: Ver
   const made = (verb: string) => reeveWrites.filter((each) => each.verb === verb && each.status! < 300).length;
   console.log(`Users' writes: ${ended('stored')} stored, ${ended('refused')} refused, ${ended('unknown')} unanswered`);
   console.log(`Reeve created ${made('create')} objects and deleted ${made('delete')}`);
-  for (const [cause, count] of Object.entries(losses)) console.log(`Lost, as the docs allow: ${count} (${cause})`);
+  const events = operations.filter(
+    ({ verb, sort, outcome }) => verb === 'create' && outcome === 'stored' && EVENT_SORTS.some((each) => each === sort),
+  );
+  for (const [cause, count] of Object.entries(losses))
+    console.log(`Lost, as the docs allow: ${count} of ${events.length} events (${cause})`);
   for (const violation of violations.slice(0, SHOWN_VIOLATIONS)) console.log(`Violation: ${violation}`);
 }
 
@@ -48,10 +55,17 @@ async function main(trial: Trial): Promise<number> {
   const stateDir = await mkdtemp(path.join(tmpdir(), `reeve-faults-${trial.seed}-`));
   const tell = (what: string): void => console.log(`${new Date().toISOString().slice(11, 23)} ${what}`);
   const lifetime = new Lifetime();
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    const clearUp = () => lifetime.end().then(() => rm(stateDir, { recursive: true, force: true }));
+    process.on(signal, () => void clearUp().finally(() => process.exit(130)));
+  }
   tell(`starting in ${stateDir}`);
   try {
     const rig = await startRig(stateDir, lifetime);
-    const verdict = await runTrial(rig, trial, tell);
+    const verdict = await runTrial(rig, trial, tell).catch((error: unknown) => ({
+      violations: [`the run could not go on: ${messageOf(error)}`],
+      losses: {},
+    }));
     print(rig.history, verdict);
     if (verdict.violations.length > 0) {
       await writeFile(path.join(stateDir, 'history.json'), JSON.stringify({ ...verdict, ...rig.history }, null, 1));

@@ -37,7 +37,7 @@ async function backlogAt(natsUrl: string): Promise<number | undefined> {
 async function unconfirmedIn(logsDir: string): Promise<string[]> {
   const files = (await readdir(logsDir)).filter((file) => file.startsWith('worker-'));
   const logs = await Promise.all(files.map((file) => readFile(path.join(logsDir, file), 'utf8')));
-  return [...logs.join('').matchAll(/\/([^/"]+)","outcome":"unconfirmed"/g)].map(([, name]) => name!);
+  return [...logs.join('').matchAll(/"triggerUid":"([^"]+)","outcome":"unconfirmed"/g)].map(([, uid]) => uid!);
 }
 
 /** Reads how things stand, from the API server, NATS and the workers' logs. */

@@ -6,12 +6,12 @@ const PERIOD_MS = 10_000;
 
 /** Each with how much it may grow: by a share, and by an amount that covers its noise. */
 const GAUGES = {
-  'Resident MiB': { read: (page: string) => sumOf(page, 'process_resident_memory_bytes') / 2 ** 20, slack: 10 },
+  'Resident MiB': { read: (page: string) => sumOf(page, 'process_resident_memory_bytes') / 2 ** 20, slack: 5 },
   'Heap MiB': { read: (page: string) => sumOf(page, 'nodejs_heap_size_used_bytes') / 2 ** 20, slack: 3 },
   Handles: { read: (page: string) => sumOf(page, 'nodejs_active_handles'), slack: 5 },
   Timers: { read: (page: string) => sumOf(page, 'nodejs_active_resources', { type: 'Timeout' }), slack: 10 },
 };
-const ALLOWED_GROWTH = 1.1;
+const ALLOWED_GROWTH = 1.05;
 
 /** The lower quartile: garbage and work in hand come and go above it, and a leak lifts it. */
 const floorOf = (samples: number[]): number => samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 4)]!;
@@ -36,6 +36,7 @@ export async function watchForLeaks({ services }: Rig, signal: AbortSignal): Pro
       const series = samples.map((sample) => sample[index]!);
       const [before, after] = [floorOf(series.slice(third, 2 * third)), floorOf(series.slice(-third))];
       (table[name] ??= {})[gauge] = `${before.toFixed(0)} to ${after.toFixed(0)}`;
+      if (!(before > 0)) leaks.push(`${name} has no figure for ${gauge}`);
       if (after > before * ALLOWED_GROWTH + slack) leaks.push(`${name} grew: ${gauge}, ${table[name][gauge]}`);
     }
   }

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@reeve/runtime';
+import { until } from '../harness/until.ts';
 import { check, type Verdict } from './checker.ts';
 import { Dice } from './dice.ts';
 import { ALL_FAULTS, GENTLE_FAULTS, inflict, wipeNats } from './faults.ts';
@@ -9,7 +10,7 @@ import { setUpPolicies } from './policies.ts';
 import type { Rig } from './rig.ts';
 import { SABOTAGE } from './sabotage.ts';
 import { watchForLeaks } from './soak.ts';
-import { runWorkload } from './workload.ts';
+import { runWorkload, workInPeace } from './workload.ts';
 
 export interface Trial {
   seed: number;
@@ -40,6 +41,7 @@ export async function runTrial(rig: Rig, trial: Trial, tell: (what: string) => v
   setMaxListeners(0, stop);
   const weights = soak ? GENTLE_FAULTS : ALL_FAULTS;
   const lanes = sabotage ? 0 : soak ? 1 : 2;
+  const place = { seed, client: rig.user, journal: rig.history.operations, tidy: soak };
   const wipe = async (): Promise<void> => {
     await sleep(minutes * 30_000);
     tell("wipe NATS's storage");
@@ -47,7 +49,7 @@ export async function runTrial(rig: Rig, trial: Trial, tell: (what: string) => v
   };
   const [leaks] = await Promise.all([
     soak ? watchForLeaks(rig, stop) : [],
-    runWorkload(seed, rig.user, rig.history.operations, stop),
+    runWorkload(place, stop),
     trial.wipe && wipe(),
     sabotage && SABOTAGE[sabotage]!(rig, stop),
     ...Array.from({ length: lanes }, (_, lane) =>
@@ -55,8 +57,12 @@ export async function runTrial(rig: Rig, trial: Trial, tell: (what: string) => v
     ),
   ]);
   tell('the workload and the faults have ended');
+  const patienceMs = trial.settleSeconds * 1000;
+  for (const [name, http] of rig.services)
+    await until(`${name} to be ready`, async () => (await fetch(`${http}/readyz`)).ok, patienceMs);
+  await until('admission', () => rig.history.admissionOutages.every(({ to }) => to < Date.now()), patienceMs);
+  await workInPeace(place, patienceMs);
   const { violations, losses } = await settledVerdict(rig, trial.settleSeconds);
-  if (!rig.history.reeveWrites.some(({ status }) => status === 201))
-    violations.push('Reeve was seen to create nothing');
+  if (!rig.history.reeveWrites.some(({ status }) => status === 201)) violations.push('the proxy saw no creation');
   return { violations: [...violations, ...leaks], losses };
 }

@@ -1,5 +1,6 @@
 import { pause } from '@reeve/runtime';
 import { configMap } from '../harness/objects.ts';
+import { until } from '../harness/until.ts';
 import { Dice } from './dice.ts';
 import {
   NAMESPACE,
@@ -26,6 +27,14 @@ interface Owned {
   state: 'absent' | 'labelled' | 'unlabelled';
 }
 
+export interface Workplace {
+  seed: number;
+  client: UserClient;
+  journal: Operation[];
+  /** Whether users delete each trigger in the end, so that the cluster stops growing. */
+  tidy: boolean;
+}
+
 type Verb = Operation['verb'];
 
 const STATE_AFTER: Partial<Record<Verb, Owned['state']>> = {
@@ -36,11 +45,15 @@ const STATE_AFTER: Partial<Record<Verb, Owned['state']>> = {
 };
 
 /** An error in storage, or a broken connection, leaves open whether the write took place. */
-async function outcomeOf(sent: ReturnType<UserClient['send']>): Promise<Pick<Operation, 'outcome' | 'warned'>> {
+async function outcomeOf(sent: ReturnType<UserClient['send']>): Promise<Pick<Operation, 'outcome' | 'warned' | 'uid'>> {
   try {
     const { status, body, warned } = await sent;
     const refused = status < 500 || body.includes('webhook');
-    return { outcome: status < 300 ? 'stored' : refused ? 'refused' : 'unknown', warned };
+    return {
+      outcome: status < 300 ? 'stored' : refused ? 'refused' : 'unknown',
+      warned,
+      uid: /"uid":"([^"]+)"/.exec(body)?.[1],
+    };
   } catch (error) {
     return { outcome: (error as NodeJS.ErrnoException).code === 'ECONNREFUSED' ? 'refused' : 'unknown', warned: false };
   }
@@ -52,28 +65,37 @@ class User {
   readonly #dice: Dice;
   readonly #client: UserClient;
   readonly #journal: Operation[];
+  readonly #tidy: boolean;
   #owned: Owned[] = [];
   #count = 0;
 
-  constructor(id: number, seed: number, client: UserClient, journal: Operation[]) {
+  constructor(id: number, { seed, client, journal, tidy }: Workplace) {
     this.#id = id;
     this.#dice = new Dice(`${seed}/user-${id}`);
     this.#client = client;
     this.#journal = journal;
+    this.#tidy = tidy;
+  }
+
+  /** Resolves with whether a new object of this sort was admitted, and without a warning. */
+  async probe(sort: Sort): Promise<boolean> {
+    await this.#begin(sort);
+    const { outcome, warned } = this.#journal.at(-1)!;
+    return outcome === 'stored' && !warned;
   }
 
   async work(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       const hasRoom = this.#owned.length < OBJECTS_IN_PLAY;
-      if (this.#owned.length === 0 || (hasRoom && this.#dice.chance(0.5))) await this.#begin();
+      if (this.#owned.length === 0 || (hasRoom && this.#dice.chance(0.5)))
+        await this.#begin(this.#dice.weighted(SORTS));
       else await this.#act(this.#dice.pick(this.#owned));
       // Some changes follow each other faster than a worker can.
       if (this.#dice.chance(0.8)) await pause(this.#dice.between(...THINKING_MS), signal);
     }
   }
 
-  async #begin(): Promise<void> {
-    const sort = this.#dice.weighted(SORTS);
+  async #begin(sort: Sort): Promise<void> {
     const object: Owned = { name: `${sort}-${this.#id}-${this.#count}`, sort, state: 'absent' };
     if (sort !== 'doomed') this.#owned.push(object);
     await this.#write(object, 'create');
@@ -86,7 +108,7 @@ class User {
     // To create what exists is admitted, and then refused by storage.
     const verb = SYNCHRONISED_SORTS.some((each) => each === sort)
       ? this.#dice.weighted({ update: 4, unlabel: 2, delete: 3, create: 1, tamper: 2 })
-      : this.#dice.weighted({ leave: 4, delete: 2, update: 1, create: 1 });
+      : this.#dice.weighted({ leave: this.#tidy ? 0 : 4, delete: 2, update: 1, create: 1 });
     if (verb === 'leave') return this.#giveUp(object);
     return verb === 'tamper' ? this.#tamper(object) : this.#write(object, verb);
   }
@@ -127,7 +149,7 @@ class User {
 }
 
 /** Now and then changes something that many outputs depend on. */
-async function changeInputs(seed: number, client: UserClient, signal: AbortSignal): Promise<void> {
+async function changeInputs({ seed, client }: Workplace, signal: AbortSignal): Promise<void> {
   const dice = new Dice(`${seed}/inputs`);
   for (let edition = 1; await pause(dice.between(5_000, 20_000), signal), !signal.aborted; edition++) {
     const what = dice.pick(['settings', 'source', 'sync', 'sync-cel'] as const);
@@ -140,7 +162,14 @@ async function changeInputs(seed: number, client: UserClient, signal: AbortSigna
 }
 
 /** Keeps up a mixed workload until the signal aborts, and resolves when every request has had its answer. */
-export async function runWorkload(seed: number, client: UserClient, journal: Operation[], signal: AbortSignal) {
-  const users = Array.from({ length: USERS }, (_, id) => new User(id, seed, client, journal));
-  await Promise.all([...users.map((user) => user.work(signal)), changeInputs(seed, client, signal)]);
+export async function runWorkload(place: Workplace, signal: AbortSignal): Promise<void> {
+  const users = Array.from({ length: USERS }, (_, id) => new User(id, place));
+  await Promise.all([...users.map((user) => user.work(signal)), changeInputs(place, signal)]);
+}
+
+/** Creates one more object of each sort, for which no loss has an excuse. Rejects if admission has not recovered. */
+export async function workInPeace(place: Workplace, patienceMs: number): Promise<void> {
+  const user = new User(USERS, place);
+  for (const sort of Object.keys(SORTS) as Sort[])
+    await until(`admission to accept a new ${sort} without a warning`, () => user.probe(sort), patienceMs);
 }

@@ -52,6 +52,9 @@ export class Stack {
       env: { ...process.env, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
+    const stopWithUs = () => dev.kill();
+    process.once('exit', stopWithUs);
+    dev.once('exit', () => process.off('exit', stopWithUs));
     const printed: string[] = [];
     dev.stdout.setEncoding('utf8').on('data', (chunk: string) => printed.push(chunk));
     const complaints = text(dev.stderr);

@@ -61,7 +61,7 @@ export const service: Service<typeof specs> = {
     lifetime.onEnd(() => ticker.send({ type: 'STOPPING' }));
 
     const stream = new NoticeStream(bus, settings.natsReplicas);
-    const pacing = new BulkPacing(settings.bulkReportsPerSecond, () => stream.waiting('bulk'));
+    const pacing = new BulkPacing(settings.bulkReportsPerSecond, () => stream.waiting('bulk'), signal);
     const shardOptions = { stream, filing, pacing, settled: () => writer.settled(), log };
     function begin(lock: LeaseLock): (shard: number) => NoticeShard {
       own = lock;

@@ -59,7 +59,7 @@ export function createAnnouncer(bus: Bus, { log, metrics }: Runtime): Announcer 
       // A write has had its line. Without one, only this says what became of work that was not mere routine.
       const newsworthy = outcome === 'unconfirmed' || (!writes.has(key) && batch.some(({ lane }) => lane !== 'bulk'));
       log[newsworthy ? 'info' : 'debug'](
-        { id: request.id, merged: request.merged, request: key, outcome },
+        { id: request.id, merged: request.merged, request: key, triggerUid: request.trigger.uid, outcome },
         'completed',
       );
       return { outcome, writes: takeWrites(key) };

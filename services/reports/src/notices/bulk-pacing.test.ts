@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
 import { BulkPacing } from './bulk-pacing.ts';
 
-/** The counts that were left unread when the turn came. */
+/** The counts that were left unread when two batches had had their turns. */
 async function countsLeft(counts, ageMs = 0) {
-  const pacing = new BulkPacing(1_000, async () => counts.shift() ?? Promise.reject(new Error('NATS is away')));
-  await pacing.awaitTurn([{ at: Date.now() - ageMs }], new AbortController().signal);
+  const { signal } = new AbortController();
+  const pacing = new BulkPacing(1_000, async () => counts.shift() ?? Promise.reject(new Error('NATS is away')), signal);
+  for (let batch = 0; batch < 2; batch++) await pacing.awaitTurn([{ at: Date.now() - ageMs }], signal);
   return counts;
 }
 

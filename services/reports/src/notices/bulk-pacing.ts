@@ -3,6 +3,8 @@ import type { Notice } from '@reeve/reporting';
 import { pause } from '@reeve/runtime';
 
 const LOOK_MS = 1_000;
+/** For this long after a look that saw no fan-out, batches pass without another. */
+const CALM_MS = 3_000;
 /** Fewer new batches than this between two looks are a trickle, and no fan-out. */
 const FAN_OUT_BATCHES = 4;
 /** One fan-out after another must not keep reports away for good. */
@@ -12,10 +14,13 @@ const LONGEST_WAIT_MS = 600_000;
 export class BulkPacing {
   readonly #limiter: RateLimiter;
   readonly #countWaiting: () => Promise<number>;
-  #look: Promise<boolean> | undefined;
+  readonly #stopping: AbortSignal;
+  #look: Promise<void> | undefined;
+  #calmUntil = -Infinity;
 
   /** `countWaiting` gives the number of batches on the bulk lane. */
-  constructor(perSecond: number, countWaiting: () => Promise<number>) {
+  constructor(perSecond: number, countWaiting: () => Promise<number>, stopping: AbortSignal) {
+    this.#stopping = stopping;
     this.#limiter = new RateLimiter({ qps: perSecond, burst: perSecond });
     this.#countWaiting = countWaiting;
   }
@@ -23,18 +28,20 @@ export class BulkPacing {
   /** Resolves when these notices may be filed, or the signal aborts. Never rejects. */
   async awaitTurn(notices: readonly Pick<Notice, 'at'>[], signal: AbortSignal): Promise<void> {
     const dueAt = Math.min(...notices.map(({ at }) => at)) + LONGEST_WAIT_MS;
-    while (!signal.aborted && Date.now() < dueAt) {
-      this.#look ??= this.#isFanningOut(signal)
+    while (!signal.aborted && Date.now() < dueAt && performance.now() >= this.#calmUntil) {
+      await (this.#look ??= this.#isFanningOut()
         .catch(() => false)
-        .finally(() => (this.#look = undefined));
-      if (!(await this.#look)) break;
+        .then((isBusy) => {
+          if (!isBusy) this.#calmUntil = performance.now() + CALM_MS;
+          this.#look = undefined;
+        }));
     }
     await pause(Math.max(0, ...notices.map(() => this.#limiter.reserve(performance.now()))), signal);
   }
 
-  async #isFanningOut(signal: AbortSignal): Promise<boolean> {
+  async #isFanningOut(): Promise<boolean> {
     const before = await this.#countWaiting();
-    await pause(LOOK_MS, signal);
+    await pause(LOOK_MS, this.#stopping);
     return (await this.#countWaiting()) >= before + FAN_OUT_BATCHES;
   }
 }

@@ -19,7 +19,7 @@ async function measure(stack: Stack, triggers: number) {
     Math.round(Math.max(...stack.processes(prefix).map(({ pid }) => usageOf(pid).peakMib)));
   return {
     Triggers: triggers,
-    Seconds: Math.round(await timing),
+    Seconds: Number((await timing).toFixed(1)),
     'Longest backlog': backlog,
     ...Object.fromEntries(
       ['worker', 'reconciler', 'reports', 'nats-server'].map((name) => [`Peak MiB: ${name}`, peakOf(name)]),

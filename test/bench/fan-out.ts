@@ -1,11 +1,10 @@
-import { untilQuiet } from './control-plane.ts';
 import { generateExisting, generateExistingOnPeer, type Figures } from './generate-existing.ts';
-import { onPeer, onReeve } from './target.ts';
+import { onPeer, onReeve, requireUnused } from './target.ts';
 import { spread, type BenchOptions } from './workload.ts';
 
 export async function benchFanOut({ namespaces, runs, peer }: BenchOptions): Promise<void> {
   console.log(`generateExisting over ${namespaces} namespaces`);
-  if (peer) await onPeer(peer, untilQuiet);
+  if (peer) await onPeer(peer, requireUnused);
   const results: Figures[] = [];
   for (let run = 1; run <= runs; run++) {
     const figures = await onReeve((stack) => generateExisting(stack, namespaces));
@@ -20,6 +19,7 @@ export async function benchFanOut({ namespaces, runs, peer }: BenchOptions): Pro
     'Reeve, outputs a second': of(({ rate }) => rate, 0),
     'Bare client, creations a second': of(({ bareRate }) => bareRate, 0),
     Ratio: of(({ rate, bareRate }) => rate / bareRate, 2),
+    'Seconds more, until every report': of(({ reportSeconds }) => reportSeconds, 0),
     'After one value changes, outputs a second': of(({ changeRate }) => changeRate, 0),
     'Writes for each output': of(({ writesEach }) => writesEach, 2),
     'Reads for each output': of(({ readsEach }) => readsEach, 2),

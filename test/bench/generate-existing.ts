@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '@reeve/api';
+import { WorkQueue } from '@reeve/bus';
+import { REPORTS_STREAM } from '@reeve/reporting';
 import { restart } from '../harness/faults.ts';
 import type { Stack } from '../harness/stack.ts';
 import { until } from '../harness/until.ts';
@@ -26,6 +28,8 @@ export interface Figures {
   rate: number;
   /** Outputs a second, after one value of the policy is changed. */
   changeRate: number;
+  /** From the last output until each trigger has its report. */
+  reportSeconds: number;
   writesEach: number;
   readsEach: number;
   /** By a tick that finds everything in order. */
@@ -33,13 +37,15 @@ export interface Figures {
   processes: Record<string, { idleMib: number; peakMib: number; cpuSeconds: number }>;
 }
 
+/** Everyone's, for any resource but reports, Events and Leases. Lists and watches have verbs of their own. */
 async function outputRequests(target: Target): Promise<{ writes: number; reads: number }> {
   const count = await requestCounts(target);
-  return {
-    writes: count('networkpolicies', ['POST', 'PUT', 'PATCH', 'APPLY', 'DELETE']),
-    reads: count('networkpolicies', ['GET']) + count('namespaces', ['GET']),
-  };
+  const of = (verbs: string) => count(new RegExp(`[{,]resource="(?!(\\w*reports|events|leases|)").*verb="(${verbs})"`));
+  return { writes: of('POST|PUT|PATCH|APPLY|DELETE'), reads: of('GET') };
 }
+
+const reportsCreated = async (target: Target) =>
+  (await requestCounts(target))(/code="201".*resource="clusterpolicyreports"/);
 
 const outputsOf = (stack: Stack) => stack.kube.list({ ...NETWORK_POLICY, name: 'default-deny' });
 const untilDrained = (stack: Stack) => until('an empty stream', async () => (await stack.backlog()) === 0, LONG_MS);
@@ -72,11 +78,15 @@ async function writesOfTick(stack: Stack, count: number): Promise<number> {
 /** One synchronised NetworkPolicy for each existing namespace, timed from the policy's creation to the last output's. */
 export async function generateExisting(stack: Stack, count: number): Promise<Figures> {
   const names = await createNamespaces(stack, count);
-  const bare = names.map((name) => ({
-    path: `/apis/networking.k8s.io/v1/namespaces/${name}/networkpolicies`,
-    body: { metadata: { name: 'bare' }, spec: DENY_ALL },
-  }));
-  const bareSeconds = await postAll(stack.file.apiServer, bare);
+  const timeBareClient = (name: string): Promise<number> =>
+    postAll(
+      stack.file.apiServer,
+      names.map((namespace) => ({
+        path: `/apis/networking.k8s.io/v1/namespaces/${namespace}/networkpolicies`,
+        body: { metadata: { name }, spec: DENY_ALL },
+      })),
+    );
+  const bareBefore = await timeBareClient('bare');
   await untilQuiet(stack);
 
   const requestsBefore = await outputRequests(stack);
@@ -84,11 +94,21 @@ export async function generateExisting(stack: Stack, count: number): Promise<Fig
   const seconds = await timeFanOut(stack, defaultDeny(), count);
   const cpu = before.map(({ pid, idle }) => usageOf(pid).cpuSeconds - idle.cpuSeconds);
 
+  const finishedAt = performance.now();
+
   await untilDrained(stack);
   const requests = await outputRequests(stack);
+  await until(
+    'every report',
+    async () => (await new WorkQueue(stack.bus, { name: REPORTS_STREAM }).usage()).messages === 0,
+    LONG_MS,
+  );
+  const reportSeconds = (performance.now() - finishedAt) / 1000;
+  assert.equal(await reportsCreated(stack), count);
   const outputs = await outputsOf(stack);
   assert.deepEqual(outputs.map(({ metadata }) => metadata.namespace).sort(), names.toSorted());
   for (const { spec } of outputs) assert.deepEqual(spec, DENY_ALL);
+  const bareAfter = await timeBareClient('bare-again');
   const changeSeconds = await changeOneValue(stack, outputs);
 
   const processes = before.map(({ name, pid, idle }, index) => [
@@ -96,7 +116,8 @@ export async function generateExisting(stack: Stack, count: number): Promise<Fig
     { idleMib: idle.residentMib, peakMib: usageOf(pid).peakMib, cpuSeconds: cpu[index] },
   ]);
   return {
-    bareRate: count / bareSeconds,
+    bareRate: count / Math.min(bareBefore, bareAfter),
+    reportSeconds,
     rate: count / seconds,
     changeRate: count / changeSeconds,
     writesEach: (requests.writes - requestsBefore.writes) / count,
@@ -113,7 +134,7 @@ export async function generateExistingOnPeer(peer: Target, count: number): Promi
   await peer.kube.apply(defaultDeny(), 'bench');
   for (;;) {
     await sleep(5_000);
-    const made = (await requestCounts(peer))('networkpolicies', ['POST'], { code: '201' });
+    const made = (await requestCounts(peer))(/code="201".*resource="networkpolicies"/);
     const elapsedMs = performance.now() - startedAt;
     if (made < count && elapsedMs < PEER_PATIENCE_MS) continue;
     assert.ok((await countOutputs(peer)) >= made);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
 import { numbered, trigger } from '../harness/objects.ts';
 import { clusterPolicy, copyValue, setUpPolicy } from '../harness/policies.ts';
 import type { Stack } from '../harness/stack.ts';
@@ -14,6 +15,11 @@ import { percentile, spread, type BenchOptions } from './workload.ts';
 
 const FAILING = 1_500;
 const TRIGGER_PERIOD_MS = 100;
+
+const eventSchema = z.object({
+  type: z.string(),
+  object: z.object({ data: z.object({ value: z.string().optional() }).optional() }),
+});
 
 /** Resolves once each has failed. Their outputs belong in a namespace that does not exist. */
 async function startFailingRequests(stack: Stack): Promise<void> {
@@ -36,9 +42,9 @@ async function probeWhile(stack: Stack, busy: Promise<unknown>): Promise<number[
     path: '/api/v1/namespaces/live/configmaps?watch=true&resourceVersion=0&labelSelector=!trigger',
   });
   createInterface(watch).on('line', (line) => {
-    const { type, object } = JSON.parse(line);
+    const { type, object } = eventSchema.parse(JSON.parse(line));
     assert.notEqual(type, 'ERROR', line);
-    const at = sentAt.get(object.data?.value);
+    const at = sentAt.get(object.data?.value ?? '');
     if (type === 'ADDED' && at !== undefined) latencies.push(performance.now() - at);
   });
   const creations: Promise<unknown>[] = [];
@@ -58,10 +64,13 @@ async function measure(stack: Stack, namespaces: number) {
   await createNamespaces(stack, namespaces);
   await setUpPolicy(stack, 'live', [copyValue()]);
   await startFailingRequests(stack);
+  const retried = () => stack.metric('worker', 'update_request_retries_total');
+  const retriesBefore = await retried();
   const latencies = await probeWhile(stack, timeFanOut(stack, defaultDeny(), namespaces));
+  const retries = (await retried()) - retriesBefore;
   assert.equal(await countOutputs(stack), namespaces);
   assert.ok((await stack.backlog('reeve.ur.*.retry.>')) >= FAILING);
-  return { latencies, peakMib: Math.max(...stack.processes('worker').map(({ pid }) => usageOf(pid).peakMib)) };
+  return { latencies, retries, peakMib: Math.max(...stack.processes('worker').map(({ pid }) => usageOf(pid).peakMib)) };
 }
 
 export async function benchLatency({ namespaces, runs }: BenchOptions): Promise<void> {
@@ -71,6 +80,7 @@ export async function benchLatency({ namespaces, runs }: BenchOptions): Promise<
   const of = (pick: (run: (typeof results)[number]) => number) => spread(results.map(pick), 0);
   console.table({
     Triggers: of(({ latencies }) => latencies.length),
+    'Retries meanwhile': of(({ retries }) => retries),
     'p50, ms': of(({ latencies }) => percentile(latencies, 0.5)),
     'p99, ms': of(({ latencies }) => percentile(latencies, 0.99)),
     "A worker's peak MiB": of(({ peakMib }) => peakMib),

@@ -13,7 +13,7 @@ import { benchTestCommand } from './test-command.ts';
 import { benchWorkers } from './workers.ts';
 import type { BenchOptions } from './workload.ts';
 
-/** In the order that they run: the last two leave a peer changed and busy. */
+/** In the order that they run: the last leaves a peer busy. */
 const WORKLOADS: Record<string, (options: BenchOptions) => Promise<void> | void> = {
   evaluation: benchEvaluation,
   test: benchTestCommand,

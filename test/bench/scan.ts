@@ -4,11 +4,12 @@ import { POLICY_REPORT, type KubeObject } from '@reeve/api';
 import * as z from 'zod';
 import { writesTo } from '../harness/cluster.ts';
 import { reeve } from '../harness/commands.ts';
-import { namespace, numbered } from '../harness/objects.ts';
+import { namespace, NAMESPACE, numbered } from '../harness/objects.ts';
 import { until } from '../harness/until.ts';
 import { postAll } from './bare-client.ts';
+import { untilQuiet } from './control-plane.ts';
 import { pod, podSecurityManifests } from './pod-security.ts';
-import { onPeer, onReeve, type Target } from './target.ts';
+import { onPeer, onReeve, requireUnused, type Target } from './target.ts';
 import { usageOf } from './usage.ts';
 import { spread, type BenchOptions } from './workload.ts';
 
@@ -105,6 +106,14 @@ async function measure(target: Target, policies: KubeObject[], pods: number, isO
   };
 }
 
+async function clearUp(peer: Target, policies: KubeObject[]): Promise<void> {
+  for (const name of NAMESPACES) await peer.kube.delete(namespace(name));
+  for (const name of NAMESPACES)
+    await until(`${name} to go`, async () => !(await peer.kube.get({ ...NAMESPACE, name })), PATIENCE_MS);
+  for (const policy of policies) await peer.kube.delete(policy);
+  await untilQuiet(peer);
+}
+
 function print(who: string, runs: Figures[]): void {
   const of = (figure: (run: Figures) => number, digits: number) => spread(runs.map(figure), digits);
   console.log(`  ${who}: ${of(({ seconds }) => seconds, 0)} s, ${of(({ cpuSeconds }) => cpuSeconds, 1)} CPU seconds`);
@@ -117,15 +126,18 @@ function print(who: string, runs: Figures[]): void {
   );
 }
 
-/** Existing Pods, one in ten of them privileged, meet the Pod Security policies. A peer is measured once, and keeps what is made. */
+/** Existing Pods, one in ten of them privileged, meet the Pod Security policies. A peer is measured once. */
 export async function benchScan({ corpus, runs, pods, peer }: BenchOptions): Promise<void> {
   const policies = podSecurityManifests(corpus, 'pod-security').map(({ object }) => object);
   console.log(`The reports service's first scan of ${pods} Pods under ${policies.length} policies`);
+  if (peer) await onPeer(peer, requireUnused);
   const own: Figures[] = [];
   while (own.length < runs) own.push(await onReeve((target) => measure(target, policies, pods, true)));
   print('Reeve', own);
   if (peer === undefined) return;
-  const theirs = await onPeer(peer, (target) => measure(target, policies, pods, false));
+  const theirs = await onPeer(peer, (target) =>
+    measure(target, policies, pods, false).finally(() => clearUp(target, policies)),
+  );
   print('The peer', [theirs]);
   console.log(
     `  The peer's CPU time over Reeve's: ${spread(

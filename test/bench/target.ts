@@ -19,3 +19,9 @@ export async function onPeer<T>(stackFile: string, measure: (peer: Target) => Pr
   const { kube, close } = openCluster(file);
   return measure({ file, kube }).finally(close);
 }
+
+/** A peer that still has another workload's policies would be slowed by them, and would slow Reeve. */
+export async function requireUnused({ kube }: Target): Promise<void> {
+  const policies = await kube.list({ apiVersion: 'kyverno.io/v1', kind: 'ClusterPolicy' });
+  if (policies.length > 0) throw new Error('the peer has policies already: start a new one');
+}

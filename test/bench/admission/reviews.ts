@@ -32,32 +32,25 @@ async function measure(target: Target, reviews: Review[], runs: number): Promise
   return figures;
 }
 
-async function measureAll(
-  target: Target,
-  { corpus, runs }: BenchOptions,
-  crowded: boolean,
-): Promise<Record<string, Runs>> {
+/** With `crowded`, it measures again among unrelated policies. */
+async function measureUnder(target: Target, folder: string, options: BenchOptions, crowded: boolean) {
   const reviews = await podReviews(target);
-  const results: Record<string, Runs> = {};
-  for (const [language, folder] of Object.entries(FOLDERS)) {
-    const policies = podSecurityManifests(corpus, folder).map(({ object }) => enforced(object));
-    await withPolicies(target, policies, async () => {
-      results[language] = await measure(target, reviews, runs);
-      if (!crowded || language !== 'classic') return;
-      const crowd = Array.from({ length: UNRELATED }, (_, index) => unrelatedPolicy(index));
-      results[`classic and ${UNRELATED} more`] = await withPolicies(target, crowd, () =>
-        measure(target, reviews, runs),
-      );
-    });
-  }
-  return results;
+  const policies = podSecurityManifests(options.corpus, folder).map(({ object }) => enforced(object));
+  const crowd = Array.from({ length: UNRELATED }, (_, index) => unrelatedPolicy(index));
+  const measureNow = () => measure(target, reviews, options.runs);
+  return withPolicies(target, policies, async () => ({
+    alone: await measureNow(),
+    inCrowd: crowded ? await withPolicies(target, crowd, measureNow) : undefined,
+  }));
 }
+
+const ofTheFloor = ({ own, floor }: Runs[number]): number => own.perCpuSecond / floor.perCpuSecond;
 
 function row(runs: Runs, peer?: Runs): Record<string, string> {
   const of = (pick: (run: Runs[number], index: number) => number, digits: number) => spread(runs.map(pick), digits);
   return {
     'Reviews a CPU second': of(({ own }) => own.perCpuSecond, 0),
-    'Of the floor': of(({ own, floor }) => own.perCpuSecond / floor.perCpuSecond, 2),
+    'Of the floor': of(ofTheFloor, 2),
     'p99, ms': of(({ own }) => own.p99Ms, 0),
     'Peak MiB': of(({ own }) => own.peakMib, 0),
     ...(peer && {
@@ -69,13 +62,20 @@ function row(runs: Runs, peer?: Runs): Record<string, string> {
 
 /** Pod creations sent straight to the webhook over TLS, under the enforced Pod Security policies. */
 export async function benchReviews(options: BenchOptions): Promise<void> {
-  const reeve = await onReeve((target) => measureAll(target, options, options.crowd));
-  const peer = options.peer ? await onPeer(options.peer, (target) => measureAll(target, options, false)) : {};
   console.log('AdmissionReviews from 50 clients, one in ten violating');
-  console.table(
-    Object.fromEntries([
-      ...Object.entries(reeve).map(([name, runs]) => [`Reeve, ${name}`, row(runs, peer[name])]),
-      ...Object.entries(peer).map(([name, runs]) => [`Peer, ${name}`, row(runs)]),
-    ]),
-  );
+  const rows: Record<string, Record<string, string>> = {};
+  for (const [language, folder] of Object.entries(FOLDERS)) {
+    const crowded = options.crowd && language === 'classic';
+    const { alone, inCrowd } = await onReeve((stack) => measureUnder(stack, folder, options, crowded));
+    const peer = options.peer
+      ? await onPeer(options.peer, (target) => measureUnder(target, folder, options, false))
+      : undefined;
+    rows[`Reeve, ${language}`] = row(alone, peer?.alone);
+    if (peer) rows[`Peer, ${language}`] = row(peer.alone);
+    if (!inCrowd) continue;
+    rows[`Reeve, ${language} and ${UNRELATED} more`] = row(inCrowd);
+    const kept = inCrowd.map((run, index) => ofTheFloor(run) / ofTheFloor(alone[index]!));
+    console.log(`Among ${UNRELATED} more policies, the share of the floor is ${spread(kept, 2)} times what it was`);
+  }
+  console.table(rows);
 }

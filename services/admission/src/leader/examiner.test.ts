@@ -42,6 +42,16 @@ test("a fault in working out a policy's webhook is that policy's obstacle", asyn
   });
 });
 
+test('examining many policies leaves the process free for reviews in between', async () => {
+  const select = vi.fn(async () => [{ ...CONFIG_MAP, subresources: [] }]);
+  const examiner = new Examiner({ discovery: { select }, settings, objectionTo: async () => undefined });
+  const policies = Array.from({ length: 100 }, () => classicPolicy());
+  const begunByNextTurn = new Promise((resolve) => setImmediate(() => resolve(select.mock.calls.length)));
+  const examined = await examiner.examineAll(policies, registration);
+  expect(examined.map(({ demands }) => demands.length)).toEqual(policies.map(() => 1));
+  expect(await begunByNextTurn).toBeLessThan(policies.length);
+});
+
 test("the API server's silence takes no policy out of the webhooks", async () => {
   await expect(examine(classicPolicy(), { select: away })).rejects.toThrow('connection refused');
   await expect(examine(celPolicy({ name: 'p' }), { objectionTo: away })).rejects.toThrow('connection refused');

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CompiledPolicy } from '@reeve/engine';
 import type { Discovery } from '@reeve/kube';
 import { describeProblems, isClassic, stagesOf, type StoredPolicy } from '@reeve/policies';
@@ -15,11 +16,15 @@ export interface Examination {
   obstacle?: string;
 }
 
+export type Examined = Examination & { policy: StoredPolicy };
+
 export interface ExaminerOptions {
   discovery: Pick<Discovery, 'select' | 'forget'>;
   settings: Pick<Settings, 'forceFailurePolicyIgnore' | 'protectManagedResources'>;
   objectionTo(webhook: Webhook): Promise<string | undefined>;
 }
+
+const AT_A_TIME = 32;
 
 /** The API server did not answer, which says nothing of the policy that was being examined. */
 class Outage extends Error {}
@@ -39,6 +44,20 @@ export class Examiner {
   forget(): void {
     this.#options.discovery.forget();
     this.#known = new WeakMap();
+  }
+
+  /** A few at a time, since the process has reviews to answer meanwhile. */
+  async examineAll(policies: readonly StoredPolicy[], registration: Registration): Promise<Examined[]> {
+    const examined: Examined[] = [];
+    const examineOne = async (policy: StoredPolicy): Promise<Examined> => ({
+      policy,
+      ...(await this.examine(policy, registration)),
+    });
+    for (let start = 0; start < policies.length; start += AT_A_TIME) {
+      if (start > 0) await nextTurn();
+      examined.push(...(await Promise.all(policies.slice(start, start + AT_A_TIME).map(examineOne))));
+    }
+    return examined;
   }
 
   /** Rejects only when the API server does not answer: taking that for an obstacle would unregister a sound policy. */

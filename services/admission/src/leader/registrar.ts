@@ -106,10 +106,7 @@ export class Registrar {
     this.#due = false;
     const policies = this.#leader.policies.all();
     const registration = await this.#registration();
-    const asked = await Promise.all(
-      policies.map(async (policy) => ({ policy, ...(await this.#examiner.examine(policy, registration)) })),
-    );
-    const arrangement = arrange(asked, registration);
+    const arrangement = arrange(await this.#examiner.examineAll(policies, registration), registration);
     const { wrote, isOff } = await this.#register(arrangement, registration);
     const { effectiveAt, revised } = await this.#reviseLedger(policies);
     if (wrote || revised) await pause(PROPAGATION_MS, this.#signal);

@@ -1,12 +1,9 @@
 import { canonicalJson } from '@reeve/json';
-import type { StoredPolicy } from '@reeve/policies';
 import { isMutating } from '@reeve/webhooks';
 import type { Demand } from './demand.ts';
-import type { Examination } from './examiner.ts';
+import type { Examined } from './examiner.ts';
 import { toWebhookRules } from './webhook-rules.ts';
 import { groupOf, resourceWebhooks, webhookFor, type Registration, type Webhook } from './webhooks.ts';
-
-export type Examined = Examination & { policy: StoredPolicy };
 
 /** Of JSON, for the webhooks of one configuration. By default etcd takes no object of over 1.5 MiB. */
 const ROOM_BYTES = 2 ** 20;

@@ -39,7 +39,9 @@ async function placesOf(
   }
   const selected = (served: ApiResource): string[] =>
     ['', ...served.subresources].filter((each) => selectsKind(selector, { ...served, subresource: each }));
-  return (await discovery.select((served) => selected(served).length > 0)).flatMap((served) =>
+  const isPattern = hasWildcard(kind);
+  const fits = (served: ApiResource): boolean => (isPattern || served.kind === kind) && selected(served).length > 0;
+  return (await discovery.select(fits)).flatMap((served) =>
     selected(served).map((each): Place => ({
       group: served.group,
       version: served.version,

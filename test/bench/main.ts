@@ -34,6 +34,7 @@ const { values, positionals } = parseArgs({
     namespaces: { type: 'string', default: '5000' },
     pods: { type: 'string', default: '10000' },
     triggers: { type: 'string', default: '120000' },
+    concurrency: { type: 'string', default: '1' },
     runs: { type: 'string', default: '3' },
     corpus: { type: 'string', default: CORPUS },
     peer: { type: 'string' },
@@ -41,21 +42,19 @@ const { values, positionals } = parseArgs({
     crowd: { type: 'boolean', default: true },
   },
 });
+function count(flag: 'namespaces' | 'pods' | 'triggers' | 'concurrency' | 'runs'): number {
+  if (!/^[1-9]\d*$/.test(values[flag])) throw new Error(`--${flag} takes a whole number above 0`);
+  return Number(values[flag]);
+}
 const options = {
   ...values,
-  namespaces: Number(values.namespaces),
-  pods: Number(values.pods),
-  triggers: Number(values.triggers),
-  runs: Number(values.runs),
+  namespaces: count('namespaces'),
+  pods: count('pods'),
+  triggers: count('triggers'),
+  concurrency: count('concurrency'),
+  runs: count('runs'),
   peerCommand: values['peer-command'],
 };
-if (
-  ![options.namespaces, options.pods, options.triggers, options.runs].every(
-    (value) => Number.isInteger(value) && value > 0,
-  )
-) {
-  throw new Error('--namespaces, --pods, --triggers and --runs take whole numbers above 0');
-}
 const names = Object.keys(WORKLOADS);
 const unknown = positionals.find((name) => !names.includes(name));
 if (unknown !== undefined) throw new Error(`there is no workload ${unknown}: choose from ${names.join(', ')}`);

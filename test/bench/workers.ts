@@ -9,21 +9,21 @@ import { onReeve } from './target.ts';
 import { spread, type BenchOptions } from './workload.ts';
 
 const DELAY_MS = 200;
-const TRIGGERS = 500;
-/** Low enough that the delay, and not two cores, bounds four workers. */
-const CONCURRENCY = 2;
+/** For each run at a time. One worker is then done within the minute for which it trusts a listed trigger. */
+const TRIGGERS_EACH = 250;
 const COUNTS = [1, 2, 4];
 
 /** Outputs a second: while every worker has work, and from the policy's creation to the last output. */
 type Rates = { steady: number; whole: number };
 
-async function ratesOf(stack: Stack, count: number): Promise<Rates> {
-  const policy = await createConfigMaps(stack, TRIGGERS);
+async function ratesOf(stack: Stack, count: number, concurrency: number): Promise<Rates> {
+  const triggers = TRIGGERS_EACH * concurrency;
+  const policy = await createConfigMaps(stack, triggers);
   const { apiServer } = stack.file;
   const proxy = await startApiProxy(apiServer, stack.stateDir);
   const env = {
     REEVE_KUBECONFIG: await proxy.writeKubeconfig('worker', apiServer.token),
-    REEVE_BULK_CONCURRENCY: String(CONCURRENCY),
+    REEVE_BULK_CONCURRENCY: String(concurrency),
   };
   const workers = await Promise.all(Array.from({ length: count }, () => runOwnService(stack, 'worker', env)));
   try {
@@ -36,10 +36,10 @@ async function ratesOf(stack: Stack, count: number): Promise<Rates> {
         status === 201 && url!.includes('/networkpolicies') && createdAt.push(performance.now());
       setTimeout(() => forward(note), DELAY_MS);
     };
-    const seconds = await timeFanOut(stack, policy, TRIGGERS);
-    assert.equal(await countOutputs(stack), TRIGGERS);
-    const [from, to] = [TRIGGERS * 0.1, TRIGGERS * 0.8];
-    return { steady: ((to - from) * 1000) / (createdAt[to]! - createdAt[from]!), whole: TRIGGERS / seconds };
+    const seconds = await timeFanOut(stack, policy, triggers);
+    assert.equal(await countOutputs(stack), triggers);
+    const [from, to] = [triggers * 0.1, triggers * 0.8];
+    return { steady: ((to - from) * 1000) / (createdAt[to]! - createdAt[from]!), whole: triggers / seconds };
   } finally {
     await Promise.all(workers.map((worker) => worker.stop('SIGKILL')));
     proxy.close();
@@ -47,14 +47,14 @@ async function ratesOf(stack: Stack, count: number): Promise<Rates> {
 }
 
 /** How a fan-out's rate grows with the workers, when the API server is far away. */
-export async function benchWorkers({ runs }: BenchOptions): Promise<void> {
+export async function benchWorkers({ runs, concurrency }: BenchOptions): Promise<void> {
   console.log(
-    `A fan-out over ${TRIGGERS}, with ${DELAY_MS} ms added to each request and ${CONCURRENCY} runs at a time`,
+    `A fan-out over ${TRIGGERS_EACH * concurrency}, with ${DELAY_MS} ms added to each request and ${concurrency} runs at a time`,
   );
   const rates = COUNTS.map((): Rates[] => []);
   for (let run = 0; run < runs; run++) {
     for (const [index, count] of COUNTS.entries())
-      rates[index]!.push(await onReeve((stack) => ratesOf(stack, count), ['--workers', '0']));
+      rates[index]!.push(await onReeve((stack) => ratesOf(stack, count, concurrency), ['--workers', '0']));
   }
   const growth = (each: Rates[], rate: keyof Rates) =>
     spread(

@@ -5,6 +5,8 @@ export interface BenchOptions {
   pods: number;
   /** Of the backlog's larger fan-out. */
   triggers: number;
+  /** Of each worker whose requests are delayed. */
+  concurrency: number;
   /** The folder of Kyverno's test cases. */
   corpus: string;
   /** The stack.json of a running Kyverno, on which each workload runs too. */

@@ -22,6 +22,7 @@ import { NoticeStream, reportingSettings, ResultSender } from '@reeve/reporting'
 import { InstallKey, RequestStore, shardOf, storeSettings } from '@reeve/requests';
 import { duration, integer, messageOf, prerequisite, type Service } from '@reeve/runtime';
 import { createAnnouncer } from './announcer.ts';
+import { BulkThrottle } from './bulk-throttle.ts';
 import { FailureIndex } from './failure-index.ts';
 import { Intake } from './intake.ts';
 import { PolicyGate } from './policy-gate.ts';
@@ -40,7 +41,7 @@ const settings = {
   ...eventSettings,
   ...reportingSettings,
   liveConcurrency: integer(16, [1, 1_000], 'Runs at a time for what people just did'),
-  bulkConcurrency: integer(64, [1, 1_000], 'Runs at a time for ticks and fan-outs'),
+  bulkConcurrency: integer(64, [1, 1_000], 'Runs at a time for ticks and fan-outs, at most: they yield to live work'),
   retryConcurrency: integer(2, [1, 1_000], 'Runs at a time for requests that have failed'),
   runTimeout: duration('30s', 'A run that takes longer is aborted, and tried again'),
   confirmTimeout: duration('60s', 'How long an admitted operation may take to show in the cluster'),
@@ -83,6 +84,13 @@ export const service: Service<typeof settings> = {
 
     const gate = new PolicyGate(cache);
     const concurrency = { live: config.liveConcurrency, bulk: config.bulkConcurrency, retry: config.retryConcurrency };
+    const throttle = new BulkThrottle(concurrency.bulk);
+    metrics.gauge(
+      'bulk_concurrency',
+      'Bulk runs that may go on at once: fewer than set, beside live work',
+      [],
+      (gauge) => gauge.set(throttle.slots.size),
+    );
     const announcer = createAnnouncer(store.bus, runtime);
     const outbound = new OutboundClient(config);
     const { globalEntries } = watchLookupSources({ kube, http: outbound.http, configuration }, watch, lifetime.signal);
@@ -109,6 +117,7 @@ export const service: Service<typeof settings> = {
       failures,
       announcer,
       concurrency,
+      throttle,
       log,
     };
     const surroundings: Surroundings = {

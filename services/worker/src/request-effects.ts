@@ -7,6 +7,7 @@ import type { OutboundClient } from '@reeve/outbound';
 import { isConfirmed, LANES, requestKey, type InstallKey, type Lane, type RequestStore } from '@reeve/requests';
 import { messageOf, Slots, type Logger } from '@reeve/runtime';
 import type { Announcer } from './announcer.ts';
+import type { BulkThrottle } from './bulk-throttle.ts';
 import type { FailureIndex } from './failure-index.ts';
 import type { PolicyGate } from './policy-gate.ts';
 import { RecentRuns } from './recent-runs.ts';
@@ -28,6 +29,7 @@ export interface EffectOptions {
   announcer: Announcer;
   news: RunNews;
   concurrency: Record<Lane, number>;
+  throttle: BulkThrottle;
   confirmTimeoutMs: number;
   log: Logger;
 }
@@ -37,17 +39,16 @@ const CONCURRENT_CHECKS = 16;
 
 /** What the UpdateRequest machine's effects do in a worker that holds `lock`. */
 export function requestEffects(lock: LeaseLock, options: EffectOptions): RequestEffects {
-  const { store, key, policies, gate, failures, announcer, log } = options;
-  const budget = (size: number): { slots: Slots; kube: KubeClient } => ({
-    slots: new Slots(size),
-    kube: options.kube.withOwnBudget(),
-  });
+  const { store, key, policies, gate, failures, announcer, throttle, log } = options;
   const byLane = <T>(make: (lane: Lane) => T): Record<Lane, T> => ({
     live: make('live'),
     retry: make('retry'),
     bulk: make('bulk'),
   });
-  const lanes = byLane((lane) => budget(options.concurrency[lane]));
+  const lanes = byLane((lane) => ({
+    slots: lane === 'bulk' ? throttle.slots : new Slots(options.concurrency[lane]),
+    kube: options.kube.withOwnBudget(),
+  }));
   const checks = byLane((lane) => ({ slots: new Slots(CONCURRENT_CHECKS), kube: lanes[lane].kube }));
   /** The patches of failed events that could not be moved to the retry lane, and so will be delivered as they were. */
   const unsaved = new Map<string, string[]>();
@@ -60,7 +61,9 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
       if (!first) return [];
       const { slots, kube } = checks[first.lane];
       try {
+        const askedAt = performance.now();
         const metadata = await slots.run(() => kube.within({ signal }).metadataOf(first.request.trigger));
+        if (first.lane === 'live') throttle.noteLiveRead(performance.now() - askedAt);
         return deliveries.filter(({ request }) => isConfirmed(request, metadata));
       } catch (error) {
         if (error instanceof KindNotServedError)
@@ -111,7 +114,10 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
         },
         onEnd: (account) => options.news.ended(request, lane, account),
         onNote: (rule, note) => log.warn({ id: request.id, request: actor, rule }, note),
-      }).finally(() => announcer.ran(lane, performance.now() - startedAt));
+      }).finally(() => {
+        announcer.ran(lane, performance.now() - startedAt);
+        if (lane === 'bulk') throttle.noteBulkRun();
+      });
     },
 
     recall: (request) => failures.recall(request),

@@ -1,6 +1,6 @@
 /** A budget of concurrent work, granted in the order in which it was asked for. */
 export class Slots {
-  readonly #size: number;
+  #size: number;
   readonly #holders = new Set<unknown>();
   readonly #waiting = new Map<unknown, () => void>();
 
@@ -10,6 +10,16 @@ export class Slots {
 
   get busy(): number {
     return this.#holders.size;
+  }
+
+  get size(): number {
+    return this.#size;
+  }
+
+  /** Those who hold a slot keep it. */
+  resize(size: number): void {
+    this.#size = size;
+    while (this.#waiting.size > 0 && this.#holders.size < this.#size) this.#grantNext();
   }
 
   /** Calls `grant` now if a slot is free, and otherwise when one is. */

@@ -1,0 +1,43 @@
+import { Slots } from '@reeve/runtime';
+
+/** A read of one object that takes longer has waited behind other work: in the API server, or in this process. */
+const SLOW_READ_MS = 75;
+/** For this long after live work, more is expected. */
+const LIVE_MEMORY_MS = 3_000;
+const CAUTIOUS_STEP_MS = 500;
+const FEWEST_RUNS = 2;
+
+/**
+ * Sizes the bulk lane's slots. Slots of their own do not keep live work prompt when a fan-out saturates the API server,
+ * so the lane shrinks when live work meets delay, and grows back: slowly beside live work, and quickly without any.
+ */
+export class BulkThrottle {
+  readonly slots: Slots;
+  readonly #most: number;
+  readonly #least: number;
+  #liveAt = -Infinity;
+  #changedAt = -Infinity;
+
+  constructor(concurrency: number) {
+    this.slots = new Slots(concurrency);
+    this.#most = concurrency;
+    this.#least = Math.min(FEWEST_RUNS, concurrency);
+  }
+
+  noteLiveRead(durationMs: number, now = performance.now()): void {
+    this.#liveAt = now;
+    // A fan-out that starts beside live work starts small.
+    if (this.slots.busy === 0) this.#resize(this.#least, now);
+    else if (durationMs > SLOW_READ_MS) this.#resize(Math.floor(this.slots.size / 2), now);
+  }
+
+  noteBulkRun(now = performance.now()): void {
+    if (now - this.#liveAt > LIVE_MEMORY_MS || now - this.#changedAt >= CAUTIOUS_STEP_MS)
+      this.#resize(this.slots.size + 1, now);
+  }
+
+  #resize(size: number, now: number): void {
+    this.#changedAt = now;
+    this.slots.resize(Math.min(Math.max(size, this.#least), this.#most));
+  }
+}

@@ -1,6 +1,6 @@
 import { describeObject, type KindRef } from '@reeve/api';
 import type { Rule } from '@reeve/engine';
-import { hasStatus, type KubeClient } from '@reeve/kube';
+import { hasStatus, RateLimiter, type KubeClient } from '@reeve/kube';
 import type { Notice, NoticeLane, SentFinding } from '@reeve/reporting';
 import { keyOf, type Entry, type Subject } from '@reeve/reports';
 import { messageOf, Slots, type Logger } from '@reeve/runtime';
@@ -8,7 +8,7 @@ import type { Origin } from '../catalogue.ts';
 import type { LiveCatalogue } from '../live-catalogue.ts';
 import type { KnownReports } from '../reports/known-reports.ts';
 import type { ReportWriter } from '../reports/report-writer.ts';
-import { Locator, STORAGE_TIMEOUT_MS, trustedSubjectOf } from './locate.ts';
+import { Locator, STORAGE_TIMEOUT_MS, trustedSubjectOf, type Location } from './locate.ts';
 import { RecentResults } from './recent-results.ts';
 
 export interface FilingOptions {
@@ -25,6 +25,8 @@ export interface FilingOptions {
 const AT_A_TIME = 16;
 /** For this long, a result of an unknown policy may only be ahead of this replica's watch, which can be silent for 40 s. */
 const POLICY_LAG_MS = 60_000;
+/** So that no notice is given up as never stored without having been looked for. */
+const LAST_READ_MARGIN_MS = 5_000;
 /** A result that cannot be written for this long is given up. */
 const PATIENCE_MS = 24 * 3_600_000;
 
@@ -35,9 +37,16 @@ export class Filing {
   readonly #options: FilingOptions;
   readonly #slots = new Slots(AT_A_TIME);
   readonly #recent = new RecentResults();
+  readonly #vainReads = new RateLimiter({ qps: 20, burst: 200 });
+  #restUntil = 0;
 
   constructor(options: FilingOptions) {
     this.#options = options;
+  }
+
+  /** Whether notices now wait unread, so that it is no use to bring them back soon. */
+  get isResting(): boolean {
+    return performance.now() < this.#restUntil;
   }
 
   /** Resolves with what is left to do. A notice that is no further on is given back as the same object. Never rejects. */
@@ -47,7 +56,7 @@ export class Filing {
     const byResource = new Map<string, { subject: Subject; notices: Notice[] }>();
     const find = async (notice: Notice): Promise<void> => {
       if (!notice.findings.some((finding) => this.#isNews(finding, notice.subject))) return;
-      const subject = trustedSubjectOf(notice, lane) ?? (await this.#slots.run(() => locator.locate(notice)));
+      const subject = trustedSubjectOf(notice, lane) ?? (await this.#slots.run(() => this.#locate(notice, locator)));
       if (subject === 'pending' && ageOf(notice) < STORAGE_TIMEOUT_MS) left.push(notice);
       if (typeof subject === 'string') return;
       const located = notice.awaits ? { ...notice, subject, awaits: undefined } : notice;
@@ -63,6 +72,19 @@ export class Filing {
       ),
     );
     return left;
+  }
+
+  /**
+   * A flood of operations that are admitted and never stored must not become a flood of reads. Past a budget of vain
+   * ones, a notice waits unread, at most until its operation can no longer be stored.
+   */
+  async #locate(notice: Notice, locator: Locator): Promise<Location> {
+    const mayWait = notice.awaits !== undefined && ageOf(notice) < STORAGE_TIMEOUT_MS - LAST_READ_MARGIN_MS;
+    if (mayWait && this.isResting) return 'pending';
+    const location = await locator.locate(notice);
+    if (location === 'pending' && mayWait)
+      this.#restUntil = performance.now() + this.#vainReads.reserve(performance.now());
+    return location;
   }
 
   /** Findings that must wait for their policy are parted from the others of their notice, and hold up none. */

@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectMeta } from '@reeve/api';
+import { objectKey, type KubeObject, type ObjectMeta } from '@reeve/api';
 import { canonicalJson } from '@reeve/json';
 import { hasStatus, KindNotServedError, type KubeClient } from '@reeve/kube';
 import type { Notice, NoticeLane } from '@reeve/reporting';
@@ -46,6 +46,7 @@ export function trustedSubjectOf({ subject, awaits }: Notice, lane: NoticeLane):
 export class Locator {
   readonly #kube: Pick<KubeClient, 'metadataOf' | 'list'>;
   readonly #claim: (subject: Subject, notice: Notice) => boolean;
+  readonly #named = new Map<string, Promise<ObjectMeta | undefined>>();
   readonly #siblings = new Map<string, Promise<KubeObject[]>>();
 
   /** `claim` gives a resource to a notice that has no name, unless another notice of the same rule has it. */
@@ -59,13 +60,20 @@ export class Locator {
     try {
       return subject.name === ''
         ? await this.#amongSiblings(notice)
-        : locationIn(notice, await this.#kube.metadataOf(subject));
+        : locationIn(notice, await this.#metadataOf(subject));
     } catch (error) {
       if (error instanceof KindNotServedError) return 'void';
       if (!hasStatus(error, 403)) throw error;
       // The sender's word has to do. If it is wrong, the garbage collector removes a report whose owner never existed.
       return subject.uid === undefined ? 'void' : { ...subject, uid: subject.uid };
     }
+  }
+
+  #metadataOf(subject: Notice['subject']): Promise<ObjectMeta | undefined> {
+    const key = objectKey(subject);
+    const read = this.#named.get(key) ?? this.#kube.metadataOf(subject);
+    this.#named.set(key, read);
+    return read;
   }
 
   async #amongSiblings(notice: Notice): Promise<Location> {

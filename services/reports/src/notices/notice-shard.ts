@@ -23,7 +23,7 @@ export interface NoticeShardOptions {
 }
 
 const WINDOWS = { live: 16, bulk: 2 };
-const RETRY_MS = { min: 250, max: 300_000 };
+const RETRY_MS = { min: 250, inFlood: 20_000, max: 300_000 };
 const SWEEP_PERIOD_MS = 30_000;
 
 /** A shard for as long as this replica holds it. A batch is acknowledged only when its results are in reports, or back in the stream. */
@@ -82,7 +82,9 @@ export class NoticeShard implements ShardWork {
     const original = new Set(notices);
     if (left.length > 0 && left.length === notices.length && left.every((notice) => original.has(notice))) {
       const age = Date.now() - Math.max(...notices.map(({ at }) => at));
-      return message.release(Math.min(Math.max(age / 2, RETRY_MS.min), RETRY_MS.max));
+      return message.release(
+        Math.min(Math.max(age / 2, filing.isResting ? RETRY_MS.inFlood : RETRY_MS.min), RETRY_MS.max),
+      );
     }
     await Promise.all(parcelsOf(left, lane).map((parcel) => stream.publish(parcel)));
     message.acknowledge();

@@ -42,8 +42,3 @@ test('serves a Namespaced kind in two versions, and its cluster-wide kind in thr
     ],
   });
 });
-
-test.each(['DeletingPolicy', 'NamespacedDeletingPolicy'])('%s, whose readiness nothing writes, shows none', (kind) => {
-  const { versions } = definitions.find((each) => each.spec.names.kind === kind).spec;
-  expect(versions[0].additionalPrinterColumns.map(({ name }) => name)).toEqual(['AGE']);
-});

@@ -121,10 +121,10 @@ const DEFINITIONS: Record<string, Definition> = {
     columns: [AGE],
   },
   'cel/DeletingPolicy': {
+    ...celPolicy,
     description: 'Deletes, on a schedule, the objects that CEL selects.',
     spec: deletingSpecSchema,
     status: celPolicyStatusSchema.pick({ conditionStatus: true, lastExecutionTime: true }),
-    columns: [AGE],
   },
   'cel/ImageValidatingPolicy': {
     ...celPolicy,

@@ -135,14 +135,11 @@ export async function benchScan({ corpus, runs, pods, peer }: BenchOptions): Pro
   while (own.length < runs) own.push(await onReeve((target) => measure(target, policies, pods, true)));
   print('Reeve', own);
   if (peer === undefined) return;
-  const theirs = await onPeer(peer, (target) =>
-    measure(target, policies, pods, false).finally(() => clearUp(target, policies)),
-  );
-  print('The peer', [theirs]);
-  console.log(
-    `  The peer's CPU time over Reeve's: ${spread(
-      own.map(({ cpuSeconds }) => theirs.cpuSeconds / cpuSeconds),
-      1,
-    )}`,
-  );
+  await onPeer(peer, async (target) => {
+    const theirs = await measure(target, policies, pods, false);
+    print('The peer', [theirs]);
+    const ratios = own.map(({ cpuSeconds }) => theirs.cpuSeconds / cpuSeconds);
+    console.log(`  The peer's CPU time over Reeve's: ${spread(ratios, 1)}`);
+    await clearUp(target, policies);
+  });
 }

@@ -37,11 +37,15 @@ export interface Figures {
   processes: Record<string, { idleMib: number; peakMib: number; cpuSeconds: number }>;
 }
 
-/** Everyone's, for any resource but reports, Events and Leases. Lists and watches have verbs of their own. */
+/**
+ * Everyone's, for any resource but reports, Events and Leases. Lists and watches have verbs of their own. An access
+ * review is posted, but stores nothing.
+ */
 async function outputRequests(target: Target): Promise<{ writes: number; reads: number }> {
   const count = await requestCounts(target);
   const of = (verbs: string) => count(new RegExp(`[{,]resource="(?!(\\w*reports|events|leases|)").*verb="(${verbs})"`));
-  return { writes: of('POST|PUT|PATCH|APPLY|DELETE'), reads: of('GET') };
+  const reviews = count(/[{,]resource="\w*reviews".*verb="POST"/);
+  return { writes: of('POST|PUT|PATCH|APPLY|DELETE') - reviews, reads: of('GET') + reviews };
 }
 
 const reportsCreated = async (target: Target) =>

@@ -12,7 +12,13 @@ const every = async (periodMs: number, signal: AbortSignal, act: () => Promise<u
 
 /** Ways to break a promise on purpose, until the signal aborts. The checker must then fail the run. */
 export const SABOTAGE: Record<string, (rig: Rig, signal: AbortSignal) => Promise<void>> = {
-  'drop-work': ({ store }, signal) => every(5, signal, () => store.bus.session().manager.streams.purge(STREAM)),
+  /** The workers are paused meanwhile, or each request would be in their hands before it could be purged. */
+  async 'drop-work'({ store, pids }, signal) {
+    const workers = [...pids].filter(([name]) => name.startsWith('worker'));
+    for (const [, pid] of workers) process.kill(pid, 'SIGSTOP');
+    await every(500, signal, () => store.bus.session().manager.streams.purge(STREAM));
+    for (const [, pid] of workers) process.kill(pid, 'SIGCONT');
+  },
 
   /** A worker deletes outputs that are wanted. Reeve makes them again, so only the history shows it. */
   async 'delete-wanted'({ history, kubeconfigs }, signal) {

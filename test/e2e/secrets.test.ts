@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
 import { eventually, patch, remove, untilPresent } from '../harness/cluster.ts';
-import { whilePaused } from '../harness/faults.ts';
+import { whileNatsIsFrozen } from '../harness/faults.ts';
 import { base64, SECRET, secret, secretRef } from '../harness/objects.ts';
 import { grant } from '../harness/permissions.ts';
 import { copyValue, labelledFor, setUpPolicy, TRIGGER_NAME } from '../harness/policies.ts';
@@ -62,9 +62,7 @@ test("a Secret's value reaches its outputs, and neither NATS nor a log", async (
   const places = {
     traffic: traffic.join('\n'),
     // A running server renames its files between their listing and their reading.
-    storage: await whilePaused(stack, 'nats-server', async () =>
-      filesUnder(path.join(stack.stateDir, 'reeve-data/nats')),
-    ),
+    storage: await whileNatsIsFrozen(stack, async () => filesUnder(path.join(stack.stateDir, 'reeve-data/nats'))),
     logs: ['admission', 'reconciler', 'worker-0', 'worker-1'].map((name) => stack.log(name)).join('\n'),
   };
   for (const start of ['reeve.ur.', 'reeve.transitions.', '$KV.reeve-results.', '$KV.reeve-failures.']) {

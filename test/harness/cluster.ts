@@ -33,7 +33,7 @@ export function patch({ kube }: Stack, object: KubeObject, fields: JsonObject): 
 }
 
 /** Deletes whatever now has the object's name. */
-export async function remove({ kube }: Stack, object: KubeObject): Promise<void> {
+export async function remove({ kube }: Pick<Stack, 'kube'>, object: KubeObject): Promise<void> {
   const { namespace, name } = object.metadata;
   await kube.delete({ ...object, metadata: { namespace, name } });
 }

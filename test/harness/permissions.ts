@@ -5,6 +5,8 @@ import { remove } from './cluster.ts';
 import type { Stack } from './stack.ts';
 import { until } from './until.ts';
 
+type Cluster = Pick<Stack, 'kube'>;
+
 const VERBS = ['get', 'list', 'watch', 'create', 'update', 'delete'];
 
 function roleFor(group: string, resource: string): KubeObject {
@@ -16,7 +18,7 @@ function roleFor(group: string, resource: string): KubeObject {
   };
 }
 
-async function workersMayCreate({ kube }: Stack, group: string, resource: string): Promise<boolean> {
+async function workersMayCreate({ kube }: Cluster, group: string, resource: string): Promise<boolean> {
   const user = installNames({ installName: 'reeve' }).backgroundUser;
   const { status } = await kube.create({
     apiVersion: 'authorization.k8s.io/v1',
@@ -28,12 +30,12 @@ async function workersMayCreate({ kube }: Stack, group: string, resource: string
 }
 
 /** Lets the workers and the reconciler manage a resource, as a user would. Resolves once that is in effect. */
-export async function grant(stack: Stack, resource: string, group = ''): Promise<void> {
+export async function grant(stack: Cluster, resource: string, group = ''): Promise<void> {
   await stack.kube.apply(roleFor(group, resource), 'test');
   await until(`access to ${resource}`, () => workersMayCreate(stack, group, resource));
 }
 
-export async function revoke(stack: Stack, resource: string, group = ''): Promise<void> {
+export async function revoke(stack: Cluster, resource: string, group = ''): Promise<void> {
   await remove(stack, roleFor(group, resource));
   await until(`the loss of ${resource}`, async () => !(await workersMayCreate(stack, group, resource)));
 }

@@ -1,3 +1,4 @@
+import { NATS_USERS } from '@reeve/install';
 import { failureKey, parseRequest, RequestStore } from '@reeve/requests';
 import { expect, onTestFinished, test } from 'vitest';
 import { ChartCluster } from '../harness/chart/cluster.ts';
@@ -11,6 +12,7 @@ import {
   pullSecret,
 } from '../harness/chart/main-job.ts';
 import { componentOf } from '../harness/chart/pod-runner.ts';
+import { grant, revoke } from '../harness/permissions.ts';
 import { REEVE } from '../harness/stack.ts';
 import { until } from '../harness/until.ts';
 
@@ -20,7 +22,7 @@ async function withExternalNats() {
   const cluster = new ChartCluster();
   onTestFinished(() => cluster.lifetime.end());
   await cluster.start();
-  for (const user of ['admission', 'worker', 'reconciler', 'operator'] as const) {
+  for (const user of NATS_USERS) {
     const metadata = { namespace: 'reeve', name: cluster.names.natsSecret(user) };
     const stringData = { user, password: new URL(cluster.stack.natsUrl(user)).password };
     await cluster.kube.create({ apiVersion: 'v1', kind: 'Secret', metadata, stringData });
@@ -37,9 +39,11 @@ test('the documented change of the shard count loses nothing, on an external NAT
   const directory = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'default', name: 'namespace-directory' };
   await cluster.release('install', values);
   await cluster.settle();
+  await grant(cluster, 'secrets');
   for (const name of ['default-deny', 'pull-secret']) await applyExample(cluster, name);
 
-  // Workers may not touch Secrets yet, so each copy of the pull secret fails.
+  // A policy is accepted only while workers may write its outputs. Once they may not, each copy of the pull secret fails.
+  await revoke(cluster, 'secrets');
   for (const name of numbered('failing')) await createNamespace(cluster, name);
   await until('twelve failures', async () => (await storeOf(16).failures.entries()).size === 12);
   await expect(reshard('5')).rejects.toThrow('stop the workers and the reconciler first');

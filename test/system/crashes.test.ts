@@ -37,9 +37,16 @@ test('a worker killed amid 1,000 triggers loses none, and its shards move within
   async function killAndTime() {
     const killedAt = Date.now();
     await restart(stack, 'worker-0', 'SIGKILL');
-    await until('the shards to move', async () => (await shardsOf(stack, victim)).length === 0, 60_000);
-    const moved = (await shardLeases(stack)).filter(({ metadata }) => orphaned.includes(metadata.name));
-    expect(moved.map(holderOf)).not.toContain(undefined);
+    // A shard can change hands twice, as the restarted worker joins and the dead one expires, and is free in between.
+    const moved = await until(
+      'the shards to move',
+      async () => {
+        const leases = (await shardLeases(stack)).filter(({ metadata }) => orphaned.includes(metadata.name));
+        return leases.every((lease) => ![victim, undefined].includes(holderOf(lease))) && leases;
+      },
+      60_000,
+    );
+    expect(moved).toHaveLength(orphaned.length);
     return Math.max(...moved.map(({ spec }) => Date.parse(spec.renewTime))) - killedAt;
   }
   const creating = createAll(

@@ -42,6 +42,8 @@ test("a trigger's creation decides a shared output, also when it merges with a t
   const policy = await setUpPolicy(stack, name, [copyValue({ synchronize: true, name: 'shared' })]);
   await stack.kube.create(trigger(name, 'a', 'from a'));
   await untilPresent(stack, configMapRef(name, 'shared'));
+  // A tick may have made the output, and a creation that ran after b's would take it back.
+  await until("a's creation to be done", async () => !(await stack.backlog(requestsOf(name, 'live'))));
 
   await whilePaused(stack, 'worker', async () => {
     await stack.kube.create(trigger(name, 'b', 'from b'));

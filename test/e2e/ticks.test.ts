@@ -23,8 +23,16 @@ import {
 } from '../harness/objects.ts';
 import { grant } from '../harness/permissions.ts';
 import { applyPolicy, copyValue, setUpPolicy, TRIGGER_NAME } from '../harness/policies.ts';
-import { completed, overhearRequests, overhearTransitions, ticksPass, untilDrained } from '../harness/requests.ts';
+import {
+  completed,
+  overhearRequests,
+  overhearTransitions,
+  requestsOf,
+  ticksPass,
+  untilDrained,
+} from '../harness/requests.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
+import { until } from '../harness/until.ts';
 
 const test = testOnStack({ args: ['--empty', '--reconcile-period', '1s'] });
 
@@ -171,6 +179,8 @@ describe.concurrent('with a tick every second', () => {
     const ref = configMapRef(name, 'shared');
     const a = await stack.kube.create(trigger(name, 'a', 'from a'));
     const { uid } = (await untilPresent(stack, ref, { data: { value: 'from a' } })).metadata;
+    // A tick may have made the output, and a creation that ran after b's would take it back.
+    await until("a's creation to be done", async () => !(await stack.backlog(requestsOf(name, 'live'))));
     const b = await stack.kube.create(trigger(name, 'b', 'from b'));
     await untilPresent(stack, ref, { data: { value: 'from b' } });
     await ticksRun(stack, name, ['a', 'b'], 1);

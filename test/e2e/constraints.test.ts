@@ -188,8 +188,8 @@ test('a tenant learns nothing of another namespace, and a NotificationPolicy say
   stack,
 }) => {
   await createAll(stack, [namespace('ours'), namespace('theirs-secret')]);
+  const door = await stack.kube.create(networkPolicy('ours', 'open-door', { ingress: [{ ports: [{ port: 8443 }] }] }));
   await createAll(stack, [
-    networkPolicy('ours', 'open-door', { ingress: [{ ports: [{ port: 8443 }] }] }),
     networkPolicy('theirs-secret', 'secret-door'),
     idleDeployment('ours', 'web'),
     idleDeployment('theirs-secret', 'secret-app'),
@@ -247,7 +247,8 @@ test('a tenant learns nothing of another namespace, and a NotificationPolicy say
     [{ name: 'open-door', detailLevel: 'summary', contact: 'help@example.com' }],
     tenant,
   );
-  expect(JSON.stringify(own)).not.toContain('8443');
+  // A UID is random, and may have the port's digits in it.
+  expect(JSON.stringify(own).replaceAll(door.metadata.uid, '')).not.toContain('8443');
   expect(await everything()).not.toMatch(/secret/);
   await untilIndexed(stack, 'ours', 'ClusterPolicy', [{ name: 'secret-rule/owner', detailLevel: 'full' }], auditor);
 });

@@ -378,7 +378,9 @@ test('a missed run happens at start, survives a kill halfway, and is not repeate
     'missed',
     names.map((name) => item('missed', name, 'stale')),
   );
-  const policy = await stack.kube.create(cleanupPolicy('missed', { schedule: '@yearly' }));
+  // Once a year, and half a year from now, so that the missed run is the only one that is due.
+  const month = ((new Date().getUTCMonth() + 6) % 12) + 1;
+  const policy = await stack.kube.create(cleanupPolicy('missed', { schedule: `0 0 1 ${month} *` }));
   const deletes = () =>
     ['cleanup', 'cleanup-1'].reduce((sum, name) => sum + stack.log(name).split('ConfigMap missed/').length - 1, 0);
   await stack.kube.mergePatch(refOf(policy), { status: { lastExecutionTime: LONG_AGO } }, 'status');

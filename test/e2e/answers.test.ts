@@ -132,6 +132,9 @@ const test = testOnStack({ args: ['--empty', '--workers', '1'] }, async (stack) 
   for (const where of ['bakery', 'limited'])
     await untilPresent(stack, { apiVersion: 'v1', kind: 'ServiceAccount', namespace: where, name: 'default' });
   for (const each of [compute, quota('limited/cpu')]) await untilPresent(stack, refOf(each), { status: { used: {} } });
+  // The API server takes up a native policy up to a second after it is stored.
+  const empty = configMap('plain', 'empty', undefined, { trigger: 'native' });
+  await eventually(async () => expect(await refusalOf(stack, empty)).toContain('No data.'));
 
   const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec: {} };
   const answer = await stack.kube.send({
@@ -324,10 +327,13 @@ describe.concurrent('explain and remediate', () => {
     expect(namesIn(await explain(stack, { workload: 'deployment/stuck' }))).toEqual(['compute']);
     const dialling = (port) =>
       explain(stack, { workload: 'stuck', errorMessage: `dial tcp 10.0.0.9:${port}: i/o timeout` });
-    expect(await dialling(5432)).toMatchObject({
-      confidence: 'high',
-      matchingConstraints: [{ source: { name: 'https-only' } }],
-    });
+    // Events are read live, but the workload is known only from a watch.
+    await eventually(async () =>
+      expect(await dialling(5432)).toMatchObject({
+        confidence: 'high',
+        matchingConstraints: [{ source: { name: 'https-only' } }],
+      }),
+    );
     expect(await dialling(443)).toMatchObject({ confidence: 'low' });
   });
 

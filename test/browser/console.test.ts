@@ -5,10 +5,12 @@ import path from 'node:path';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { issueCertificate } from '@reeve/certificates';
+import { isAllowed } from '@reeve/local-install';
 import { requestId, requestKey } from '@reeve/requests';
 import { beforeAll, expect, onTestFinished } from 'vitest';
 import { launchChromium } from '../harness/browser.ts';
 import { createAll, eventually, remove, untilPresent } from '../harness/cluster.ts';
+import { setUpPastFirstPass } from '../harness/first-pass.ts';
 import { base64, CONFIG_MAP, configMap, configMapRef, namespace, secret } from '../harness/objects.ts';
 import { grant } from '../harness/permissions.ts';
 import { applyPolicy, clusterPolicy, copyValue, labelledFor, setUpPolicy } from '../harness/policies.ts';
@@ -34,14 +36,18 @@ async function park(stack, where, name) {
   await until(`${name} to be parked`, async () => (await failuresOf(stack, 'copy')).some(isParked));
 }
 
-function bind({ kube }, where, role, subject) {
-  return kube.create({
+/** Resolves once the binding is in effect, since the console remembers a refusal. */
+async function bind({ kube }, where, role, subject) {
+  await kube.create({
     apiVersion: `${RBAC}/v1`,
     kind: 'RoleBinding',
     metadata: { namespace: where, name: `${subject.name}-${role}` },
     roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: `reeve:console-${role}` },
     subjects: [subject],
   });
+  const user = subject.kind === 'User' ? subject.name : `system:serviceaccount:${subject.namespace}:${subject.name}`;
+  const access = { namespace: where, group: 'kyverno.io', resource: 'updaterequests', verb: 'list' };
+  await until(`the role of ${user}`, () => isAllowed(kube, user, access));
 }
 
 async function tokenOf(stack, where, name, role) {
@@ -94,7 +100,7 @@ const printedLink = (stack) => until('the link', () => /http:\S+#token=\S+/.exec
 const shows = (locator, text) => locator.filter({ hasText: text }).first().waitFor();
 
 const test = testOnStack({ args: ['--empty', '--workers', '1'], env: { REEVE_INSPECTOR_PORT: '0' } }, async (stack) => {
-  await setUpPolicy(stack, 'copy', [copyValue({ synchronize: true })]);
+  await setUpPastFirstPass(stack, 'copy', [copyValue({ synchronize: true })]);
   await createAll(stack, [namespace('team-a'), namespace('team-b')]);
   await park(stack, 'team-a', 'ours');
   await park(stack, 'team-b', 'theirs');
@@ -107,8 +113,12 @@ test('a failing request shows in Failed with its cause, and Retry moves it to Co
   expect(page.url()).not.toContain('token');
   expect(stack.log('console')).not.toContain(link.split('=')[1]);
 
-  const movement = page.waitForSelector('[data-move="Processing>Failed"] circle', { state: 'attached' });
-  await Promise.all([park(stack, 'copy', 'stuck'), movement]);
+  // A dot lasts under a second, which polling for it can miss.
+  await page.evaluate(`new MutationObserver(() => {
+    window.sawDot ||= document.querySelector('[data-move="Processing>Failed"] circle') !== null;
+  }).observe(document.body, { childList: true, subtree: true })`);
+  await park(stack, 'copy', 'stuck');
+  await until('a dot to travel to Failed', () => page.evaluate('window.sawDot'));
   await page.getByLabel('Failed: 3').click();
   await page.getByRole('link', { name: 'copy/stuck' }).click();
   const detail = page.getByRole('complementary');

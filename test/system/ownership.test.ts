@@ -12,6 +12,7 @@ import {
 } from '../harness/cluster.ts';
 import { FAMILIES, setUpIn } from '../harness/families.ts';
 import { restart, whilePaused } from '../harness/faults.ts';
+import { setUpPastFirstPass } from '../harness/first-pass.ts';
 import { CONFIG_MAP, configMap, configMapRef, namespace, trigger } from '../harness/objects.ts';
 import { grant } from '../harness/permissions.ts';
 import { applyPolicy, clusterPolicy, confinedTo, copyValue, setUpPolicy } from '../harness/policies.ts';
@@ -80,7 +81,7 @@ describe.concurrent('Reeve deletes only what is its own:', () => {
     stack,
   }) => {
     const name = 'immutable';
-    await setUpPolicy(stack, name, [
+    await setUpPastFirstPass(stack, name, [
       synchronised({ data: { immutable: true, data: { value: '{{ request.object.data.value }}' } } }),
     ]);
     const output = await generate(stack, name, 'a');
@@ -93,8 +94,10 @@ describe.concurrent('Reeve deletes only what is its own:', () => {
         { state: 'parked', attempts: 1, error, trigger: { name: 'a' } },
       ]),
     );
-    await eventually(async () => expect(await parked()).toBe(1));
-    expect(await stack.metric('worker', 'update_request_failures_total', { state: 'parked' })).toBe(1);
+    await eventually(async () => {
+      expect(await parked()).toBe(1);
+      expect(await stack.metric('worker', 'update_request_failures_total', { state: 'parked' })).toBe(1);
+    });
 
     await patch(stack, trigger(name, 'a'), { data: { value: 'first' } });
     await untilDrained(stack, name);
@@ -153,6 +156,7 @@ describe.concurrent('Reeve deletes only what is its own:', () => {
       );
     }
     await eventually(async () => expect(await stack.backlog(`reeve.ur.*.*.kpol/${home}/generates.>`)).toBe(0));
+    await untilPresent(stack, configMapRef(home, 'kube-root-ca.crt'));
     expect(namesOf(await stack.kube.list({ ...CONFIG_MAP, namespace: home }))).toEqual([
       'kube-root-ca.crt',
       'local',

@@ -13,6 +13,7 @@ import {
   webhookConfigurations,
 } from '../harness/chart/main-job.ts';
 import { componentOf } from '../harness/chart/pod-runner.ts';
+import { eventually } from '../harness/cluster.ts';
 import { until } from '../harness/until.ts';
 
 const cluster = new ChartCluster();
@@ -96,7 +97,10 @@ describe('the default chart, in a namespace that enforces the restricted profile
     expect(hook).toContain('CRD clusterpolicies.kyverno.io: unchanged');
     expect((await cluster.kube.get(definition('policies.kyverno.io'))).spec).toEqual(spec);
     expect(await secrets()).toEqual(before.secrets);
-    expect((await cluster.list('Pod')).map(({ metadata }) => metadata.uid)).toEqual(before.pods);
+    // The hook's Pod stays until the garbage collector gets to it.
+    await eventually(async () =>
+      expect((await cluster.list('Pod')).map(({ metadata }) => metadata.uid)).toEqual(before.pods),
+    );
   });
 
   test("the pull-secret example works on the chart's extraResources", async () => {

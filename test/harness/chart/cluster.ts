@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { refOf, type KubeObject } from '@reeve/api';
+import type { KubeObject } from '@reeve/api';
 import { Bus } from '@reeve/bus';
 import { installNames, natsPermissions, type InstallNames } from '@reeve/install';
 import { openCluster, type KubeClient } from '@reeve/kube';
@@ -89,7 +89,7 @@ export class ChartCluster {
       .sort((a, b) => +(a.kind === 'Job') - +(b.kind === 'Job'));
     for (const object of objects) await this.kube.create(object);
     const output = await this.runJob(componentOf(objects.at(-1)));
-    for (const object of objects.toReversed()) await this.kube.delete((await this.kube.get(refOf(object)))!);
+    for (const object of objects.toReversed()) await this.kube.delete(object);
     return output;
   }
 

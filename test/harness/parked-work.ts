@@ -3,7 +3,7 @@ import { requestId } from '@reeve/requests';
 import { eventually } from './cluster.ts';
 import { CONFIG_MAP, configMap, namespace } from './objects.ts';
 import { applyPolicy, clusterPolicy, labelledFor } from './policies.ts';
-import { failuresOf } from './requests.ts';
+import { failuresOf, requestsOf } from './requests.ts';
 import type { Stack } from './stack.ts';
 
 /**
@@ -17,5 +17,7 @@ export async function parkRequest(stack: Stack, policy: string, trigger = policy
   await applyPolicy(stack, clusterPolicy(policy, [{ match: labelledFor(policy, 'Namespace', ['CREATE']), mutate }]));
   await stack.kube.create(namespace(trigger, { trigger: policy }));
   await eventually(async () => expect(await failuresOf(stack, policy)).toMatchObject([{ state: 'parked' }]));
+  // The failure is listed before the message that failed is acknowledged.
+  await eventually(async () => expect(await stack.backlog(requestsOf(policy, 'live'))).toBe(0));
   return requestId(`kpol/${policy}.Namespace/${trigger}`);
 }

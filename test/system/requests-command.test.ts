@@ -85,6 +85,7 @@ test.concurrent(
     );
     watch.kill('SIGINT');
     expect(await once(watch, 'exit')).toEqual([0, null]);
+    await untilDrained(stack, 'mended');
     expect(await requests('show', id)).toMatchObject({ code: 1, stderr: expect.stringContaining('no request') });
   },
 );

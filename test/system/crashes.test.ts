@@ -88,7 +88,8 @@ test('a worker paused past its Lease writes nothing more, and rejoins', async ({
       names.map((each) => trigger(name, each)),
     );
     await untilDrained(stack, name);
-    expect(await shardsOf(stack, identity)).toEqual([]);
+    // These triggers do not fall in every shard, so some of its shards may have yet to move.
+    await eventually(async () => expect(await shardsOf(stack, identity)).toEqual([]));
     const outputs = await outputsOf(stack, name, CONFIG_MAP);
     expect(outputs).toHaveLength(2 * (names.length + 1));
     await Promise.all(outputs.map((output) => remove(stack, output)));

@@ -2,7 +2,15 @@ import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { refOf } from '@reeve/api';
 import { expect } from 'vitest';
-import { createForWarnings, namesOf, outputsOf, remove, untilAbsent, untilPresent } from '../harness/cluster.ts';
+import {
+  createForWarnings,
+  eventually,
+  namesOf,
+  outputsOf,
+  remove,
+  untilAbsent,
+  untilPresent,
+} from '../harness/cluster.ts';
 import { restart, untilReady, whileNatsIsDown, whileNatsIsFrozen } from '../harness/faults.ts';
 import { CONFIG_MAP, configMap, configMapRef, trigger } from '../harness/objects.ts';
 import { clusterPolicy, copyValue, setUpPolicy } from '../harness/policies.ts';
@@ -62,7 +70,8 @@ test.for([
     await expectBackToNormal(stack, `after-${name}`);
     await untilDrained(stack, FAIL);
     expect(namesOf(await outputsOf(stack, FAIL, CONFIG_MAP))).not.toContain(`${name}-out`);
-    expect(await stack.metric('admission', 'outbox_requests')).toBe(0);
+    // An output can come from a tick, or from a first attempt that NATS stored late, before the outbox has its answer.
+    await eventually(async () => expect(await stack.metric('admission', 'outbox_requests')).toBe(0));
   },
 );
 

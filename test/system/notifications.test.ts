@@ -158,7 +158,9 @@ describe.concurrent('notifications', () => {
       authorization: 'Bearer sesame',
       'idempotency-key': attempts[0].headers['idempotency-key'],
     });
-    expect(await stack.metric('constraints', 'notifications_sent', { channel: 'slack' })).toBeGreaterThanOrEqual(3);
+    await eventually(async () =>
+      expect(await stack.metric('constraints', 'notifications_sent', { channel: 'slack' })).toBeGreaterThanOrEqual(3),
+    );
     expect(await stack.metric('constraints', 'webhook_send_total', { status: 'retry' })).toBe(1);
   });
 

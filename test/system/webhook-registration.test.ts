@@ -85,10 +85,12 @@ test('what the API server would refuse of one policy costs no other its webhook'
 
   await expect(tryToCreate(stack, configMap('guard', 'picked'))).rejects.toThrow('Policy library failed');
   await tryToCreate(stack, configMap('guard', 'other'));
-  expect(readinessOf(await stored(stack, overlapping))).toMatchObject({
-    status: 'False',
-    message: expect.stringContaining('the API server refuses its webhook'),
-  });
+  await eventually(async () =>
+    expect(readinessOf(await stored(stack, overlapping))).toMatchObject({
+      status: 'False',
+      message: expect.stringContaining('the API server refuses its webhook'),
+    }),
+  );
 });
 
 test('only Reeve may write what it manages', async ({ stack }) => {

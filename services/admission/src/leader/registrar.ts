@@ -21,7 +21,7 @@ export interface Leader extends Replica {
 }
 
 /** The API server learns of a webhook configuration through a watch of its own, and offers no way to ask whether it has. */
-const PROPAGATION_MS = 100;
+const PROPAGATION_MS = 250;
 /** Discovery follows a CRD a moment later, and aggregated APIs come and go with no CRD at all. */
 const DISCOVERY_LAG_MS = 1_000;
 const RESYNC_MS = 60_000;

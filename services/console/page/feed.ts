@@ -16,6 +16,13 @@ export interface Feed {
 const SILENCE_MS = 8_000;
 const RECONNECT_MS = 1_000;
 
+/** Of frames that arrive together only the last is shown, with the moves of them all. */
+function supersede(earlier: Frame, later: Frame): Frame {
+  const newMoves = { ...earlier.newMoves };
+  for (const [name, count] of Object.entries(later.newMoves)) newMoves[name] = (newMoves[name] ?? 0) + count;
+  return { ...later, newMoves };
+}
+
 async function follow(query: string, onFrame: (frame: Frame) => void, signal: AbortSignal): Promise<void> {
   const silence = new AbortController();
   const giveUpLater = (): number => setTimeout(() => silence.abort(new Error('it has gone silent')), SILENCE_MS);
@@ -28,8 +35,8 @@ async function follow(query: string, onFrame: (frame: Frame) => void, signal: Ab
       timer = giveUpLater();
       const lines = (rest + chunk.value).split('\n');
       rest = lines.pop() ?? '';
-      const latest = lines.at(-1);
-      if (latest) onFrame(JSON.parse(latest) as Frame);
+      const frames = lines.filter(Boolean).map((line) => JSON.parse(line) as Frame);
+      if (frames.length > 0) onFrame(frames.reduce(supersede));
     }
   } finally {
     clearTimeout(timer);

@@ -1,29 +1,33 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Stack } from '../harness/stack.ts';
-import { countOutputs, createConfigMaps, timeFanOut } from './default-deny.ts';
+import { countOutputs, createConfigMaps, resultsOf, timeFanOut } from './default-deny.ts';
 import { onReeve } from './target.ts';
 import { usageOf } from './usage.ts';
 import type { BenchOptions } from './workload.ts';
 
 const GROWTH = 10;
+const MEASURED = ['worker', 'reconciler', 'constraints', 'reports', 'console', 'nats-server'];
 
 async function measure(stack: Stack, triggers: number) {
   const policy = await createConfigMaps(stack, triggers);
   const timing = timeFanOut(stack, policy, triggers);
-  let backlog = 0;
-  do backlog = Math.max(backlog, (await stack.store.queue.usage()).messages);
-  while (!(await Promise.race([timing, sleep(1_000)])));
+  let longest = { messages: 0, bytes: 0 };
+  do {
+    const { state } = await stack.bus.session().manager.streams.info(stack.store.queue.name);
+    if (state.messages > longest.messages) longest = state;
+  } while (!(await Promise.race([timing, sleep(1_000)])));
   assert.equal(await countOutputs(stack), triggers);
+  const results = await resultsOf(stack);
   const peakOf = (prefix: string) =>
     Math.round(Math.max(...stack.processes(prefix).map(({ pid }) => usageOf(pid).peakMib)));
   return {
     Triggers: triggers,
     Seconds: Number((await timing).toFixed(1)),
-    'Longest backlog': backlog,
-    ...Object.fromEntries(
-      ['worker', 'reconciler', 'reports', 'nats-server'].map((name) => [`Peak MiB: ${name}`, peakOf(name)]),
-    ),
+    'Longest backlog': longest.messages,
+    'Bytes: a request': Math.round(longest.bytes / longest.messages),
+    'Bytes: a result': Math.round(results.bytes / results.messages),
+    ...Object.fromEntries(MEASURED.map((name) => [`Peak MiB: ${name}`, peakOf(name)])),
   };
 }
 

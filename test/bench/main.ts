@@ -33,7 +33,7 @@ const { values, positionals } = parseArgs({
   options: {
     namespaces: { type: 'string', default: '5000' },
     pods: { type: 'string', default: '10000' },
-    triggers: { type: 'string', default: '120000' },
+    triggers: { type: 'string', default: '140000' },
     concurrency: { type: 'string', default: '1' },
     runs: { type: 'string', default: '3' },
     corpus: { type: 'string', default: CORPUS },

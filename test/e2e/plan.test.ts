@@ -235,6 +235,26 @@ Plan: 1 to create, 0 to change, 0 to delete; 0 violations, 1 error.
     expect(code).toBe(1);
   });
 
+  test('notes a matched kind or resource that the cluster does not serve', async ({ stack }) => {
+    const rule = { match: { any: [{ resources: { kinds: ['Pods', 'Secret'] } }] }, validate: { deny: {} } };
+    const resourceRules = [{ apiGroups: [''], apiVersions: ['v1'], operations: ['*'], resources: ['deployments'] }];
+    const { stdout } = await plan(
+      stack,
+      ['-o', 'json'],
+      [
+        clusterPolicy('misspelt', [rule]),
+        celPolicy('ValidatingPolicy', 'misspelt', {
+          matchConstraints: { resourceRules },
+          validations: [{ expression: 'false' }],
+        }),
+      ],
+    );
+    expect(JSON.parse(stdout).notes).toMatchObject([
+      { policy: { kind: 'ClusterPolicy' }, message: 'it matches Pods, which the cluster does not serve' },
+      { policy: { kind: 'ValidatingPolicy' }, message: 'it matches deployments, which the cluster does not serve' },
+    ]);
+  });
+
   test.for([
     ['give policies with -f', [], []],
     ['there is no ClusterPolicy absent', ['--delete', 'absent'], []],

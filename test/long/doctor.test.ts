@@ -52,6 +52,16 @@ test('names a kind of constraint that may not be read', async ({ stack }) => {
   await untilHealthy(stack);
 });
 
+test('names a matched kind that the cluster does not serve', async ({ stack }) => {
+  const policy = clusterPolicy('misspelt', [{ match: labelledFor('misspelt', 'Pods'), validate: { deny: {} } }]);
+  await applyPolicy(stack, policy);
+  expect((await doctor(stack)).findings('policies')).toMatchObject([
+    { level: 'warning', problem: 'ClusterPolicy misspelt matches what the cluster does not serve: Pods' },
+  ]);
+  await remove(stack, policy);
+  await untilHealthy(stack);
+});
+
 test('names parked work, an unreadable message and missing RBAC, and its advice cures them', async ({ stack }) => {
   const id = await parkRequest(stack, 'frozen');
   const sequence = await stack.store.queue.publish('reeve.ur.0.live.kpol/a.b.sync', 'not JSON');

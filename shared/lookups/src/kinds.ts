@@ -1,5 +1,12 @@
 import type { KubeObject } from '@reeve/api';
-import { selectsKind, type KindSelector, type Lookups, type RequestFields, type RuleInput } from '@reeve/engine';
+import {
+  selectsKind,
+  type CompiledPolicy,
+  type KindSelector,
+  type Lookups,
+  type RequestFields,
+  type RuleInput,
+} from '@reeve/engine';
 import { onePerKind, type ApiResource, type Discovery } from '@reeve/kube';
 
 /** Each served kind that the selector names, in its preferred version among those that it allows. */
@@ -7,6 +14,24 @@ export async function servedKinds(discovery: Discovery, selector: KindSelector):
   const selects = (resource: ApiResource): boolean =>
     ['', ...resource.subresources].some((subresource) => selectsKind(selector, { ...resource, subresource }));
   return onePerKind(await discovery.select(selects));
+}
+
+/**
+ * What a policy matches and the cluster serves in none of the groups and versions that it names: kinds, or resources for
+ * a CEL policy. A slip such as `Pods`, or `deployments` in the core group, leaves a policy Ready that never applies.
+ */
+export async function unservedMatches(policy: CompiledPolicy, discovery: Discovery): Promise<string[]> {
+  const answers = await Promise.all(
+    policy.rules
+      .flatMap(({ matcher }) => matcher.kinds)
+      .map(async (selector) => ({
+        name: [selector.plural ?? selector.kind, selector.subresource].filter(Boolean).join('/'),
+        isServed: (await servedKinds(discovery, selector)).length > 0,
+      })),
+  );
+  const unserved = new Set(answers.map(({ name }) => name));
+  for (const { name, isServed } of answers) if (isServed) unserved.delete(name);
+  return [...unserved];
 }
 
 /** The engine's questions about kinds, answered from discovery. */

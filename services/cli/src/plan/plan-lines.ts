@@ -6,7 +6,7 @@ import type { ShownChange } from './shown-change.ts';
 
 const SIGNS = { create: '+', change: '~', delete: '-' };
 const OWNERSHIP = { adopted: 'It becomes an output of the policy.', released: 'It stays, and is no longer an output.' };
-const POLICY_ACTIONS = { create: 'is new', edit: 'is edited', keep: 'is unchanged', delete: 'is deleted' };
+const POLICY_ACTIONS = { create: 'is new', edit: 'is edited', keep: 'is unchanged', delete: 'would be deleted' };
 
 /** Names every policy, each with its first trigger. */
 function describeCauses(causes: ShownChange['causes']): string {

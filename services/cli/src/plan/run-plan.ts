@@ -1,6 +1,7 @@
 import type { Installation } from '@reeve/access';
 import { Rehearsal, type PolicyEdit, type Remark } from '@reeve/background';
-import { holdOn, pauseHolds, pausesRef } from '@reeve/policies';
+import { unservedMatches } from '@reeve/lookups';
+import { holdOn, isDeleting, pauseHolds, pausesRef } from '@reeve/policies';
 import { RequestInspector } from '@reeve/requests';
 import { readSettings } from '@reeve/runtime';
 import { orBadInput } from '../offline/bad-input.ts';
@@ -22,8 +23,14 @@ const pauses: Foresight = async ({ ref: policy }: PolicyEdit, { kube, installati
   if (hold) remark({ level: 'note', policy, message: `its writes would wait: ${hold.reason}` });
 };
 
+const unservedKinds: Foresight = async ({ ref: policy, next }, { kube, remark }) => {
+  if (!next?.compiled || isDeleting(policy)) return;
+  for (const name of await unservedMatches(next.compiled, kube.discovery))
+    remark({ level: 'note', policy, message: `it matches ${name}, which the cluster does not serve` });
+};
+
 /** In order, each for every policy: a later one sees the writes of those before it. */
-const FORESIGHTS: Foresight[] = [backgroundWork, deletions, violations, pauses];
+const FORESIGHTS: Foresight[] = [backgroundWork, deletions, violations, unservedKinds, pauses];
 
 function exitCodeOf({ summary, changes }: Plan, { failOn = [] }: PlanFlags): number {
   if (summary.errors > 0) return 1;

@@ -1,6 +1,7 @@
 import { describeObject } from '@reeve/api';
-import { describeProblems, isReady, readinessOf, toStoredPolicy } from '@reeve/policies';
-import { fault, type Check } from '../check.ts';
+import { unservedMatches } from '@reeve/lookups';
+import { describeProblems, isDeleting, isReady, readinessOf, toStoredPolicy } from '@reeve/policies';
+import { fault, warning, type Check } from '../check.ts';
 import { listPolicies } from '../stored-policies.ts';
 
 export const policies: Check = {
@@ -15,6 +16,15 @@ export const policies: Check = {
       yield fault(
         `${describeObject(policy.ref)} is not Ready: ${cause || 'admission has not taken up this version'}`,
         cause ? 'correct the policy, or delete it' : 'see the leaders check. For a new policy this passes in seconds',
+      );
+    }
+    // The cleanup check looks at the kinds of deleting policies.
+    for (const { ref, compiled } of all.filter((policy) => !isDeleting(policy.ref))) {
+      const unserved = compiled ? await unservedMatches(compiled, kube.discovery) : [];
+      if (unserved.length === 0) continue;
+      yield warning(
+        `${describeObject(ref)} matches what the cluster does not serve: ${unserved.join(', ')}`,
+        'correct the name or its group by kubectl api-resources, or install its CRD',
       );
     }
     return `${all.length - unready.length} of ${all.length} Ready`;

@@ -71,6 +71,9 @@ test("a paused policy's work waits through a restart at no attempt, holds up no 
     findings: [{ problem: reason, advice: 'reeve resume paused' }],
   });
   expect(await holdsInConsole(stack)).toEqual([reason]);
+  expect((await cli(stack, 'requests', 'list', '-A')).stderr).toMatch(
+    /^Held, because ClusterPolicy paused .*: an audit\n$/,
+  );
 
   expect(await cli(stack, 'resume', name)).toMatchObject({ code: 0, stdout: 'Resumed: ClusterPolicy paused\n' });
   await untilDrained(stack, name);

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { withInstallation } from '../cluster-options.ts';
 import { printData, printLines, roughly, tableLines } from '../output.ts';
 import type { RequestFlags } from './command.ts';
+import { explainPauses } from './held.ts';
 import { policyName, select, selectionOf } from './selection.ts';
 
 const SHORT_ERROR_LENGTH = 100;
@@ -43,5 +44,6 @@ export function listRequests(command: Command): Promise<void> {
     const columns = columnsFor(flags, Date.now());
     const rows = items.map((item) => Object.values(columns).map((cell) => String(cell(item) ?? '-')));
     printLines(tableLines([Object.keys(columns), ...rows]));
+    await explainPauses(installation, items);
   });
 }

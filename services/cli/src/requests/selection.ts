@@ -43,7 +43,7 @@ export async function select(inspector: RequestInspector, selection: Selection):
   );
   const selected = everywhere.filter((each) => !namespace || each.namespace === namespace);
   if (selected.length === 0) {
-    const elsewhere = everywhere.length > 0 ? ` There are ${everywhere.length} elsewhere: pass -A.` : '';
+    const elsewhere = everywhere.length > 0 ? ` Pass -A to see ${everywhere.length} elsewhere.` : '';
     const of = policy ? ` for ${policy.kind} ${JSON.stringify(policyName(policy))}` : '';
     console.error(
       `No requests found${of}${namespace ? ` in the namespace ${JSON.stringify(namespace)}` : ''}.${elsewhere}`,

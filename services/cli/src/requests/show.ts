@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { withInstallation } from '../cluster-options.ts';
 import { printData, printLines, tableLines } from '../output.ts';
 import type { RequestFlags } from './command.ts';
+import { explainPauses } from './held.ts';
 
 export const notFound = (name: string): Error =>
   new Error(
@@ -62,7 +63,8 @@ export function showRequest(name: string, command: Command): Promise<void> {
   return withInstallation(command, async (installation) => {
     const request = await new RequestInspector(await installation.connect('reader')).show(name);
     if (!request) throw notFound(name);
-    if (output === 'json' || output === 'yaml') printData(request, output);
-    else printLines(describe(request));
+    if (output === 'json' || output === 'yaml') return printData(request, output);
+    printLines(describe(request));
+    await explainPauses(installation, [request]);
   });
 }

@@ -58,6 +58,15 @@ function resultLines({ check, status, summary, findings }: CheckResult): string[
   ];
 }
 
+/** When every check fails alike, the cluster is out of reach, and once is enough to say so. */
+function reportLines(checks: CheckResult[]): string[] {
+  const [first] = checks;
+  if (!first || checks.some(({ status, summary }) => status !== 'unknown' || summary !== first.summary))
+    return checks.flatMap(resultLines);
+  const advice = 'see that the cluster is running, and that the kubeconfig and its context are the right ones';
+  return [...resultLines({ ...first, check: 'everything' }), `${INDENT}To do: ${advice}`];
+}
+
 export async function runDoctor(installation: Installation, output?: 'json' | 'yaml'): Promise<void> {
   const signal = AbortSignal.timeout(PATIENCE_MS);
   setMaxListeners(0, signal);
@@ -71,6 +80,6 @@ export async function runDoctor(installation: Installation, output?: 'json' | 'y
   const checks = await Promise.all(CHECKS.map((check) => runCheck(check, patient)));
   const healthy = checks.every(({ status }) => status === 'ok' || status === 'warning');
   if (output) printData({ healthy, checks }, output);
-  else printLines(checks.flatMap(resultLines));
+  else printLines(reportLines(checks));
   if (!healthy) process.exitCode = 1;
 }

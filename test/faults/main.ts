@@ -11,12 +11,13 @@ import { SABOTAGE } from './sabotage.ts';
 import { runTrial, type Trial } from './trial.ts';
 
 const SHOWN_VIOLATIONS = 30;
+const USAGE = `usage: npm run faults -- [--seed N] [--minutes M] [--settle S] [--wipe] [--soak] [--sabotage ${Object.keys(SABOTAGE).join('|')}]`;
 
 function readTrial(): Trial {
   const { values } = parseArgs({
     options: {
       seed: { type: 'string', default: '1' },
-      minutes: { type: 'string', default: '2' },
+      minutes: { type: 'string' },
       settle: { type: 'string', default: '300' },
       wipe: { type: 'boolean', default: false },
       soak: { type: 'boolean', default: false },
@@ -25,12 +26,13 @@ function readTrial(): Trial {
   });
   const { data, error } = z
     .object({
-      seed: z.coerce.number().int(),
+      seed: z.coerce.number('give a number').int(),
       minutes: z.coerce
-        .number()
+        .number('give a number')
         .min(values.soak ? 5 : 0.1)
-        .max(1_440),
-      settle: z.coerce.number().positive(),
+        .max(1_440)
+        .default(values.soak ? 30 : 2),
+      settle: z.coerce.number('give a number').positive(),
       sabotage: z.enum(Object.keys(SABOTAGE)).optional(),
     })
     .safeParse(values);
@@ -84,7 +86,7 @@ let trial: Trial;
 try {
   trial = readTrial();
 } catch (error) {
-  console.error((error as Error).message);
+  console.error(`${messageOf(error)}\n${USAGE}`);
   process.exit(2);
 }
 process.exit(await main(trial));

@@ -51,7 +51,7 @@ async function bringUp(options: DevOptions, lifetime: Lifetime, signal: AbortSig
   let hint = 'get clusterpolicies';
   if (!options.empty) {
     const policies = await applyExamples(kube, names, signal);
-    console.log(`Applied the examples: ${policies.join(', ')}`);
+    console.log(`Applied the examples, as every start without --empty does: ${policies.join(', ')}`);
     const bus = new Bus({ url, name: 'reeve-dev', log: { info: () => undefined, warn: () => undefined } });
     lifetime.onEnd(() => bus.close());
     hint = `get networkpolicies,resourcequotas,secrets -n ${await demonstrate(kube, bus, policies, signal)}`;

@@ -8,6 +8,7 @@ import type { Verdict } from './checker.ts';
 import { EVENT_SORTS, type History } from './evidence.ts';
 import { startRig } from './rig.ts';
 import { SABOTAGE } from './sabotage.ts';
+import { SOAK_ENV } from './soak.ts';
 import { runTrial, type Trial } from './trial.ts';
 
 const SHOWN_VIOLATIONS = 30;
@@ -63,7 +64,7 @@ async function main(trial: Trial): Promise<number> {
   }
   tell(`starting in ${stateDir}`);
   try {
-    const rig = await startRig(stateDir, lifetime);
+    const rig = await startRig(stateDir, lifetime, trial.soak ? SOAK_ENV : {});
     const verdict = await runTrial(rig, trial, tell).catch((error: unknown) => ({
       violations: [`the run could not go on: ${messageOf(error)}`],
       losses: {},

@@ -28,7 +28,7 @@ const FLEET = {
 };
 
 /** A whole install, whose services reach the API server and each NATS node only through proxies. */
-export async function startRig(stateDir: string, lifetime: Lifetime) {
+export async function startRig(stateDir: string, lifetime: Lifetime, serviceEnv: NodeJS.ProcessEnv) {
   const { env } = process;
   const { signal } = lifetime;
   const history: History = { operations: [], reeveWrites: [], admissionOutages: [], crashes: [] };
@@ -83,7 +83,7 @@ export async function startRig(stateDir: string, lifetime: Lifetime) {
   const { kube } = cluster;
   const names = installNames({ installName: 'reeve' });
   await install(kube, names, signal);
-  await startServices(proxied, kube, names, FLEET);
+  await startServices(proxied, kube, names, { ...FLEET, env: { ...FLEET.env, ...serviceEnv } });
   await awaitRoles(kube, names, FLEET, signal);
   await stack.publish({ nats: { url: stack.natsUrl('admin') } });
   const store = new RequestStore(bus, STORE);

@@ -1,45 +1,36 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pause } from '@reeve/runtime';
-import { sumOf } from '../harness/metrics.ts';
+import { findLeaks } from './leaks.ts';
 import type { Rig } from './rig.ts';
 
-const PERIOD_MS = 10_000;
+const FAULTY_MS = 60_000;
+/** Long enough for a lost Lease to be taken again, and for the shards to be shared out. */
+const CALM_MS = 25_000;
+const READINGS_A_ROUND = 3;
+const COLLECTION_MS = 1_500;
 
-/** Each with how much it may grow: by a share, and by an amount that covers its noise. */
-const GAUGES = {
-  'Resident MiB': { read: (page: string) => sumOf(page, 'process_resident_memory_bytes') / 2 ** 20, slack: 5 },
-  'Heap MiB': { read: (page: string) => sumOf(page, 'nodejs_heap_size_used_bytes') / 2 ** 20, slack: 3 },
-  Handles: { read: (page: string) => sumOf(page, 'nodejs_active_handles'), slack: 5 },
-  Timers: { read: (page: string) => sumOf(page, 'nodejs_active_resources', { type: 'Timeout' }), slack: 10 },
-};
-const ALLOWED_GROWTH = 1.05;
-
-/** The lower quartile: garbage and work in hand come and go above it, and a leak lifts it. */
-const floorOf = (samples: number[]): number => samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 4)]!;
+export const SOAK_ENV = { NODE_OPTIONS: `--expose-gc --import ${new URL('collect-on-signal.js', import.meta.url)}` };
 
 /**
- * Samples every service until the signal aborts. The first third of the time is for warming up. It prints the second
- * third against the last, and resolves with what grew.
+ * Alternates faults and calm until the signal aborts, and reads every service at the end of each calm: amid faults, what
+ * a service holds depends on which shards and Leases it has just then. Prints the figures, and resolves with what grew.
  */
-export async function watchForLeaks({ services }: Rig, signal: AbortSignal): Promise<string[]> {
-  const readings = new Map([...services.keys()].sort().map((name) => [name, [] as number[][]]));
-  for (; !signal.aborted; await pause(PERIOD_MS, signal)) {
-    for (const [name, samples] of readings) {
-      const page = await (await fetch(`${services.get(name)}/metrics`)).text();
-      samples.push(Object.values(GAUGES).map(({ read }) => read(page)));
+export async function soakServices(
+  { services, pids }: Rig,
+  inflict: (signal: AbortSignal) => Promise<void>,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const readings = new Map([...services.keys()].sort().map((name) => [name, [] as string[]]));
+  while (!signal.aborted) {
+    await inflict(AbortSignal.timeout(FAULTY_MS));
+    await pause(CALM_MS, signal);
+    for (let reading = 0; reading < READINGS_A_ROUND && !signal.aborted; reading++) {
+      for (const name of readings.keys()) process.kill(pids.get(name)!, 'SIGUSR2');
+      await sleep(COLLECTION_MS);
+      for (const [name, pages] of readings) pages.push(await (await fetch(`${services.get(name)}/metrics`)).text());
     }
   }
-  const leaks: string[] = [];
-  const table: Record<string, Record<string, string>> = {};
-  for (const [name, samples] of readings) {
-    const third = Math.ceil(samples.length / 3);
-    for (const [index, [gauge, { slack }]] of Object.entries(GAUGES).entries()) {
-      const series = samples.map((sample) => sample[index]!);
-      const [before, after] = [floorOf(series.slice(third, 2 * third)), floorOf(series.slice(-third))];
-      (table[name] ??= {})[gauge] = `${before.toFixed(0)} to ${after.toFixed(0)}`;
-      if (!(before > 0)) leaks.push(`${name} has no figure for ${gauge}`);
-      if (after > before * ALLOWED_GROWTH + slack) leaks.push(`${name} grew: ${gauge}, ${table[name][gauge]}`);
-    }
-  }
-  console.table(table);
-  return leaks;
+  const found = [...readings].map(([name, pages]) => ({ name, ...findLeaks(pages) }));
+  console.table(Object.fromEntries(found.map(({ name, figures }) => [name, figures])));
+  return found.flatMap(({ name, leaks }) => leaks.map((leak) => `${name} ${leak}`));
 }

@@ -9,7 +9,7 @@ import { observe } from './observe.ts';
 import { setUpPolicies } from './policies.ts';
 import type { Rig } from './rig.ts';
 import { SABOTAGE } from './sabotage.ts';
-import { watchForLeaks } from './soak.ts';
+import { soakServices } from './soak.ts';
 import { runWorkload, workInPeace } from './workload.ts';
 
 export interface Trial {
@@ -40,7 +40,10 @@ export async function runTrial(rig: Rig, trial: Trial, tell: (what: string) => v
   const stop = AbortSignal.timeout(minutes * 60_000);
   setMaxListeners(0, stop);
   const weights = soak ? GENTLE_FAULTS : ALL_FAULTS;
-  const lanes = sabotage ? 0 : soak ? 1 : 2;
+  const lane = (index: number) => {
+    const dice = new Dice(`${seed}/${index}`);
+    return (signal: AbortSignal) => inflict(rig, { dice, weights, tell }, signal);
+  };
   const place = { seed, client: rig.user, journal: rig.history.operations, tidy: soak };
   const wipe = async (): Promise<void> => {
     await sleep(minutes * 30_000);
@@ -48,13 +51,11 @@ export async function runTrial(rig: Rig, trial: Trial, tell: (what: string) => v
     await wipeNats(rig);
   };
   const [leaks] = await Promise.all([
-    soak ? watchForLeaks(rig, stop) : [],
+    soak ? soakServices(rig, lane(0), stop) : [],
     runWorkload(place, stop),
     trial.wipe && wipe(),
     sabotage && SABOTAGE[sabotage]!(rig, stop),
-    ...Array.from({ length: lanes }, (_, lane) =>
-      inflict(rig, { dice: new Dice(`${seed}/${lane}`), weights, tell }, stop),
-    ),
+    ...(sabotage || soak ? [] : [lane(0)(stop), lane(1)(stop)]),
   ]);
   tell('the workload and the faults have ended');
   const patienceMs = trial.settleSeconds * 1000;

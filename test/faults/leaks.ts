@@ -1,0 +1,36 @@
+import { sumOf } from '../harness/metrics.ts';
+
+const mib = (page: string, metric: string): number => sumOf(page, metric) / 2 ** 20;
+const resident = (page: string): number => mib(page, 'process_resident_memory_bytes');
+
+/**
+ * Each with how much it may grow besides `ALLOWED_GROWTH`. V8 resizes the heap by tens of MiB with the rate of work, so
+ * memory is judged in two parts: what is live in the heap, and what is resident outside it.
+ */
+const GAUGES = {
+  'Live heap MiB': { read: (page: string) => mib(page, 'nodejs_heap_size_used_bytes'), slack: 2 },
+  'Other MiB': { read: (page: string) => resident(page) - mib(page, 'nodejs_heap_size_total_bytes'), slack: 5 },
+  Handles: { read: (page: string) => sumOf(page, 'nodejs_active_handles'), slack: 5 },
+  Timers: { read: (page: string) => sumOf(page, 'nodejs_active_resources', { type: 'Timeout' }), slack: 10 },
+};
+const ALLOWED_GROWTH = 1.05;
+const MOST_RESIDENT_MIB = 256;
+
+/** The lower quartile: work in hand comes and goes above it, and a leak lifts it. */
+const floorOf = (samples: number[]): number => samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 4)]!;
+
+/** Judges one service by its pages of metrics, in order. The first third is for warming up; the second is set against the last. */
+export function findLeaks(pages: string[]): { figures: Record<string, string>; leaks: string[] } {
+  const third = Math.ceil(pages.length / 3);
+  const most = Math.max(...pages.map(resident));
+  const figures: Record<string, string> = { 'Most resident MiB': most.toFixed(0) };
+  const leaks = most > MOST_RESIDENT_MIB ? [`held ${most.toFixed(0)} MiB`] : [];
+  for (const [gauge, { read, slack }] of Object.entries(GAUGES)) {
+    const series = pages.map(read);
+    const [before, after] = [floorOf(series.slice(third, 2 * third)), floorOf(series.slice(-third))];
+    figures[gauge] = `${before.toFixed(1)} to ${after.toFixed(1)}`;
+    if (!(before > 0)) leaks.push(`has no figure for ${gauge}`);
+    if (after > before * ALLOWED_GROWTH + slack) leaks.push(`grew: ${gauge}, ${figures[gauge]}`);
+  }
+  return { figures, leaks };
+}

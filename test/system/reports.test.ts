@@ -1,6 +1,6 @@
 import { CLUSTER_POLICY_REPORT, POLICY_REPORT } from '@reeve/api';
 import { describe, expect } from 'vitest';
-import { createAll, createForWarnings, eventually, patch, remove } from '../harness/cluster.ts';
+import { createAll, createForWarnings, eventually, namesOf, patch, remove } from '../harness/cluster.ts';
 import { whilePaused } from '../harness/faults.ts';
 import { base64, CONFIG_MAP, configMap, namespace, secret, trigger } from '../harness/objects.ts';
 import { startOtherWebhook } from '../harness/other-webhook.ts';
@@ -126,6 +126,21 @@ describe.concurrent('a report', () => {
     const first = await until('the report', read);
     await stack.kube.delete(first);
     expect((await until('its successor', read)).summary).toEqual({ pass: 0, fail: 1, warn: 0, error: 0, skip: 0 });
+  });
+});
+
+test('the report of a resource that was replaced goes without the garbage collector', async ({ stack }) => {
+  await setUpPolicy(stack, 'replaced', [wantsFirst]);
+  const [first, bystander] = await Promise.all(['a', 'b'].map((name) => stack.kube.create(trigger('replaced', name))));
+  await untilResults(stack, 'replaced', { a: ['replaced/rule-0 pass'], b: ['replaced/rule-0 pass'] });
+  await whilePaused(stack, 'kube-controller-manager', async () => {
+    await remove(stack, first);
+    const second = await stack.kube.create(trigger('replaced', 'a'));
+    await eventually(async () =>
+      expect(namesOf(await reportsIn(stack, 'replaced'))).toEqual(
+        [second, bystander].map(({ metadata }) => metadata.uid).sort(),
+      ),
+    );
   });
 });
 

@@ -7,6 +7,7 @@ import { liveLookups } from '@reeve/lookups';
 import { watchLookupSources, type Cluster } from '@reeve/machines';
 import { OutboundClient } from '@reeve/outbound';
 import type { PolicyMeters } from '@reeve/policies';
+import type { Subject } from '@reeve/reports';
 import { messageOf, pause, repeat, Slots, type Runtime } from '@reeve/runtime';
 import type { LiveCatalogue } from './live-catalogue.ts';
 import { Filing } from './notices/filing.ts';
@@ -86,7 +87,8 @@ export class Reporter {
       signal,
     });
     this.filing = new Filing({ kube, catalogue, known, writer, isScannedBy, holds, log });
-    this.#pruner = new Pruner({ known, writer, catalogue, isLeftOut, holds, log, signal });
+    const uidAt = (subject: Subject): string | undefined => this.scanner.covering(subject)?.sink.get(subject)?.uid;
+    this.#pruner = new Pruner({ known, writer, catalogue, isLeftOut, uidAt, holds, log, signal });
     known.listener = {
       onSeen: (report) => this.#pruner.consider(report),
       onDisturbed: (subject) => this.scanner.covering(subject)?.rescan(subject),

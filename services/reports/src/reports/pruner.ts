@@ -8,10 +8,12 @@ import type { Change, ReportWriter } from './report-writer.ts';
 
 export interface PrunerOptions {
   known: KnownReports;
-  writer: Pick<ReportWriter, 'change' | 'dropOrphan'>;
+  writer: Pick<ReportWriter, 'change' | 'dropOrphan' | 'dropIfGone'>;
   catalogue: Pick<LiveCatalogue, 'current'>;
   /** Whether it is certain that no rule is to be scanned for this kind. */
   isLeftOut(kind: KindRef): boolean;
+  /** The UID that a scan's watch last saw under the resource's name. */
+  uidAt(subject: Subject): string | undefined;
   holds: (uid: string) => boolean;
   log: Logger;
   signal: AbortSignal;
@@ -21,7 +23,8 @@ const AT_A_TIME = 8;
 
 /**
  * Takes away what neither a scan nor the garbage collector will: the results of kinds that are scanned no more, heard
- * ones that have lapsed, and reports that have lost their owner.
+ * ones that have lapsed, and reports that have lost their owner. So too the report of a resource that has a successor of
+ * the same name, since the collector can miss a deletion and re-creation that happen while its watch is broken.
  */
 export class Pruner {
   readonly #options: PrunerOptions;
@@ -45,13 +48,15 @@ export class Pruner {
     if (uid === undefined || doubts === '') return void this.#examined.delete(report);
     if (this.#examined.get(report) === doubts) return;
     this.#examined.set(report, doubts);
-    if (subject) void this.#persist(uid, subject, () => writer.change(subject, this.#pruningOf(subject)));
+    if (subject && this.#isReplaced(subject)) void this.#persist(uid, subject, () => writer.dropIfGone(subject));
+    else if (subject) void this.#persist(uid, subject, () => writer.change(subject, this.#pruningOf(subject)));
     else if (orphan) void this.#persist(uid, orphan, () => writer.dropOrphan(orphan));
   }
 
   /** Empty when there are none. */
   #doubtsAbout({ subject, provenance }: KnownReport): string {
     if (!subject) return 'no owner';
+    if (this.#isReplaced(subject)) return 'replaced';
     const isLeftOut = this.#options.isLeftOut(subject);
     if (!provenance) return isLeftOut ? 'not written by Reeve' : '';
     const edited = Object.entries(provenance.heard).flatMap(([key, fingerprint]) => {
@@ -59,6 +64,10 @@ export class Pruner {
       return present === fingerprint ? [] : [`${key} ${present}`];
     });
     return [...edited, ...(provenance.scanned !== '' && isLeftOut ? ['not scanned'] : [])].join();
+  }
+
+  #isReplaced(subject: Subject): boolean {
+    return (this.#options.uidAt(subject) ?? subject.uid) !== subject.uid;
   }
 
   #pruningOf(subject: Subject): Change {

@@ -76,6 +76,13 @@ export class ReportWriter {
     if (live?.uid !== ref.name || live.deletionTimestamp) await this.#delete(stored);
   }
 
+  /** Deletes the report of a resource that a live read shows to be gone. */
+  async dropIfGone(subject: Subject): Promise<void> {
+    const { kube } = this.#options;
+    const stored = await kube.get(reportRefOf(subject));
+    if (stored && (await kube.metadataOf(subject))?.uid !== subject.uid) await this.#delete(stored);
+  }
+
   /** Resolves once the changes that have been asked for so far are made, or have failed. */
   async settled(): Promise<void> {
     await Promise.all(this.#lines.values());

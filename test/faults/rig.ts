@@ -13,7 +13,7 @@ import { startTcpProxy } from './tcp-proxy.ts';
 import { UserClient } from './user-client.ts';
 import { logging } from './write-log.ts';
 
-const STORE = { shards: 16, streamMaxMib: 4, natsReplicas: 3 };
+export const STORE = { shards: 16, streamMaxMib: 4, natsReplicas: 3 };
 const FLEET = {
   entry: REEVE,
   workers: 3,

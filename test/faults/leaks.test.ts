@@ -26,3 +26,7 @@ test('warming up, a burst of work and a larger young generation are no leak', ()
     leaksOf((round) => ({ live: Math.min(30, 10 + 4 * round), timers: round === 15 ? 400 : 50, heap: 40 + 2 * round })),
   ).toEqual([]);
 });
+
+test('heap that is reserved and untouched for a while is no leak afterwards', () => {
+  expect(leaksOf((round) => ([7, 9].includes(round) ? { heap: 56, other: 44 } : {}))).toEqual([]);
+});

@@ -3,21 +3,35 @@ import { sumOf } from '../harness/metrics.ts';
 const mib = (page: string, metric: string): number => sumOf(page, metric) / 2 ** 20;
 const resident = (page: string): number => mib(page, 'process_resident_memory_bytes');
 
+/** For a gauge that work in hand lifts for a while, and a leak for good. */
+const LOWER_QUARTILE = 0.25;
+/** For one that also dips: heap that V8 has reserved and not yet touched is not resident, but is subtracted. */
+const MEDIAN = 0.5;
+
 /**
- * Each with how much it may grow besides `ALLOWED_GROWTH`. V8 resizes the heap by tens of MiB with the rate of work, so
- * memory is judged in two parts: what is live in the heap, and what is resident outside it.
+ * Each with the quantile that stands for it, and how much that may grow besides `ALLOWED_GROWTH`. V8 resizes the heap by
+ * tens of MiB with the rate of work, so memory is judged in two parts: what is live in the heap, and what is resident
+ * outside it.
  */
 const GAUGES = {
-  'Live heap MiB': { read: (page: string) => mib(page, 'nodejs_heap_size_used_bytes'), slack: 2 },
-  'Other MiB': { read: (page: string) => resident(page) - mib(page, 'nodejs_heap_size_total_bytes'), slack: 5 },
-  Handles: { read: (page: string) => sumOf(page, 'nodejs_active_handles'), slack: 5 },
-  Timers: { read: (page: string) => sumOf(page, 'nodejs_active_resources', { type: 'Timeout' }), slack: 10 },
+  'Live heap MiB': { read: (page: string) => mib(page, 'nodejs_heap_size_used_bytes'), at: LOWER_QUARTILE, slack: 2 },
+  'Other MiB': {
+    read: (page: string) => resident(page) - mib(page, 'nodejs_heap_size_total_bytes'),
+    at: MEDIAN,
+    slack: 5,
+  },
+  Handles: { read: (page: string) => sumOf(page, 'nodejs_active_handles'), at: LOWER_QUARTILE, slack: 5 },
+  Timers: {
+    read: (page: string) => sumOf(page, 'nodejs_active_resources', { type: 'Timeout' }),
+    at: LOWER_QUARTILE,
+    slack: 10,
+  },
 };
 const ALLOWED_GROWTH = 1.05;
 const MOST_RESIDENT_MIB = 256;
 
-/** The lower quartile: work in hand comes and goes above it, and a leak lifts it. */
-const floorOf = (samples: number[]): number => samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 4)]!;
+const quantile = (samples: number[], at: number): number =>
+  samples.toSorted((a, b) => a - b)[Math.floor(samples.length * at)]!;
 
 /** Judges one service by its pages of metrics, in order. The first third is for warming up; the second is set against the last. */
 export function findLeaks(pages: string[]): { figures: Record<string, string>; leaks: string[] } {
@@ -25,9 +39,9 @@ export function findLeaks(pages: string[]): { figures: Record<string, string>; l
   const most = Math.max(...pages.map(resident));
   const figures: Record<string, string> = { 'Most resident MiB': most.toFixed(0) };
   const leaks = most > MOST_RESIDENT_MIB ? [`held ${most.toFixed(0)} MiB`] : [];
-  for (const [gauge, { read, slack }] of Object.entries(GAUGES)) {
+  for (const [gauge, { read, at, slack }] of Object.entries(GAUGES)) {
     const series = pages.map(read);
-    const [before, after] = [floorOf(series.slice(third, 2 * third)), floorOf(series.slice(-third))];
+    const [before, after] = [quantile(series.slice(third, 2 * third), at), quantile(series.slice(-third), at)];
     figures[gauge] = `${before.toFixed(1)} to ${after.toFixed(1)}`;
     if (!(before > 0)) leaks.push(`has no figure for ${gauge}`);
     if (after > before * ALLOWED_GROWTH + slack) leaks.push(`grew: ${gauge}, ${figures[gauge]}`);

@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { restart } from '../harness/faults.ts';
 import type { Stack } from '../harness/stack.ts';
+import { until } from '../harness/until.ts';
+import { LONG_MS } from './control-plane.ts';
 import { countOutputs, createConfigMaps, resultsOf, timeFanOut } from './default-deny.ts';
 import { onReeve } from './target.ts';
 import { usageOf } from './usage.ts';
@@ -8,6 +11,14 @@ import type { BenchOptions } from './workload.ts';
 
 const GROWTH = 10;
 const MEASURED = ['worker', 'reconciler', 'constraints', 'reports', 'console', 'nats-server'];
+
+/** A new leader loads every result and output before it publishes the first requests of its tick. */
+async function timeTakeover(stack: Stack): Promise<number> {
+  const startedAt = performance.now();
+  await restart(stack, 'reconciler', 'SIGTERM');
+  await until('a tick', async () => (await stack.metric('reconciler', 'reconciler_requests_total')) > 0, LONG_MS);
+  return (performance.now() - startedAt) / 1000;
+}
 
 async function measure(stack: Stack, triggers: number) {
   const policy = await createConfigMaps(stack, triggers);
@@ -28,6 +39,7 @@ async function measure(stack: Stack, triggers: number) {
     'Bytes: a request': Math.round(longest.bytes / longest.messages),
     'Bytes: a result': Math.round(results.bytes / results.messages),
     ...Object.fromEntries(MEASURED.map((name) => [`Peak MiB: ${name}`, peakOf(name)])),
+    'Seconds for a new reconciler': Math.round(await timeTakeover(stack)),
   };
 }
 

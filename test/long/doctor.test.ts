@@ -1,5 +1,8 @@
 import { createAuthority, issueCertificate } from '@reeve/certificates';
 import { ensurePrograms } from '@reeve/local-stack';
+import { once } from 'node:events';
+import { readFile, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:net';
 import path from 'node:path';
 import { expect } from 'vitest';
 import { eventually, patch, remove } from '../harness/cluster.ts';
@@ -40,6 +43,19 @@ const untilHealthy = (stack: Stack) =>
   });
 
 test('finds nothing wrong with a healthy installation', ({ stack }) => untilHealthy(stack));
+
+test('says once that a cluster cannot be reached', async ({ stack }) => {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const url = `https://127.0.0.1:${server.address().port}`;
+  await once(server.close(), 'close');
+  const kubeconfig = path.join(stack.stateDir, 'stopped.kubeconfig');
+  await writeFile(kubeconfig, (await readFile(stack.file.kubeconfig, 'utf8')).replace(stack.file.apiServer.url, url));
+
+  const { code, stdout } = await reeve(kubeconfig, 'doctor');
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/^UNKNOWN +everything: .*ECONNREFUSED.*\n +To do: see that the cluster is running.*\n$/);
+});
 
 test('names a kind of constraint that may not be read', async ({ stack }) => {
   const crd = await stack.kube.create(definition('example.com', 'FencePolicy', 'fencepolicies'));

@@ -12,6 +12,8 @@ const ROUND_MS = 50;
 const FAN_OUT_RECHECK_MS = 2_000;
 /** More than this at once is a fan-out, which must not delay what people are waiting for. */
 const MAX_LIVE = 32;
+/** After a listing every pair is suspect, and checking them all at once would hold up the renewal of the leader's Lease. */
+const MAX_CHECKS_A_ROUND = 5_000;
 
 /** Publishes a request for each pair whose outputs, trigger or reads no longer agree with its record. */
 export class RepairLoop {
@@ -74,8 +76,10 @@ export class RepairLoop {
     const now = performance.now();
     const check = new DriftCheck(tracker.cluster, now);
     const drifted: Pair[] = [];
+    let checks = 0;
     for (const [key, dueAt] of this.#suspects) {
       if (dueAt > now) continue;
+      if (++checks > MAX_CHECKS_A_ROUND) break;
       this.#suspects.delete(key);
       const pair = tracker.index.get(key);
       const policy = pair && policies.get(policyToken(pair.policy));

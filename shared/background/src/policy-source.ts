@@ -1,3 +1,4 @@
+import type { ObjectMeta } from '@reeve/api';
 import type { CompiledException, CompiledPolicy, PolicyRef } from '@reeve/engine';
 import type { KubeClient } from '@reeve/kube';
 import {
@@ -10,6 +11,7 @@ import {
   type StoredPolicy,
 } from '@reeve/policies';
 import { policyToken, RunError } from '@reeve/requests';
+import { FreshReads } from './fresh-reads.ts';
 import type { Claim } from './outputs/origin.ts';
 
 function runnable(policy: StoredPolicy | undefined): CompiledPolicy | undefined {
@@ -22,6 +24,7 @@ function runnable(policy: StoredPolicy | undefined): CompiledPolicy | undefined 
 export class PolicySource {
   readonly #cache: PolicyCache;
   readonly #definitions = new WeakMap<CompiledPolicy, string>();
+  readonly #definitionReads = new FreshReads<ObjectMeta | undefined>();
 
   constructor(cache: PolicyCache) {
     this.#cache = cache;
@@ -38,7 +41,7 @@ export class PolicySource {
       return runnable(object && toStoredPolicy(object, this.#cache.get(policyToken(ref))));
     } catch (error) {
       // A kind that is not served has no objects, but only its CRD's absence proves that it is not served.
-      if (!(await kube.metadataOf(definitionRef(ref)))) return undefined;
+      if (!(await this.#readDefinition(kube, ref))) return undefined;
       throw error;
     }
   }
@@ -47,7 +50,7 @@ export class PolicySource {
   async definition(kube: KubeClient, ref: PolicyRef, policy: CompiledPolicy | undefined): Promise<string | undefined> {
     const known = policy && this.#definitions.get(policy);
     if (known) return known;
-    const { uid, deletionTimestamp } = (await kube.metadataOf(definitionRef(ref))) ?? {};
+    const { uid, deletionTimestamp } = (await this.#readDefinition(kube, ref)) ?? {};
     if (uid === undefined || deletionTimestamp) return undefined;
     if (policy) this.#definitions.set(policy, uid);
     return uid;
@@ -59,5 +62,10 @@ export class PolicySource {
 
   isLive(claim: Claim): boolean {
     return stillTracks(this.#cache.get(policyToken(claim.policy))?.compiled, claim.rule);
+  }
+
+  /** The API server decodes the whole schema for each read of a CRD, which costs it more than a run's write. */
+  #readDefinition(kube: KubeClient, ref: PolicyRef): Promise<ObjectMeta | undefined> {
+    return this.#definitionReads.get(ref.kind, () => kube.metadataOf(definitionRef(ref)));
   }
 }

@@ -18,3 +18,8 @@ test('nobody waits for a caller that gave up', () => {
   limiter.release();
   expect(limiter.reserve(0)).toBe(100);
 });
+
+test('a caller that takes several tokens waits for them all, and so do those behind it', () => {
+  const limiter = new RateLimiter({ qps: 10, burst: 10 });
+  expect([limiter.reserve(0, 16), limiter.reserve(0)]).toEqual([600, 700]);
+});

@@ -14,11 +14,11 @@ export class RateLimiter {
     this.#tokens = limit.burst;
   }
 
-  /** Takes a token, and says how many milliseconds must pass before it is used. */
-  reserve(nowMs: number): number {
+  /** Takes tokens, and says how many milliseconds must pass before they are used. */
+  reserve(nowMs: number, tokens = 1): number {
     const { qps, burst } = this.#limit;
     const earned = ((nowMs - (this.#countedAt ?? nowMs)) * qps) / 1000;
-    this.#tokens = Math.min(burst, this.#tokens + earned) - 1;
+    this.#tokens = Math.min(burst, this.#tokens + earned) - tokens;
     this.#countedAt = nowMs;
     return this.#tokens >= 0 ? 0 : (-this.#tokens * 1000) / qps;
   }

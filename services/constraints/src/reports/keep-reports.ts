@@ -32,9 +32,9 @@ export function keepReports(replica: Replica, { log, metrics }: Runtime, term: L
   const queue: ReportQueue = new ReportQueue({
     settings,
     async refresh(namespace) {
-      const wrote = writer.stored.synced && (await writer.refresh(namespace));
-      if (wrote) writes.inc({ outcome: 'written' });
-      return wrote;
+      const bytes = writer.stored.synced ? await writer.refresh(namespace) : 0;
+      if (bytes > 0) writes.inc({ outcome: 'written' });
+      return bytes;
     },
     onError(error, namespace) {
       writes.inc({ outcome: 'failed' });

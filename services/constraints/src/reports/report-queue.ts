@@ -5,13 +5,20 @@ import { duration, integer, pause, Wakeup, type SettingSpecs, type SettingsOf } 
 export const reportSettings = {
   reportDebounce: duration('10s', "Least time between two writes of one namespace's ConstraintReport"),
   reportWorkers: integer(3, [1, 64], 'ConstraintReports that are written at a time'),
-  constraintReportsPerSecond: integer(10, [1, 10_000], 'ConstraintReports that are written in a second, at most'),
+  constraintReportsPerSecond: integer(
+    10,
+    [1, 10_000],
+    'ConstraintReports written in a second, at most; each 32 KiB counts as one',
+  ),
 } satisfies SettingSpecs;
+
+/** What a write costs the API server and etcd follows its size, so a large report takes several turns. */
+const BYTES_A_TURN = 32 * 2 ** 10;
 
 export interface ReportQueueOptions {
   settings: SettingsOf<typeof reportSettings>;
-  /** Resolves with whether it wrote. */
-  refresh(namespace: string): Promise<boolean>;
+  /** Resolves with the bytes that it wrote: 0 when it made no request. */
+  refresh(namespace: string): Promise<number>;
   onError(error: unknown, namespace: string): void;
 }
 
@@ -50,21 +57,22 @@ export class ReportQueue {
       if (namespace === undefined) continue;
       this.#due.delete(namespace);
       this.#resting.set(namespace, false);
-      if (await this.#refresh(namespace, signal)) {
+      const turns = await this.#refresh(namespace, signal);
+      if (turns > 0) {
         void pause(this.#options.settings.reportDebounce, signal).then(() => this.#wake(namespace));
-        await pause(this.#limiter.reserve(performance.now()), signal);
+        await pause(this.#limiter.reserve(performance.now(), turns), signal);
       } else this.#wake(namespace);
     }
   }
 
-  /** A failure counts as a write, so that it is tried again at the same pace. */
-  async #refresh(namespace: string, signal: AbortSignal): Promise<boolean> {
+  /** Resolves with the turns that it took. A failure counts as a write, so that it is tried again at the same pace. */
+  async #refresh(namespace: string, signal: AbortSignal): Promise<number> {
     try {
-      return await this.#options.refresh(namespace);
+      return Math.ceil((await this.#options.refresh(namespace)) / BYTES_A_TURN);
     } catch (error) {
       if (!signal.aborted) this.#options.onError(error, namespace);
       this.mark(namespace);
-      return true;
+      return 1;
     }
   }
 

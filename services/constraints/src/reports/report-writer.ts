@@ -48,19 +48,19 @@ export class ReportWriter {
     });
   }
 
-  /** Resolves with whether it made a request. */
-  async refresh(namespace: string): Promise<boolean> {
+  /** Resolves with the size in bytes of the contents that it sent: 0 when it made no request. */
+  async refresh(namespace: string): Promise<number> {
     const { index, kube, systemNamespaces } = this.#sources;
-    if (!index.hasNamespace(namespace)) return false;
+    if (!index.hasNamespace(namespace)) return 0;
     const constraints = index.inNamespace(namespace);
     const stored = this.stored.get({ namespace, name: CONSTRAINT_REPORT_NAME });
     const isWanted = constraints.some((each) => each.namespace === namespace || !systemNamespaces.includes(namespace));
-    if (!stored && !isWanted) return false;
+    if (!stored && !isWanted) return 0;
     const view = this.#sources.audienceOf(namespace);
     const shown = await view.show(constraints);
     const timeless = canonicalJson(reportStatus(shown, view.level, ANY_TIME));
     const digest = createHash('sha256').update(timeless).digest('hex').slice(0, 32);
-    if (stored && digestIn(stored) === digest) return false;
+    if (stored && digestIn(stored) === digest) return 0;
     const report: KubeObject = {
       apiVersion,
       kind,
@@ -77,6 +77,6 @@ export class ReportWriter {
     } catch (error) {
       if (!isNamespaceGoing(error)) throw error;
     }
-    return true;
+    return Buffer.byteLength(timeless);
   }
 }

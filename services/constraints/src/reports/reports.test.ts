@@ -1,5 +1,5 @@
-import { KubeError } from '@reeve/kube';
-import { expect, test, vi } from 'vitest';
+import { KubeError, RateLimiter } from '@reeve/kube';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { constraint, scene } from '../scene.test-support.ts';
 import { ReportQueue } from './report-queue.ts';
 import { ReportWriter } from './report-writer.ts';
@@ -24,12 +24,12 @@ function cluster() {
 test('a report is written only when it differs, whichever leader wrote the last', async () => {
   const { put, writer, writes } = cluster();
   const first = writer();
-  expect(await first.refresh('a')).toBe(false);
+  expect(await first.refresh('a')).toBe(0);
   put(constraint('a', 'compute'));
-  expect([await first.refresh('a'), await first.refresh('a')]).toEqual([true, false]);
+  expect([await first.refresh('a'), await first.refresh('a')]).toEqual([expect.toSatisfy((bytes) => bytes > 0), 0]);
   const next = writer();
   next.stored.put(writes[0]);
-  expect(await next.refresh('a')).toBe(false);
+  expect(await next.refresh('a')).toBe(0);
   put(constraint('a', 'compute', { severity: 'Critical' }));
   await next.refresh('a');
   expect(writes.map(({ status }) => status.criticalCount)).toEqual([0, 1]);
@@ -38,7 +38,10 @@ test('a report is written only when it differs, whichever leader wrote the last'
 test('a cluster policy is unnamed in a report, and by itself gives a system namespace none', async () => {
   const { put, writer, writes } = cluster();
   put(constraint(undefined, 'hush'));
-  expect([await writer().refresh('a'), await writer().refresh('b')]).toEqual([true, false]);
+  expect([await writer().refresh('a'), await writer().refresh('b')]).toEqual([
+    expect.toSatisfy((bytes) => bytes > 0),
+    0,
+  ]);
   expect(writes[0].status.constraints).toMatchObject([{ name: 'cluster-policy' }]);
   expect(JSON.stringify(writes)).not.toContain('hush');
 });
@@ -46,7 +49,7 @@ test('a cluster policy is unnamed in a report, and by itself gives a system name
 test('a report counts what it has no room to list', async () => {
   const { put, writer, writes } = cluster();
   for (let index = 0; index < 1_500; index++) put(constraint('a', `quota-${index}`));
-  await writer().refresh('a');
+  expect(await writer().refresh('a')).toBe(JSON.stringify(writes[0].status).length);
   expect(writes[0].status.constraintCount).toBe(1_500);
   expect(writes[0].status.constraints.length).toBeGreaterThan(100);
   expect(JSON.stringify(writes[0]).length).toBeLessThan(600_000);
@@ -71,7 +74,7 @@ test('marks that come during or after a write share one more, and a failed write
       refreshed.push(namespace);
       if (isFirst && namespace === 'failing') throw new Error('no');
       if (isFirst) for (let count = 0; count < 5; count++) queue.mark(namespace);
-      return isFirst;
+      return isFirst ? 500 : 0;
     },
     onError: (_, namespace) => errors.push(namespace),
   });
@@ -82,4 +85,20 @@ test('marks that come during or after a write share one more, and a failed write
   stop.abort();
   await running;
   expect(errors).toEqual(['failing']);
+});
+
+test('a report takes a turn for each 32 KiB, and one that needs no write takes none', async () => {
+  const reserve = vi.spyOn(RateLimiter.prototype, 'reserve');
+  onTestFinished(() => reserve.mockRestore());
+  const sizes = { small: 500, unchanged: 0, large: 100 * 2 ** 10 };
+  const queue = new ReportQueue({
+    settings: { reportDebounce: 5, reportWorkers: 1, constraintReportsPerSecond: 1_000 },
+    refresh: async (namespace) => sizes[namespace],
+  });
+  const stop = new AbortController();
+  const running = queue.run(stop.signal);
+  for (const namespace of Object.keys(sizes)) queue.mark(namespace);
+  await vi.waitFor(() => expect(reserve.mock.calls.map(([, turns]) => turns)).toEqual([1, 4]), 30_000);
+  stop.abort();
+  await running;
 });

@@ -47,8 +47,9 @@ test.concurrent(
   'lists and shows a failing request, and retry completes it while watch looks on',
   async ({ stack, onTestFinished }) => {
     const id = await parkRequest(stack, 'mended');
-    const table = (await requests('list', '-n', 'mended', '--state', 'parked', '-o', 'wide')).stdout.trim().split('\n');
-    expect(table).toEqual([
+    const listed = await requests('list', '-n', 'mended', '--state', 'parked', '-o', 'wide');
+    expect(listed).toMatchObject({ code: 0, stderr: '' });
+    expect(listed.stdout.trim().split('\n')).toEqual([
       expect.stringMatching(/^ID +POLICY +TRIGGER +STATE/),
       expect.stringMatching(new RegExp(`^${id} +mended +Namespace/mended +parked +1 .*immutable`)),
     ]);

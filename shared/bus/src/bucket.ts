@@ -77,15 +77,22 @@ export class Bucket<T> {
   /** The entries whose keys match `filter`, as they are now. */
   async entries(filter = '>'): Promise<Map<string, T>> {
     const found = new Map<string, T>();
-    if ((await this.keys(filter)).length === 0) return found;
-    return this.#store.use(async (store) => {
+    const unseen = new Set(await this.keys(filter));
+    if (unseen.size === 0) return found;
+    await this.#store.use(async (store) => {
       for await (const entry of await store.history({ key: filter })) {
         const value = entry.operation === 'PUT' ? this.#read(entry.key, entry.string()) : undefined;
+        unseen.delete(entry.key);
         if (value === undefined) found.delete(entry.key);
         else found.set(entry.key, value);
       }
-      return found;
     });
+    // The client ends a history by the consumer's counters, which writes made meanwhile can leave short.
+    for (const key of unseen) {
+      const value = await this.get(key);
+      if (value !== undefined) found.set(key, value);
+    }
+    return found;
   }
 
   async put(key: string, value: T): Promise<void> {

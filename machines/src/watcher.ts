@@ -2,19 +2,19 @@ import { Collection, type KubeClient, type Query, type WatchSink } from '@reeve/
 import { messageOf, type Runtime } from '@reeve/runtime';
 import { startWatch } from './watch.ts';
 
-/** Watches a collection until the signal aborts. */
+/** Watches a collection until the signal aborts. With `since`, it begins with the changes after that resourceVersion. */
 export type Watcher = (
   query: Query,
   sink: WatchSink,
-  until: { signal: AbortSignal; onError?(error: unknown): void },
+  span: { since?: string; signal: AbortSignal; onError?(error: unknown): void },
 ) => void;
 
 /** Runs a service's watches, and logs and counts their troubles. */
 export function createWatcher(kube: KubeClient, silenceMs: number, { log, metrics }: Runtime): Watcher {
   const errors = metrics.counter('watch_errors_total', 'Times that a watch broke or could not be opened', ['kind']);
-  return (query, sink, until) => {
-    if (until.signal.aborted) return;
-    const collection = new Collection(kube, query, sink);
+  return (query, sink, span) => {
+    if (span.signal.aborted) return;
+    const collection = new Collection(kube, query, sink, span.since);
     let lastProblem: string | undefined;
     const onError = (error: unknown): void => {
       const problem = messageOf(error);
@@ -22,9 +22,9 @@ export function createWatcher(kube: KubeClient, silenceMs: number, { log, metric
       if (problem !== lastProblem)
         log.warn({ kind: collection.name, problem }, 'a watch broke, and will be opened again');
       lastProblem = problem;
-      until.onError?.(error);
+      span.onError?.(error);
     };
     const actor = startWatch(collection, { silenceMs, onError });
-    until.signal.addEventListener('abort', () => actor.stop(), { once: true });
+    span.signal.addEventListener('abort', () => actor.stop(), { once: true });
   };
 }

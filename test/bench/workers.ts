@@ -9,7 +9,7 @@ import { onReeve } from './target.ts';
 import { spread, type BenchOptions } from './workload.ts';
 
 const DELAY_MS = 200;
-/** For each run at a time. One worker is then done within the minute for which it trusts a listed trigger. */
+/** For each run at a time. */
 const TRIGGERS_EACH = 250;
 const COUNTS = [1, 2, 4];
 

@@ -25,6 +25,7 @@ import { createAnnouncer } from './announcer.ts';
 import { BulkThrottle } from './bulk-throttle.ts';
 import { FailureIndex } from './failure-index.ts';
 import { Intake } from './intake.ts';
+import { Listings } from './listings.ts';
 import { PolicyGate } from './policy-gate.ts';
 import { requestEffects } from './request-effects.ts';
 import { RunNews } from './run-news.ts';
@@ -113,6 +114,7 @@ export const service: Service<typeof settings> = {
       policies: new PolicySource(cache),
       configuration,
       heldSince: (actor: string) => held.get(shardOf(actor, store.shards))?.since ?? Infinity,
+      listings: new Listings({ watch, silenceMs: config.watchSilence, signal: lifetime.signal }),
       gate,
       failures,
       announcer,

@@ -9,6 +9,7 @@ import { messageOf, Slots, type Logger } from '@reeve/runtime';
 import type { Announcer } from './announcer.ts';
 import type { BulkThrottle } from './bulk-throttle.ts';
 import type { FailureIndex } from './failure-index.ts';
+import type { Listings } from './listings.ts';
 import type { PolicyGate } from './policy-gate.ts';
 import { RecentRuns } from './recent-runs.ts';
 import type { RunNews } from './run-news.ts';
@@ -24,6 +25,7 @@ export interface EffectOptions {
   globalEntries: LookupSources['globalEntries'];
   /** When this worker took the shard of a key. Another may have run the key before. */
   heldSince(key: string): number;
+  listings: Listings;
   gate: PolicyGate;
   failures: FailureIndex;
   announcer: Announcer;
@@ -90,10 +92,10 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
       unsaved.delete(request.id);
       const startedAt = performance.now();
       const madeAt = request.listed?.at ?? request.createdAt;
-      const undisturbed = options.heldSince(actor) < madeAt && recentRuns.noneSince(actor, madeAt);
-      recentRuns.add(actor);
+      const undisturbed = recentRuns.noteRun(actor, madeAt) && options.heldSince(actor) < madeAt;
       return carryOut({
         undisturbed,
+        listingHolds: undisturbed && options.listings.holdsFor(request),
         fights,
         request,
         applied,

@@ -33,6 +33,8 @@ export interface Run {
   configuration: { current: Configuration };
   /** Set when no other run of this policy and trigger is known to have come after the request was made, or listed. */
   undisturbed?: boolean;
+  /** Set when the trigger in `request.listed` can be trusted to be as it was listed. */
+  listingHolds?: boolean;
   /** Shared by the runs of one worker. */
   fights?: Fights;
   onWrite(written: Written): void;
@@ -44,8 +46,6 @@ export interface Run {
 /** After this many conflicts in a row, the request fails and backs off. */
 const MAX_ROUNDS = 8;
 const CONFLICT_PAUSE_MS = 4;
-/** A list that is older than this says too little of a trigger whose changes admission may have missed. */
-const MAX_LISTING_AGE_MS = 60_000;
 
 const givesUpOutputs = (plan: Plan): boolean =>
   plan.rules.some(({ steps }) => steps.some((step) => step.write && step.recorded && !step.tracking));
@@ -73,7 +73,7 @@ function looksNew({ outputs, failure, cause }: UpdateRequest, stored: Result | u
 function listedTrigger(run: Run, policy: CompiledPolicy | undefined): KubeObject | undefined {
   const { listed, trigger, policy: version } = run.request;
   if (!listed || !policy || !hasNoRecord(run, policy) || !sameVersion(version, policy)) return undefined;
-  if (Date.now() - listed.at > MAX_LISTING_AGE_MS || !isJsonObject(listed.trigger.metadata)) return undefined;
+  if (!run.listingHolds || !isJsonObject(listed.trigger.metadata)) return undefined;
   const excepted = run.policies.exceptions.some((each) => policy.rules.some((rule) => each.covers(policy.ref, rule)));
   const { apiVersion, kind } = trigger;
   return excepted ? undefined : { ...listed.trigger, apiVersion, kind, metadata: listed.trigger.metadata };

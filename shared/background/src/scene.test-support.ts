@@ -144,6 +144,7 @@ export class Scene {
       sources: this.sources,
       configuration: { current: this.configuration },
       undisturbed: this.undisturbed,
+      listingHolds: this.listingHolds,
       fights: this.fights,
       onWrite: ({ action, object }) => log.push(`${action} ${describeObject(object)}`),
       onNote: (rule, note) => this.notes.push(`${rule}: ${note}`),

@@ -32,15 +32,19 @@ export class Collection {
   #query: Query;
   readonly #sink: WatchSink;
   #resourceVersion = '';
+  readonly #since: string | undefined;
 
-  constructor(kube: KubeClient, query: Query, sink: WatchSink) {
+  /** `since` is the resourceVersion of a list that was made elsewhere. It stands in for the first one. */
+  constructor(kube: KubeClient, query: Query, sink: WatchSink, since?: string) {
     this.name = kindKey(query);
     this.#kube = kube;
     this.#query = query;
     this.#sink = sink;
+    this.#since = since;
   }
 
   async list(signal: AbortSignal): Promise<void> {
+    if (this.#since && this.#resourceVersion === '') return this.#reach(this.#since);
     // Any list but the first follows a broken watch, and what broke it may be that its version was retired.
     if (this.#resourceVersion !== '') this.#kube.discovery.forget();
     const { apiVersion } = await this.#kube.discovery.resolveAnyVersion(this.#query);

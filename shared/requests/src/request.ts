@@ -67,8 +67,13 @@ const requestSchema = z.object({
     .optional(),
   /** Outputs that the reconciler sees, and that are not on record. An empty list says that it knows of no earlier run. */
   outputs: z.array(objectRefSchema).optional(),
-  /** What `rules` read of the trigger, from a list that began `at` this time. It can stand in for a read at a first run. */
-  listed: z.object({ at: time, trigger: z.custom<JsonObject>(isJsonObject) }).optional(),
+  /**
+   * What `rules` read of the trigger, from a list that began `at` this time and had the resourceVersion `version`. It can
+   * stand in for a read at a first run.
+   */
+  listed: z
+    .object({ at: time, version: z.string().optional(), trigger: z.custom<JsonObject>(isJsonObject) })
+    .optional(),
   /** Rules that the reconciler saw go. Their outputs are kept, or meet the fate that each is annotated with. */
   retired: z.array(z.object({ rule: ruleName, keep: z.boolean() })).optional(),
   failure: failureSchema.optional(),

@@ -9,6 +9,7 @@ const RULE = generating({ generateExisting: true, ...holding('{{ request.object.
 async function fanOut(prepare = () => undefined) {
   const scene = new Scene([RULE]);
   scene.undisturbed = true;
+  scene.listingHolds = true;
   const listed = scene.cluster.put(TRIGGER, { ...LABELLED, spec: { nodeName: 'listed' } });
   const request = {
     rules: ['rule'],
@@ -37,7 +38,7 @@ const exception = {
 
 test.each([
   ['the trigger has run since', (scene) => (scene.undisturbed = false)],
-  ['the list is old', (_, request) => (request.listed.at -= 61_000)],
+  ['the list no longer holds', (scene) => (scene.listingHolds = false)],
   ['the output is there after all', (scene) => scene.cluster.put(OUTPUT)],
   ['an exception names the rule', (scene) => scene.except('kyverno.io/v2', exception)],
   [

@@ -69,7 +69,7 @@ export function stateRequest(wanted: Wanted, cause: 'sync' | 'tick', known: Know
     trigger,
     rules,
     outputs: earlier && unrecorded.length === 0 ? undefined : unrecorded,
-    listed: standsIn ? { at: listed.at, trigger: listed.trigger } : undefined,
+    listed: standsIn ? { at: listed.at, version: listed.version, trigger: listed.trigger } : undefined,
     retired: retired.length > 0 ? retired : undefined,
   };
 }

@@ -1,6 +1,6 @@
-import { kindKey, refOf, type KindRef, type KubeObject } from '@reeve/api';
+import { kindKey, refOf, type KindRef } from '@reeve/api';
 import type { CompiledPolicy, Rule } from '@reeve/engine';
-import type { ApiResource, Discovery, KubeClient } from '@reeve/kube';
+import type { ApiResource, Discovery, KubeClient, Page } from '@reeve/kube';
 import { servedKinds } from '@reeve/lookups';
 import { backgroundRules, isGenerateRule, isTicked, tracksOutputs, type PolicyCache } from '@reeve/policies';
 import { explain } from '../write-errors.ts';
@@ -85,9 +85,9 @@ export async function* findTriggers(
     (rule) => rule.reads.object.every(([field]) => field === 'metadata') && !screening.hasExceptions(policy, rule),
   );
   const isFirstOrDistinct = distinctRuns(ticked.filter((rule) => !screening.hasExceptions(policy, rule)));
-  const select = async (objects: KubeObject[], at: number, pass: Pass): Promise<Wanted[]> => {
+  const select = async ({ items, resourceVersion }: Page, at: number, pass: Pass): Promise<Wanted[]> => {
     const wanted: Wanted[] = [];
-    for (const object of objects) {
+    for (const object of items) {
       const rules = (await rulesForExisting(policy, object, pass)).filter(isFirstOrDistinct);
       if (rules.length === 0) continue;
       const trigger = snapshotOf(policy, rules, object);
@@ -95,7 +95,7 @@ export async function* findTriggers(
         policy: policy.ref,
         trigger: refOf(object),
         rules,
-        listed: trigger && { at, trigger, under: policy },
+        listed: trigger && { at, version: resourceVersion, trigger, under: policy },
       });
     }
     return wanted;
@@ -104,8 +104,8 @@ export async function* findTriggers(
     const listedAt = Date.now();
     const pass = { ...scope, screening, inherits, policyChanged: owesChange(kindKey(kind)) };
     try {
-      for await (const { items } of kube.pages({ ...kind, namespace: policy.ref.namespace, metadataOnly })) {
-        yield await select(items, listedAt, pass);
+      for await (const page of kube.pages({ ...kind, namespace: policy.ref.namespace, metadataOnly })) {
+        yield await select(page, listedAt, pass);
       }
     } catch (cause) {
       errors.push(new UnlistedKindError(kindKey(kind), cause));

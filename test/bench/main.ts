@@ -40,7 +40,7 @@ function readArguments(): { chosen: string[]; options: BenchOptions } {
     options: {
       namespaces: { type: 'string', default: '5000' },
       pods: { type: 'string', default: '10000' },
-      triggers: { type: 'string', default: '150000' },
+      triggers: { type: 'string', default: '170000' },
       concurrency: { type: 'string', default: '1' },
       runs: { type: 'string', default: '3' },
       corpus: { type: 'string', default: CORPUS },

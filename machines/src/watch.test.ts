@@ -46,6 +46,17 @@ test('a stream that closes as soon as it opens is backed off from, up to 5 s', a
   expect(waits).toEqual([100, 200, 400, 800, 1_600, 3_200, 5_000, 5_000]);
 });
 
+test('such a stream is reported from the third time in a row', async () => {
+  const { calls, backOff, errors } = await following();
+  const reported = [];
+  while (reported.length < 4) {
+    await calls.answer('follow');
+    backOff();
+    reported.push(errors.length);
+  }
+  expect([reported, errors[0]]).toEqual([[0, 0, 1, 2], 'the watch keeps closing as soon as it opens']);
+});
+
 test('a stream that lasted resets the backoff', async () => {
   const { clock, calls, backOff } = await following();
   for (const lasted of [0, 0, 1_000]) {

@@ -18,6 +18,8 @@ const FIRST_BACKOFF_MS = 100;
 const LONGEST_BACKOFF_MS = 5_000;
 /** A stream that ends sooner than this was refused in all but name, and reopening it at once would spin. */
 const SHORTEST_HEALTHY_MS = 1_000;
+/** A healthy server ends one so now and then. After this many failures in a row it is reported. */
+const TOLERATED_FAILURES = 2;
 
 const lastedLongEnough = ({ clock, openedAt }: WatchContext): boolean => clock.now() - openedAt >= SHORTEST_HEALTHY_MS;
 const noteError = { type: 'noteError', params: errorOf } as const;
@@ -46,6 +48,7 @@ export const watchMachine = setup({
   },
   guards: {
     lastedLongEnough: ({ context }) => lastedLongEnough(context),
+    keepsFailing: ({ context }) => context.failures >= TOLERATED_FAILURES,
     isResumable: ({ context }) => context.resumable,
   },
   delays: {
@@ -76,6 +79,14 @@ export const watchMachine = setup({
         }),
         onDone: [
           { guard: 'lastedLongEnough', target: 'Following', reenter: true },
+          {
+            guard: 'keepsFailing',
+            target: 'BackingOff',
+            actions: [
+              { type: 'noteError', params: undefined },
+              { type: 'report', params: () => new Error('the watch keeps closing as soon as it opens') },
+            ],
+          },
           { target: 'BackingOff', actions: { type: 'noteError', params: undefined } },
         ],
         onError: { target: 'BackingOff', actions: [noteError, report] },

@@ -19,10 +19,12 @@ export function createWatcher(kube: KubeClient, silenceMs: number, { log, metric
     const onError = (error: unknown): void => {
       const problem = messageOf(error);
       errors.inc({ kind: collection.name });
-      if (problem !== lastProblem)
-        log.warn({ kind: collection.name, problem }, 'a watch broke, and will be opened again');
-      lastProblem = problem;
       span.onError?.(error);
+      const message = span.signal.aborted
+        ? 'a watch broke, and is given up'
+        : 'a watch broke, and will be opened again';
+      if (problem !== lastProblem) log.warn({ kind: collection.name, problem }, message);
+      lastProblem = problem;
     };
     const actor = startWatch(collection, { silenceMs, onError });
     span.signal.addEventListener('abort', () => actor.stop(), { once: true });

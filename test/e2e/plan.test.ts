@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { refOf } from '@reeve/api';
 import { describe, expect } from 'vitest';
+import { startApiProxy } from '../harness/api-proxy.ts';
 import { celPolicy, matching, NEXT_TO_TRIGGER, ON, template } from '../harness/cel-policies.ts';
 import { createAll, eventually, remove, untilPresent } from '../harness/cluster.ts';
 import { kubeconfigAs, run } from '../harness/commands.ts';
@@ -103,6 +104,20 @@ describe.concurrent('reeve plan', () => {
       expect(await foresee(stack, version('-2', 'b'), { deleting: true })).toEqual(['delete a-out', 'delete c-out']);
     },
   );
+
+  test('plans a fan-out from the list of its triggers, and reads none again', async ({ stack, onTestFinished }) => {
+    const name = 'listed';
+    await populate(stack, name, [trigger(name, 'a'), trigger(name, 'b')]);
+    const proxy = await startApiProxy(stack.file.apiServer, stack.stateDir);
+    onTestFinished(() => proxy.close());
+    const paths = [];
+    proxy.interfere = ({ url }, _response, forward) => (paths.push(url), forward());
+    const kubeconfig = await proxy.writeKubeconfig(name, stack.file.apiServer.token);
+    const policy = clusterPolicy(name, [copyValue({ generateExisting: true })]);
+    const { stdout } = await plan(stack, ['-o', 'json'], [policy], kubeconfig);
+    expect(JSON.parse(stdout).changes.map(({ object }) => object.name)).toEqual(['a-out', 'b-out']);
+    expect(paths.filter((url) => /\/configmaps\/[ab]$/.test(url))).toEqual([]);
+  });
 
   test('foresees that an object that was there before is released, and that an older trigger gets nothing', async ({
     stack,

@@ -32,9 +32,9 @@ export interface Run {
   sources: Omit<ReaderSources, 'kube' | 'configuration'>;
   configuration: { current: Configuration };
   /** Set when no other run of this policy and trigger is known to have come after the request was made, or listed. */
-  undisturbed?: boolean;
+  undisturbed: boolean;
   /** Set when the trigger in `request.listed` can be trusted to be as it was listed. */
-  listingHolds?: boolean;
+  listingHolds: boolean;
   /** Shared by the runs of one worker. */
   fights?: Fights;
   onWrite(written: Written): void;
@@ -58,7 +58,7 @@ const sameVersion = (a?: Version, b?: Version): boolean => a?.uid === b?.uid && 
  */
 function hasNoRecord({ request, undisturbed }: Run, policy: CompiledPolicy | undefined): boolean {
   const storesFields = policy?.rules.some((rule) => isSynchronised(rule) && readsRequest(rule));
-  return undisturbed === true && looksNew(request, undefined) && request.outputs !== undefined && !storesFields;
+  return undisturbed && looksNew(request, undefined) && request.outputs !== undefined && !storesFields;
 }
 
 /** Whether outputs are probably absent: the trigger is new, or the reconciler saw none. Its word may be old by now. */

@@ -39,6 +39,8 @@ export class Scene {
   cache = new PolicyCache({ enablePolicyException: true });
   results = new Map();
   notes = [];
+  undisturbed = false;
+  listingHolds = false;
   sources = {};
   configuration = parseConfiguration({});
   now = Date.UTC(2030, 0, 1);

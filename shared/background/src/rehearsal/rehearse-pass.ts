@@ -131,6 +131,7 @@ export async function rehearsePass(edit: PolicyEdit, records: Records, stage: St
       signal: new AbortController().signal,
       sources: { http: stage.http, images: stage.images },
       undisturbed: true,
+      listingHolds: true,
       onWrite: () => undefined,
       onNote: (rule, note) =>
         stage.remark({ ...about, level: 'note', message: kube.secrets.redact(rule ? `rule ${rule}: ${note}` : note) }),

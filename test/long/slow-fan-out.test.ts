@@ -1,9 +1,9 @@
 import { expect } from 'vitest';
 import { startApiProxy } from '../harness/api-proxy.ts';
-import { createAll, namesOf, outputsOf, remove } from '../harness/cluster.ts';
+import { createAll, outputsOf, patch, remove } from '../harness/cluster.ts';
 import { CONFIG_MAP, namespace, numbered, trigger } from '../harness/objects.ts';
 import { runOwnService } from '../harness/own-service.ts';
-import { copyValue, setUpPolicy } from '../harness/policies.ts';
+import { copyValue, labelledFor, setUpPolicy } from '../harness/policies.ts';
 import { untilDrained } from '../harness/requests.ts';
 import { testOnStack } from '../harness/test-on-stack.ts';
 import { until } from '../harness/until.ts';
@@ -34,29 +34,47 @@ test('a fan-out of over a minute reads only the triggers that changed after its 
 
   const read = [];
   let isWatched = false;
+  let created = 0;
   let writable = Promise.resolve();
   proxy.interfere = ({ method, url }, _response, forward) => {
     isWatched ||= /^\/api\/v1\/configmaps\?.*watch=true/.test(url);
     if (method === 'GET') read.push(...(/(?<=\/configmaps\/)trigger-\d+$/.exec(url) ?? []));
-    if (method === 'POST' && url.endsWith('/configmaps')) void writable.then(() => setTimeout(forward, WRITE_MS));
-    else forward();
+    if (method !== 'POST' || !url.endsWith('/configmaps')) return forward();
+    void writable.then(() => setTimeout(() => forward(() => created++), WRITE_MS));
   };
-  // Without `synchronize`, admission publishes nothing for a trigger's deletion.
-  await setUpPolicy(stack, POLICY, [copyValue({ generateExisting: true })]);
-  await until('a watch on the triggers', () => isWatched, 60_000);
+  const outputs = async () =>
+    new Map((await outputsOf(stack, POLICY, CONFIG_MAP)).map(({ metadata, data }) => [metadata.name, data.value]));
+  /** Holds the worker's writes, and changes each tenth trigger from `first` on that has no output yet. */
+  async function changeSome(first, change) {
+    let resume;
+    writable = new Promise((resolve) => (resume = resolve));
+    const made = await outputs();
+    const names = TRIGGERS.filter((name, index) => index % 10 === first && !made.has(`${name}-out`));
+    for (const name of names) await change(trigger(POLICY, name));
+    return { names, resume };
+  }
 
-  const served = async () =>
-    namesOf(await outputsOf(stack, POLICY, CONFIG_MAP)).map((name) => name.replace(/-out$/, ''));
-  let resume;
-  writable = new Promise((resolve) => (resume = resolve));
-  const done = await served();
-  const deleted = TRIGGERS.filter((name, index) => index % 10 === 0 && !done.includes(name));
-  for (const name of deleted) await remove(stack, trigger(POLICY, name));
-  resume();
+  // Without `synchronize`, admission publishes nothing for a deletion; nor for an edit, when only CREATE matches.
+  const match = labelledFor(POLICY, 'ConfigMap', ['CREATE']);
+  await setUpPolicy(stack, POLICY, [{ match, ...copyValue({ generateExisting: true }) }]);
+  await until('the first output', () => created > 0);
+  const edited = await changeSome(0, (each) => patch(stack, each, { data: { value: 'second' } }));
+  expect(isWatched).toBe(false);
+  edited.resume();
+  await until('a watch on the triggers', () => isWatched, 60_000);
+  const deleted = await changeSome(1, (each) => remove(stack, each));
+  const early = await outputs();
+  deleted.resume();
   await untilDrained(stack, POLICY, 240_000);
 
-  expect(deleted).toEqual(expect.arrayContaining(read));
-  // Two runs may have been past their reads: one whose write was on its way, and one whose write was held.
-  expect(new Set(read).size).toBeGreaterThanOrEqual(Math.max(deleted.length - 2, 1));
-  expect(await served()).toEqual(TRIGGERS.filter((name) => !read.includes(name)).sort());
+  const made = await outputs();
+  expect([...edited.names, ...deleted.names]).toEqual(expect.arrayContaining(read));
+  const late = TRIGGERS.filter((name) => !early.has(`${name}-out`));
+  const wanted = (name) =>
+    deleted.names.includes(name) ? undefined : edited.names.includes(name) ? 'second' : 'first';
+  expect(new Set(late.map(wanted))).toEqual(new Set(['first', 'second', undefined]));
+  // Two runs may have begun by then: one whose write was on its way, and one whose write was held.
+  const stale = late.filter((name) => made.get(`${name}-out`) !== wanted(name));
+  expect(stale.length, stale.join()).toBeLessThanOrEqual(2);
+  expect(stale.filter((name) => !made.has(`${name}-out`))).toEqual([]);
 }, 360_000);

@@ -23,10 +23,28 @@ test('beside live work a fan-out starts small and grows slowly; without any it i
   const throttle = new BulkThrottle(64);
   throttle.noteLiveRead(5, 0);
   inFanOut(throttle);
-  for (let now = 0; now <= 1_000; now += 10) throttle.noteBulkRun(now);
+  for (let now = 0; now <= 1_000; now += 10) throttle.noteBulkRun(0.7, now);
   expect(throttle.slots.busy).toBe(4);
-  for (let run = 0; run < 100; run++) throttle.noteBulkRun(3_001);
+  for (let run = 0; run < 100; run++) throttle.noteBulkRun(0.7, 3_001);
   expect(throttle.slots.busy).toBe(64);
+});
+
+test('a Lease that runs low shrinks the lane to eight, and for a minute it grows back slowly', () => {
+  const throttle = inFanOut();
+  const sizeAfter = (leaseShare, now) => {
+    for (let run = 0; run < 100; run++) throttle.noteBulkRun(leaseShare, now);
+    return throttle.slots.size;
+  };
+  expect([sizeAfter(0.55, 0), sizeAfter(0.45, 0), sizeAfter(0.45, 1_000)]).toEqual([64, 8, 8]);
+  throttle.noteLiveRead(5, 1_000);
+  expect([sizeAfter(0.7, 1_500), sizeAfter(0.7, 60_000), sizeAfter(0.7, 61_001)]).toEqual([9, 10, 64]);
+});
+
+test('a Lease that runs low does not widen a lane that live work has narrowed', () => {
+  const throttle = new BulkThrottle(64);
+  throttle.noteLiveRead(5, 0);
+  throttle.noteBulkRun(0.1, 1_000);
+  expect(throttle.slots.size).toBe(2);
 });
 
 test('a setting of one is kept', () => {

@@ -108,6 +108,7 @@ export const service: Service<typeof settings> = {
       images: clusterImages({ kube, names }, config, runtime),
       globalEntries,
       confirmTimeoutMs: config.confirmTimeout,
+      leaseDurationMs: config.leaseDuration,
       kube,
       store,
       key,

@@ -53,7 +53,6 @@ test('a list that is old when its first request runs is trusted once its watch h
 test.each([
   ['breaks', ({ onError }) => onError(new Error('too old'))],
   ['lists again', ({ sink }) => sink.beginList()],
-  ['sees too many changes', ({ sink }) => Array.from({ length: 10_001 }, (_, index) => sink.put(pod(`${index}`)))],
 ])('a watch that %s is closed for good, and the list holds for its first minute only', (_, happen) => {
   const { watches, work } = fanOut();
   work(20);
@@ -62,7 +61,7 @@ test.each([
   expect(watches.map(({ signal }) => signal.aborted)).toEqual([true]);
 });
 
-test('a list without a version, or past the eighth, holds for its first minute only', () => {
+test('a list without a version, or past the eighth that is watched, holds for its first minute only', () => {
   const { watches, holds } = fanOut();
   const versions = ['', ...'123456789'];
   vi.advanceTimersByTime(20_000);
@@ -70,6 +69,9 @@ test('a list without a version, or past the eighth, holds for its first minute o
   vi.advanceTimersByTime(41_000);
   expect(versions.filter((version) => !holds('still', version))).toEqual(['', '9']);
   expect(watches).toHaveLength(8);
+  watches[0].onError(new Error('forbidden'));
+  holds('still', '9');
+  expect(watches[8].since).toBe('9');
 });
 
 test('a watch ends a minute after its fan-out, or with the service', () => {

@@ -2,17 +2,18 @@ import { kindKey, type KubeObject } from '@reeve/api';
 import { mirrorKey } from '@reeve/kube';
 import type { Watcher } from '@reeve/machines';
 import type { UpdateRequest } from '@reeve/requests';
+import { KeyFilter } from './key-filter.ts';
 
 export interface ListingOptions {
   watch: Watcher;
-  /** A watch that has gone silent reports an error within this time. */
+  /** A watch that is not working reports an error within this time. */
   silenceMs: number;
   signal: AbortSignal;
 }
 
 /** What has happened to a kind since one list of it. */
 interface Sequel {
-  changed: Set<string>;
+  changed: KeyFilter;
   /** On the monotonic clock. */
   openedAt: number;
   /** Aborted once `changed` may be incomplete. */
@@ -22,11 +23,10 @@ interface Sequel {
 
 /** By itself, a list that is older than this says too little of a trigger whose changes admission may have missed. */
 const MAX_AGE_MS = 60_000;
-/** A shorter fan-out needs no watch. For a longer one, the watch has proved itself before the list is too old. */
+/** A shorter fan-out needs no watch. With the default silence deadline, a longer one's is proven before the list is too old. */
 const FOLLOW_AFTER_MS = 15_000;
 const IDLE_MS = 60_000;
-const MAX_LISTS = 8;
-const MAX_CHANGES = 10_000;
+const MAX_WATCHES = 8;
 
 /**
  * Tells whether the trigger that a request carries can be trusted to be as it was listed. A young list can. While a
@@ -45,7 +45,7 @@ export class Listings {
     if (!request.listed) return false;
     const age = Date.now() - request.listed.at;
     const sequel = age >= FOLLOW_AFTER_MS ? this.#sequelOf(request) : undefined;
-    if (sequel?.changed.has(mirrorKey(request.trigger))) return false;
+    if (sequel?.changed.mayHave(mirrorKey(request.trigger))) return false;
     return age <= MAX_AGE_MS || (sequel !== undefined && this.#isProven(sequel));
   }
 
@@ -58,15 +58,14 @@ export class Listings {
     const list = `${kindKey({ apiVersion, kind })} ${namespace ?? ''} ${listed?.version}`;
     const known = this.#sequels.get(list);
     known?.idleTimer.refresh();
-    if (known || !listed?.version || this.#sequels.size >= MAX_LISTS || this.#options.signal.aborted) return known;
+    if (known || !listed?.version || this.#options.signal.aborted) return known;
+    const open = [...this.#sequels.values()].filter(({ following }) => !following.signal.aborted);
+    if (open.length >= MAX_WATCHES) return undefined;
 
-    const changed = new Set<string>();
+    const changed = new KeyFilter();
     const following = new AbortController();
     const giveUp = (): void => following.abort();
-    const note = ({ metadata }: KubeObject): void => {
-      if (changed.size < MAX_CHANGES) changed.add(mirrorKey(metadata));
-      else giveUp();
-    };
+    const note = ({ metadata }: KubeObject): void => void changed.add(mirrorKey(metadata));
     const idleTimer = setTimeout(() => this.#forget(list), IDLE_MS);
     const sequel = { changed, following, idleTimer, openedAt: performance.now() };
     this.#sequels.set(list, sequel);

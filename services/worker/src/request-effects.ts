@@ -33,6 +33,7 @@ export interface EffectOptions {
   concurrency: Record<Lane, number>;
   throttle: BulkThrottle;
   confirmTimeoutMs: number;
+  leaseDurationMs: number;
   log: Logger;
 }
 
@@ -118,7 +119,7 @@ export function requestEffects(lock: LeaseLock, options: EffectOptions): Request
         onNote: (rule, note) => log.warn({ id: request.id, request: actor, rule }, note),
       }).finally(() => {
         announcer.ran(lane, performance.now() - startedAt);
-        if (lane === 'bulk') throttle.noteBulkRun();
+        if (lane === 'bulk') throttle.noteBulkRun(lock.remainingMs() / options.leaseDurationMs);
       });
     },
 

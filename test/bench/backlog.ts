@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { restart } from '../harness/faults.ts';
 import type { Stack } from '../harness/stack.ts';
 import { until } from '../harness/until.ts';
-import { LONG_MS } from './control-plane.ts';
+import { LONG_MS, requestCounts } from './control-plane.ts';
 import { countOutputs, createConfigMaps, resultsOf, timeFanOut } from './default-deny.ts';
 import { onReeve } from './target.ts';
 import { usageOf, type Usage } from './usage.ts';
@@ -44,6 +44,7 @@ async function measure(stack: Stack, triggers: number): Promise<Figures> {
   return {
     Triggers: triggers,
     Seconds: Number((await timing).toFixed(1)),
+    'Reads of ConfigMaps': (await requestCounts(stack))(/resource="configmaps".*verb="GET"/),
     'Longest backlog': longest.messages,
     'Bytes: a request': Math.round(longest.bytes / longest.messages),
     'Bytes: a result': Math.round(results.bytes / results.messages),

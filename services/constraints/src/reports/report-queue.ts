@@ -8,12 +8,15 @@ export const reportSettings = {
   constraintReportsPerSecond: integer(
     10,
     [1, 10_000],
-    'ConstraintReports written in a second, at most; each 32 KiB counts as one',
+    'ConstraintReports written in a second, at most; a large or slow one counts as several',
   ),
 } satisfies SettingSpecs;
 
 /** What a write costs the API server and etcd follows its size, so a large report takes several turns. */
 const BYTES_A_TURN = 32 * 2 ** 10;
+/** A slow write shows that the API server has more urgent work. Its turns count again for each span of this length. */
+const PROMPT_WRITE_MS = 250;
+const MOST_SPANS = 10;
 
 export interface ReportQueueOptions {
   settings: SettingsOf<typeof reportSettings>;
@@ -68,7 +71,10 @@ export class ReportQueue {
   /** Resolves with the turns that it took. A failure counts as a write, so that it is tried again at the same pace. */
   async #refresh(namespace: string, signal: AbortSignal): Promise<number> {
     try {
-      return Math.ceil((await this.#options.refresh(namespace)) / BYTES_A_TURN);
+      const startedAt = performance.now();
+      const bytes = await this.#options.refresh(namespace);
+      const spans = Math.min(1 + Math.floor((performance.now() - startedAt) / PROMPT_WRITE_MS), MOST_SPANS);
+      return Math.ceil(bytes / BYTES_A_TURN) * spans;
     } catch (error) {
       if (!signal.aborted) this.#options.onError(error, namespace);
       this.mark(namespace);

@@ -87,18 +87,21 @@ test('marks that come during or after a write share one more, and a failed write
   expect(errors).toEqual(['failing']);
 });
 
-test('a report takes a turn for each 32 KiB, and one that needs no write takes none', async () => {
+test('a report takes a turn for each 32 KiB and each 250 ms, and one that needs no write takes none', async () => {
   const reserve = vi.spyOn(RateLimiter.prototype, 'reserve');
-  onTestFinished(() => reserve.mockRestore());
-  const sizes = { small: 500, unchanged: 0, large: 100 * 2 ** 10 };
+  let now = 0;
+  vi.spyOn(performance, 'now').mockImplementation(() => now);
+  onTestFinished(() => vi.restoreAllMocks());
+  const sizes = { small: 500, unchanged: 0, large: 100 * 2 ** 10, slow: 100 * 2 ** 10, stalled: 500 };
+  const durations = { unchanged: 600, slow: 600, stalled: 20_000 };
   const queue = new ReportQueue({
     settings: { reportDebounce: 5, reportWorkers: 1, constraintReportsPerSecond: 1_000 },
-    refresh: async (namespace) => sizes[namespace],
+    refresh: async (namespace) => ((now += durations[namespace] ?? 10), sizes[namespace]),
   });
   const stop = new AbortController();
   const running = queue.run(stop.signal);
   for (const namespace of Object.keys(sizes)) queue.mark(namespace);
-  await vi.waitFor(() => expect(reserve.mock.calls.map(([, turns]) => turns)).toEqual([1, 4]), 30_000);
+  await vi.waitFor(() => expect(reserve.mock.calls.map(([, turns]) => turns)).toEqual([1, 4, 12, 10]), 30_000);
   stop.abort();
   await running;
 });

@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { noticeOf, policy, startReporter, widget } from './reporter.test-support.ts';
 
 const soon = (check) => vi.waitFor(check, { interval: 5, timeout: 4_000 });
@@ -78,6 +78,27 @@ describe('a scanned result', () => {
     setPolicies(second);
     await soon(() => expect([reports().a, reporter.scanner.scans[0].backlog]).toEqual([['second'], 0]));
     expect(reports()).toEqual({ a: ['second'] });
+  });
+
+  test('goes half a minute after a deletion that the collector missed, and not on the word of the watch alone', async () => {
+    const { store, reporter, reports, setPolicies } = await scanned('alive', 'gone', 'unseen');
+    const clock = vi.spyOn(performance, 'now');
+    onTestFinished(() => clock.mockRestore());
+    const roundAt = async (now) => {
+      const before = reporter.scanner.catalogue;
+      clock.mockReturnValue(now);
+      setPolicies(first, second);
+      await soon(() => expect(reporter.scanner.catalogue).not.toBe(before));
+    };
+    await store.delete(widget('gone'));
+    reporter.scanner.scans[0].sink.remove(widget('unseen'));
+    store.reads.length = 0;
+    await roundAt(1_000);
+    await roundAt(30_999);
+    expect(store.reads).toEqual([]);
+    await roundAt(31_000);
+    await soon(() => expect(store.reads.filter((kind) => kind === 'Widget')).toHaveLength(2));
+    expect(Object.keys(reports())).toEqual(['alive', 'unseen']);
   });
 
   test('goes when a delete orphans its report, and not when the resource is still there', async () => {

@@ -14,6 +14,7 @@ import { Filing } from './notices/filing.ts';
 import type { KnownReports } from './reports/known-reports.ts';
 import { Pruner } from './reports/pruner.ts';
 import { ReportWriter } from './reports/report-writer.ts';
+import type { Presence } from './scans/kind-scan.ts';
 import { namesKind } from './scans/plans.ts';
 import { resourceScanner } from './scans/scan-resource.ts';
 import { Scanner } from './scans/scanner.ts';
@@ -87,8 +88,8 @@ export class Reporter {
       signal,
     });
     this.filing = new Filing({ kube, catalogue, known, writer, isScannedBy, holds, log });
-    const uidAt = (subject: Subject): string | undefined => this.scanner.covering(subject)?.sink.get(subject)?.uid;
-    this.#pruner = new Pruner({ known, writer, catalogue, isLeftOut, uidAt, holds, log, signal });
+    const presenceOf = (subject: Subject): Presence | undefined => this.scanner.covering(subject)?.presenceOf(subject);
+    this.#pruner = new Pruner({ known, writer, catalogue, isLeftOut, presenceOf, holds, log, signal });
     known.listener = {
       onSeen: (report) => this.#pruner.consider(report),
       onDisturbed: (subject) => this.scanner.covering(subject)?.rescan(subject),

@@ -3,6 +3,7 @@ import type { Subject } from '@reeve/reports';
 import { messageOf, pause, Slots, type Logger } from '@reeve/runtime';
 import { retryDelayMs } from '../backoff.ts';
 import type { LiveCatalogue } from '../live-catalogue.ts';
+import type { Presence } from '../scans/kind-scan.ts';
 import type { KnownReport, KnownReports } from './known-reports.ts';
 import type { Change, ReportWriter } from './report-writer.ts';
 
@@ -12,25 +13,29 @@ export interface PrunerOptions {
   catalogue: Pick<LiveCatalogue, 'current'>;
   /** Whether it is certain that no rule is to be scanned for this kind. */
   isLeftOut(kind: KindRef): boolean;
-  /** The UID that a scan's watch last saw under the resource's name. */
-  uidAt(subject: Subject): string | undefined;
+  /** Absent when no scan is keeping up with the resource's kind. */
+  presenceOf(subject: Subject): Presence | undefined;
   holds: (uid: string) => boolean;
   log: Logger;
   signal: AbortSignal;
 }
 
 const AT_A_TIME = 8;
+/** The garbage collector has this long, so that an ordinary deletion costs no request here. */
+const COLLECTOR_GRACE_MS = 30_000;
 
 /**
  * Takes away what neither a scan nor the garbage collector will: the results of kinds that are scanned no more, heard
- * ones that have lapsed, and reports that have lost their owner. So too the report of a resource that has a successor of
- * the same name, since the collector can miss a deletion and re-creation that happen while its watch is broken.
+ * ones that have lapsed, and reports that have lost their owner. So too the report of a scanned resource that is gone,
+ * since the collector can miss a deletion that happens while its watch is broken.
  */
 export class Pruner {
   readonly #options: PrunerOptions;
   readonly #slots = new Slots(AT_A_TIME);
   /** The doubts that each report has been examined for, or waits to be. */
   readonly #examined = new WeakMap<KnownReport, string>();
+  /** On the monotonic clock. */
+  readonly #missingSince = new WeakMap<KnownReport, number>();
 
   constructor(options: PrunerOptions) {
     this.#options = options;
@@ -48,15 +53,16 @@ export class Pruner {
     if (uid === undefined || doubts === '') return void this.#examined.delete(report);
     if (this.#examined.get(report) === doubts) return;
     this.#examined.set(report, doubts);
-    if (subject && this.#isReplaced(subject)) void this.#persist(uid, subject, () => writer.dropIfGone(subject));
+    if (subject && doubts === 'gone') void this.#persist(uid, subject, () => writer.dropIfGone(subject));
     else if (subject) void this.#persist(uid, subject, () => writer.change(subject, this.#pruningOf(subject)));
     else if (orphan) void this.#persist(uid, orphan, () => writer.dropOrphan(orphan));
   }
 
   /** Empty when there are none. */
-  #doubtsAbout({ subject, provenance }: KnownReport): string {
+  #doubtsAbout(report: KnownReport): string {
+    const { subject, provenance } = report;
     if (!subject) return 'no owner';
-    if (this.#isReplaced(subject)) return 'replaced';
+    if (this.#seemsGone(report, subject)) return 'gone';
     const isLeftOut = this.#options.isLeftOut(subject);
     if (!provenance) return isLeftOut ? 'not written by Reeve' : '';
     const edited = Object.entries(provenance.heard).flatMap(([key, fingerprint]) => {
@@ -66,8 +72,15 @@ export class Pruner {
     return [...edited, ...(provenance.scanned !== '' && isLeftOut ? ['not scanned'] : [])].join();
   }
 
-  #isReplaced(subject: Subject): boolean {
-    return (this.#options.uidAt(subject) ?? subject.uid) !== subject.uid;
+  #seemsGone(report: KnownReport, subject: Subject): boolean {
+    const presence = this.#options.presenceOf(subject);
+    if (presence !== 'missing') {
+      this.#missingSince.delete(report);
+      return presence === 'replaced';
+    }
+    const since = this.#missingSince.get(report) ?? performance.now();
+    this.#missingSince.set(report, since);
+    return performance.now() - since >= COLLECTOR_GRACE_MS;
   }
 
   #pruningOf(subject: Subject): Change {

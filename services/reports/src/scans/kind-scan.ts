@@ -1,7 +1,7 @@
 import { describeObject, kindKey, type KubeObject } from '@reeve/api';
 import type { Eventually } from '@reeve/engine';
 import { Mirror, mirrorKey, type ApiResource, type KubeClient, type Query } from '@reeve/kube';
-import type { Finding } from '@reeve/reports';
+import type { Finding, Subject } from '@reeve/reports';
 import { messageOf, pause, Wakeup, type Logger, type Slots } from '@reeve/runtime';
 import { retryDelayMs } from '../backoff.ts';
 import type { Plan, Plans } from './plans.ts';
@@ -9,6 +9,9 @@ import { contentHashOf, toSighting, type Sighting } from './sighting.ts';
 
 /** Is told once what became of a resource. One that is gone, or another replica's, has no findings. */
 export type ScanListener = (outcome: { findings: readonly Finding[] } | { problem: string }) => void;
+
+/** What the watch shows of a resource. It is `replaced` when another has its name. */
+export type Presence = 'present' | 'replaced' | 'missing';
 
 export interface KindScanOptions {
   kube: Pick<KubeClient, 'get' | 'pages'>;
@@ -74,6 +77,12 @@ export class KindScan {
 
   planOf({ namespace }: Pick<Sighting, 'namespace'>): Plan {
     return this.#plans.in(namespace);
+  }
+
+  presenceOf(subject: Subject): Presence {
+    const sighting = this.sink.get(subject);
+    if (!sighting) return 'missing';
+    return sighting.uid === subject.uid ? 'present' : 'replaced';
   }
 
   /** Schedules this replica's resources whose policies or exceptions are not those of their last evaluation. */

@@ -3,7 +3,7 @@ import type { LiveConfiguration } from '@reeve/configuration';
 import { denialJournal, DenialSender } from '@reeve/denials';
 import { EventRecorder } from '@reeve/events';
 import type { InstallNames } from '@reeve/install';
-import type { KubeClient } from '@reeve/kube';
+import { Schemas, type KubeClient } from '@reeve/kube';
 import type { LookupSources } from '@reeve/lookups';
 import type { Watcher } from '@reeve/machines';
 import { exceptionScope, PolicyMeters, type PolicyCache, type RuleLedger } from '@reeve/policies';
@@ -71,6 +71,7 @@ export function openEndpoints(replica: Replica, runtime: Runtime): (path: string
   const { allowHttpInNamespacedPolicies } = settings;
   const checks = checkEndpoints({
     kube,
+    schemas: new Schemas(kube),
     names,
     allowHttpInNamespacedPolicies,
     exceptionScope: exceptionScope(settings),

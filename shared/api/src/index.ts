@@ -38,6 +38,7 @@ export {
 } from './image-verification-schema.ts';
 export type { MatchSpec, ResourceFilter } from './match-schema.ts';
 export { nearestName } from './nearest-name.ts';
+export { resolveSchema, type KindSchema, type Schema } from './openapi-schema.ts';
 export { parseFields, type FieldProblem, type Parsed } from './parse-fields.ts';
 export { policySchema, type ClassicPolicy, type PolicySpec, type PolicyStatus } from './policy-schema.ts';
 export type {

@@ -11,4 +11,5 @@ export type { ApiRequest } from './transport.ts';
 export { AccountAccess, describeAccess, resourceName, type Access } from './account-access.ts';
 export { collectionPath } from './paths.ts';
 export { RateLimiter } from './rate-limiter.ts';
+export { Schemas } from './schemas.ts';
 export { PermittedKinds } from './permitted-kinds.ts';

@@ -10,8 +10,8 @@ import {
   type Rule,
 } from '@reeve/engine';
 import type { InstallNames } from '@reeve/install';
-import type { Discovery, KubeClient } from '@reeve/kube';
-import { callApiServer, kindLookups, servedKinds } from '@reeve/lookups';
+import type { Discovery, KubeClient, Schemas } from '@reeve/kube';
+import { kindLookups, servedKinds } from '@reeve/lookups';
 import {
   coversExisting,
   describeProblems,
@@ -27,6 +27,7 @@ import { unservedResources } from './unserved-resources.ts';
 
 export interface PolicyCheckSources {
   kube: KubeClient;
+  schemas: Schemas;
   names: InstallNames;
   allowHttpInNamespacedPolicies: boolean;
 }
@@ -61,10 +62,14 @@ async function checkClassic(
 }
 
 /** Only advice hangs on the API server's schemas, so a policy is accepted without them. */
-function fieldWarnings(object: KubeObject, policy: CompiledPolicy, kube: KubeClient): Promise<string[]> {
+function fieldWarnings(
+  object: KubeObject,
+  policy: CompiledPolicy,
+  { kube, schemas }: PolicyCheckSources,
+): Promise<string[]> {
   return undefinedFields(policy, object, {
     ...kindLookups(kube.discovery),
-    call: (call) => callApiServer(kube, call).catch(() => undefined),
+    schemaOf: (kind) => schemas.of(kind).catch(() => undefined),
   });
 }
 
@@ -101,5 +106,5 @@ export async function checkPolicy(
   const first = await ask();
   const { refusals, warnings } = first.refusals.length === 0 ? first : await sleep(AGGREGATION_MS).then(ask);
   if (refusals.length > 0) return deny(refusals.join('; '), warnings);
-  return allow([...(answer.warnings ?? []), ...warnings, ...(await fieldWarnings(object, policy, sources.kube))]);
+  return allow([...(answer.warnings ?? []), ...warnings, ...(await fieldWarnings(object, policy, sources))]);
 }

@@ -1,4 +1,5 @@
 import { clusterImages } from '@reeve/images';
+import { Schemas } from '@reeve/kube';
 import { watchLookupSources } from '@reeve/machines';
 import { OutboundClient } from '@reeve/outbound';
 import type { Runtime } from '@reeve/runtime';
@@ -6,7 +7,6 @@ import { RoleBindings, routeOf } from '@reeve/webhooks';
 import type { Replica } from '../replica.ts';
 import type { Asker } from './caller-lookups.ts';
 import { Registrations } from './registrations.ts';
-import { Schemas } from './server/schemas.ts';
 import { Trial } from './trial.ts';
 
 /** Starts a trial against what is registered with the API server now. */

@@ -1,6 +1,6 @@
-import { labelSelectorSchema, refOf, type KubeObject } from '@reeve/api';
+import { labelSelectorSchema, refOf, type KindSchema, type KubeObject } from '@reeve/api';
 import type { PatchOperation } from '@reeve/engine';
-import { hasStatus, KindNotServedError, type ApiResource, type KubeClient } from '@reeve/kube';
+import { hasStatus, KindNotServedError, type ApiResource, type KubeClient, type Schemas } from '@reeve/kube';
 import { withoutManagedFields } from '@reeve/lookups';
 import { admit, type Admission } from './admit.ts';
 import { CallerLookups, type Asker } from './caller-lookups.ts';
@@ -11,7 +11,6 @@ import type { Registered } from './registrations.ts';
 import { withoutSecrets } from './secret-patch.ts';
 import { decodeObject } from './server/decode.ts';
 import { QuotaLedger, type Demand, type Headroom } from './server/quotas.ts';
-import type { KindSchema, Schemas } from './server/schemas.ts';
 import { Surroundings } from './surroundings.ts';
 import { isPod, podsOf, type Pods } from './workload.ts';
 

@@ -3,18 +3,14 @@ import { celPolicyOf, compiled, rulesFor } from '../../test/cel-fixtures.ts';
 import { policyOf } from '../../test/fixtures.ts';
 import { undefinedFields } from './undefined-fields.ts';
 
-const kindOf = (kind, properties) => ({
-  'x-kubernetes-group-version-kind': [{ group: '', version: 'v1', kind }],
-  properties,
-});
 const schemas = {
-  Pod: kindOf('Pod', { spec: { allOf: [{ $ref: '#/components/schemas/PodSpec' }] } }),
+  Pod: { properties: { spec: { allOf: [{ $ref: '#/components/schemas/PodSpec' }] } } },
   PodSpec: { properties: { hostNetwork: { type: 'boolean' }, nodeSelector: { additionalProperties: {} } } },
-  Secret: kindOf('Secret', { data: { additionalProperties: {} } }),
+  Secret: { properties: { data: { additionalProperties: {} } } },
 };
 const sources = {
   resolveKinds: ({ kind, plural }) => [{ apiVersion: 'v1', kind: { pods: 'Pod', secrets: 'Secret' }[plural] ?? kind }],
-  call: ({ path }) => (path === '/openapi/v3/api/v1' ? { components: { schemas } } : undefined),
+  schemaOf: async ({ kind }) => schemas[kind] && { root: schemas[kind], named: schemas },
 };
 const warningsOf = (raw) => undefinedFields(compiled(raw), raw, sources);
 const checking = (expression, resources = ['pods']) =>

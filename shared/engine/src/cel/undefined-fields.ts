@@ -1,14 +1,13 @@
-import { nearestName, splitApiVersion, type KindRef, type KubeObject } from '@reeve/api';
-import { isJsonObject, memberAt, type Json, type JsonObject } from '@reeve/json';
+import { nearestName, resolveSchema, type KindRef, type KindSchema, type KubeObject } from '@reeve/api';
+import { memberAt, ownValue } from '@reeve/json';
 import type { Lookups } from '../lookups.ts';
 import { isClassic } from '../policy-family.ts';
 import type { CompiledPolicy } from '../compiled-policy.ts';
 import type { FieldPath, Rule } from '../rule.ts';
 
-type Sources = Pick<Lookups, 'resolveKinds' | 'call'>;
-
-/** A kind's OpenAPI schema, and those that it refers to. */
-type KindSchema = { root: JsonObject; named: JsonObject };
+interface Sources extends Pick<Lookups, 'resolveKinds'> {
+  schemaOf(kind: KindRef): Promise<KindSchema | undefined>;
+}
 
 /** Where a path leaves a schema, and the fields that are there instead. */
 type Departure = { depth: number; known: string[] };
@@ -16,35 +15,14 @@ type Departure = { depth: number; known: string[] };
 /** Past this many kinds a rule is about objects in general, and each would cost a download. */
 const MAX_KINDS = 8;
 
-function schemaIn(document: Json | undefined, { apiVersion, kind }: KindRef): KindSchema | undefined {
-  const named = memberAt(document, 'components', 'schemas');
-  if (!isJsonObject(named)) return undefined;
-  const { version } = splitApiVersion(apiVersion);
-  const root = Object.values(named).find((schema) => {
-    const kinds = memberAt(schema, 'x-kubernetes-group-version-kind');
-    return (
-      Array.isArray(kinds) &&
-      kinds.some((one) => memberAt(one, 'kind') === kind && memberAt(one, 'version') === version)
-    );
-  });
-  return isJsonObject(root) ? { root, named } : undefined;
-}
-
-/** The API server wraps a reference in `allOf` to put a description beside it. */
-function resolved(schema: Json, named: JsonObject): Json | undefined {
-  const parts = memberAt(schema, 'allOf');
-  const reference = memberAt(Array.isArray(parts) ? parts[0] : schema, '$ref');
-  return typeof reference === 'string' ? memberAt(named, reference.slice(reference.lastIndexOf('/') + 1)) : schema;
-}
-
-function departureOf(path: FieldPath, { root, named }: KindSchema): Departure | undefined {
-  let schema: Json | undefined = root;
+function departureOf(path: FieldPath, kind: KindSchema): Departure | undefined {
+  let schema = kind.root;
   for (const [depth, name] of path.entries()) {
-    const properties = memberAt(schema, 'properties');
-    if (!isJsonObject(properties) || memberAt(schema, 'x-kubernetes-preserve-unknown-fields')) return undefined;
-    const field = memberAt(properties, name);
-    if (field === undefined) return { depth, known: Object.keys(properties) };
-    schema = resolved(field, named);
+    const { properties } = schema;
+    if (!properties || schema['x-kubernetes-preserve-unknown-fields']) return undefined;
+    const field = ownValue(properties, name);
+    if (!field) return { depth, known: Object.keys(properties) };
+    schema = resolveSchema(field, kind).schema;
   }
   return undefined;
 }
@@ -76,12 +54,7 @@ export async function undefinedFields(policy: CompiledPolicy, raw: KubeObject, s
     if (rule.reads.object.length === 0 || selectors.some(({ subresource }) => subresource !== '')) continue;
     const kinds = (await Promise.all(selectors.map(async (selector) => sources.resolveKinds(selector)))).flat();
     if (kinds.length > MAX_KINDS) continue;
-    const found = await Promise.all(
-      kinds.map(async (kind) => {
-        const path = `/openapi/v3/${kind.apiVersion.includes('/') ? 'apis' : 'api'}/${kind.apiVersion}`;
-        return schemaIn(await sources.call({ method: 'GET', path }), kind);
-      }),
-    );
+    const found = await Promise.all(kinds.map((kind) => sources.schemaOf(kind)));
     const schemas = found.filter((schema) => schema !== undefined);
     if (schemas.length < kinds.length) continue;
     for (const text of rule.reads.object.flatMap((path) => describeUndefined(path, schemas))) {

@@ -1,9 +1,8 @@
-import { nearestName, type KubeObject } from '@reeve/api';
+import { nearestName, resolveSchema, type KindSchema, type KubeObject, type Schema } from '@reeve/api';
 import { isJsonObject, ownValue, setOwn, type Json, type JsonObject } from '@reeve/json';
 import { formatQuantity, parseQuantity } from '@reeve/units';
 import { pointerOf } from '../fields.ts';
 import type { Finding } from '../finding.ts';
-import type { KindSchema, Schema } from './schemas.ts';
 
 type Place = (string | number)[];
 
@@ -40,7 +39,7 @@ class Decoder {
   }
 
   decode(value: Json, given: Schema, place: Place): Json {
-    const { schema, name } = this.#resolve(given);
+    const { schema, name } = resolveSchema(given, this.#kind);
     if (name.endsWith('.resource.Quantity')) return this.#quantity(value, place);
     if (schema.type && ownValue(FITS, schema.type)?.(value) === false) {
       const hint = schema.type === 'string' && typeof value !== 'object' ? ': put it in quotes' : '';
@@ -79,11 +78,6 @@ class Decoder {
       setOwn(decoded, name, this.decode(field.default, field, [...place, name]));
     }
     return decoded;
-  }
-
-  #resolve(schema: Schema): { schema: Schema; name: string } {
-    const name = (schema.$ref ?? schema.allOf?.[0]?.$ref)?.split('/').at(-1) ?? '';
-    return { schema: ownValue(this.#kind.named, name) ?? schema, name };
   }
 
   #quantity(value: Json, place: Place): Json {

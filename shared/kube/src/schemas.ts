@@ -1,21 +1,8 @@
+import { splitApiVersion, type KindRef, type KindSchema, type Schema } from '@reeve/api';
 import type { Json } from '@reeve/json';
-import type { ApiResource, KubeClient } from '@reeve/kube';
 import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
-
-/** As much of an OpenAPI schema as decoding needs. */
-export interface Schema {
-  $ref?: string;
-  allOf?: Schema[];
-  type?: string;
-  default?: Json;
-  nullable?: boolean;
-  items?: Schema;
-  properties?: Record<string, Schema>;
-  additionalProperties?: Schema | boolean;
-  'x-kubernetes-preserve-unknown-fields'?: boolean;
-  'x-kubernetes-group-version-kind'?: { group: string; version: string; kind: string }[];
-}
+import type { KubeClient } from './client.ts';
 
 const schema: z.ZodType<Schema> = z.lazy(() =>
   z.object({
@@ -36,20 +23,15 @@ const schema: z.ZodType<Schema> = z.lazy(() =>
 const documentSchema = z.object({ components: z.object({ schemas: z.record(z.string(), schema) }) });
 const indexSchema = z.object({ paths: z.record(z.string(), z.object({ serverRelativeURL: z.string() })) });
 
-export interface KindSchema {
-  root: Schema;
-  /** What a `$ref` names. */
-  named: Record<string, Schema>;
-  /** A built-in kind is decoded into a Go type, which has no place for an empty list or a null. */
-  isBuiltIn: boolean;
-}
-
-/** The API server's own schemas. A document's address holds its hash, so none that is kept can be stale. */
+/**
+ * The API server's own schemas. A document runs to megabytes, so callers share one download of it. Its address holds
+ * its hash, so none that is kept can be stale.
+ */
 export class Schemas {
-  readonly #kube: KubeClient;
+  readonly #kube: Pick<KubeClient, 'send'>;
   readonly #documents: LRUCache<string, Record<string, Schema>>;
 
-  constructor(kube: KubeClient) {
+  constructor(kube: Pick<KubeClient, 'send'>) {
     this.#kube = kube;
     this.#documents = new LRUCache({
       max: 16,
@@ -61,7 +43,8 @@ export class Schemas {
   }
 
   /** `undefined` when the server publishes none. */
-  async of({ group, version, kind }: ApiResource): Promise<KindSchema | undefined> {
+  async of({ apiVersion, kind }: KindRef): Promise<KindSchema | undefined> {
+    const { group, version } = splitApiVersion(apiVersion);
     const { paths } = indexSchema.parse(await this.#kube.send({ method: 'GET', path: '/openapi/v3' }));
     const address = paths[group ? `apis/${group}/${version}` : `api/${version}`]?.serverRelativeURL;
     if (!address) return undefined;

@@ -14,8 +14,11 @@ export interface WebhookReplica {
 
 /** macOS allows 104 bytes and Linux 108, with the terminator. */
 const MAX_SOCKET_PATH_BYTES = 103;
-/** A quick pass first, so that a frozen replica barely delays a connection; then a patient one, for busy replicas. */
-const PROBE_TIMEOUTS_MS = [100, 5000];
+/**
+ * A quick pass first, so that a frozen replica barely delays a connection; then ever more patient ones. Kubernetes does
+ * not drop a busy replica for one slow probe, so the last outlasts any webhook's timeout.
+ */
+const PROBE_TIMEOUTS_MS = [100, 2_000, 30_000];
 
 /**
  * Stands in for kube-proxy: the API server's calls to a Service arrive on a Unix socket as `CONNECT host:port`, and

@@ -52,3 +52,10 @@ test('a setting of one is kept', () => {
   throttle.noteLiveRead(5, 0);
   expect(inFanOut(throttle).slots.busy).toBe(1);
 });
+
+test('a shard takes in twice the slots that the lane has now, but enough for a fetch to be worth its call', () => {
+  const throttle = inFanOut();
+  const windows = [10, 500, 500, 500, 500].map((ms) => (throttle.noteLiveRead(ms, 0), throttle.window));
+  expect(windows).toEqual([128, 64, 32, 16, 16]);
+  expect(new BulkThrottle(1).window).toBe(2);
+});

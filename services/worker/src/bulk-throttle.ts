@@ -6,6 +6,8 @@ const SLOW_READ_MS = 75;
 const LIVE_MEMORY_MS = 3_000;
 const CAUTIOUS_STEP_MS = 500;
 const FEWEST_RUNS = 2;
+/** Fewer messages are not worth a call to NATS. */
+const SMALLEST_FETCH = 8;
 /** With less than this share of its Lease left, a worker's renewals are taking long enough to put the Lease at risk. */
 const LOW_LEASE_SHARE = 0.5;
 /** Enough to keep a strained API server busy. */
@@ -28,6 +30,11 @@ export class BulkThrottle {
     this.slots = new Slots(concurrency);
     this.#most = concurrency;
     this.#least = Math.min(FEWEST_RUNS, concurrency);
+  }
+
+  /** The deliveries that a shard may have in hand. Each costs an actor, so a narrow lane does not take in a fan-out at once. */
+  get window(): number {
+    return 2 * Math.max(this.slots.size, Math.min(SMALLEST_FETCH, this.#most));
   }
 
   noteLiveRead(durationMs: number, now = performance.now()): void {

@@ -19,7 +19,7 @@ import {
 import { OutboundClient, outboundSettings } from '@reeve/outbound';
 import { exceptionSettings, isNewVersion } from '@reeve/policies';
 import { NoticeStream, reportingSettings, ResultSender } from '@reeve/reporting';
-import { InstallKey, RequestStore, shardOf, storeSettings } from '@reeve/requests';
+import { InstallKey, RequestStore, shardOf, storeSettings, type Lane } from '@reeve/requests';
 import { duration, integer, messageOf, prerequisite, type Service } from '@reeve/runtime';
 import { createAnnouncer } from './announcer.ts';
 import { BulkThrottle } from './bulk-throttle.ts';
@@ -150,7 +150,7 @@ export const service: Service<typeof settings> = {
         store,
         intake,
         failures,
-        concurrency,
+        windowOf: (lane: Lane) => (lane === 'bulk' ? throttle.window : 2 * concurrency[lane]),
         log,
         sweepPeriodMs: config.sweepPeriod,
         createActor: updateRequestActors(requestEffects(lock, effects), surroundings, inspector?.inspect),

@@ -54,7 +54,7 @@ export class NoticeShard implements ShardWork {
           });
         this.#inHand.add(handled);
       };
-      void runFeed({ consumer, window: WINDOWS[lane], awaitConnection, receive, onError }, signal);
+      void runFeed({ consumer, window: () => WINDOWS[lane], awaitConnection, receive, onError }, signal);
       void repeat(() => awaitConnection().then(() => consumer.rescueStranded()), SWEEP_PERIOD_MS, { signal, onError });
     }
   }

@@ -9,7 +9,8 @@ export interface ShardOptions {
   store: RequestStore;
   intake: Intake;
   failures: FailureIndex;
-  concurrency: Record<Lane, number>;
+  /** How many deliveries of a lane one shard may have in hand, just now. */
+  windowOf(lane: Lane): number;
   sweepPeriodMs: number;
   createActor(key: string, first: Delivery): UpdateRequestActor;
   /** False from the moment that the worker's Lease lapses. */
@@ -41,7 +42,7 @@ export class HeldShard {
       void runFeed(
         {
           consumer,
-          window: 2 * options.concurrency[lane],
+          window: () => options.windowOf(lane),
           awaitConnection: () => store.bus.awaitConnection(signal),
           receive: (message, settled) => this.#receive(message, lane, settled),
           onError,

@@ -1,3 +1,4 @@
+import { percentile } from '../bench/workload.ts';
 import { sumOf } from '../harness/metrics.ts';
 
 const mib = (page: string, metric: string): number => sumOf(page, metric) / 2 ** 20;
@@ -30,9 +31,6 @@ const GAUGES = {
 const ALLOWED_GROWTH = 1.05;
 const MOST_RESIDENT_MIB = 256;
 
-const quantile = (samples: number[], at: number): number =>
-  samples.toSorted((a, b) => a - b)[Math.floor(samples.length * at)]!;
-
 /** Judges one service by its pages of metrics, in order. The first third is for warming up; the second is set against the last. */
 export function findLeaks(pages: string[]): { figures: Record<string, string>; leaks: string[] } {
   const third = Math.ceil(pages.length / 3);
@@ -41,7 +39,7 @@ export function findLeaks(pages: string[]): { figures: Record<string, string>; l
   const leaks = most > MOST_RESIDENT_MIB ? [`held ${most.toFixed(0)} MiB`] : [];
   for (const [gauge, { read, at, slack }] of Object.entries(GAUGES)) {
     const series = pages.map(read);
-    const [before, after] = [quantile(series.slice(third, 2 * third), at), quantile(series.slice(-third), at)];
+    const [before, after] = [percentile(series.slice(third, 2 * third), at), percentile(series.slice(-third), at)];
     figures[gauge] = `${before.toFixed(1)} to ${after.toFixed(1)}`;
     if (!(before > 0)) leaks.push(`has no figure for ${gauge}`);
     if (after > before * ALLOWED_GROWTH + slack) leaks.push(`grew: ${gauge}, ${figures[gauge]}`);

@@ -97,10 +97,13 @@ function unwantedSpans(operations: Operation[]): Span[] {
 
 function* checkWrites({ operations, reeveWrites }: History): Generator<string> {
   const bornAt = new Map<string, number>();
+  // The proxies share this process, so a slow check would cut Reeve off while it is meant to settle.
+  const byName = new Map<string, Operation[]>(operations.map(({ name }) => [name, []]));
+  for (const operation of operations) byName.get(operation.name)!.push(operation);
   for (const { at, by, verb, name, status, blind } of reeveWrites) {
     if (blind) yield `${by} sent the ${verb} of ${name} without a precondition`;
     if (verb === 'update' || (status ?? 200) >= 300) continue;
-    const ofOwner = operations.filter((each) => each.name === name.replace(/-out$/, ''));
+    const ofOwner = byName.get(name.replace(/-out$/, '')) ?? [];
     if (verb === 'create') {
       if (status) bornAt.set(name, at);
       if (name.endsWith('-out') && !ofOwner.some(({ outcome, from }) => outcome !== 'refused' && from <= at))

@@ -8,7 +8,8 @@ nodejs_heap_size_used_bytes ${live * 2 ** 20}
 nodejs_active_handles{type="Socket"} ${handles}
 nodejs_active_resources{type="Timeout"} ${timers}
 `;
-const leaksOf = (figuresAt) => findLeaks(Array.from({ length: 18 }, (_, round) => page(figuresAt(round)))).leaks;
+const leaksOf = (...replicas) =>
+  findLeaks(Array.from({ length: 18 }, (_, round) => replicas.map((figuresAt) => page(figuresAt(round))))).leaks;
 
 test.for([
   ['grew: Live heap MiB', (round) => ({ live: 20 + round })],
@@ -29,4 +30,15 @@ test('warming up, a burst of work and a larger young generation are no leak', ()
 
 test('heap that is reserved and untouched for a while is no leak afterwards', () => {
   expect(leaksOf((round) => ([7, 9].includes(round) ? { heap: 56, other: 44 } : {}))).toEqual([]);
+});
+
+test('a change of leader is no leak, and hides none in the leader or the standby', () => {
+  const leaksWith = (timersOf) =>
+    leaksOf(
+      (round) => ({ timers: timersOf(round >= 12, round) }),
+      (round) => ({ timers: timersOf(round < 12, round) }),
+    );
+  expect(leaksWith((leads) => (leads ? 90 : 20))).toEqual([]);
+  expect(leaksWith((leads, round) => (leads ? 90 + 3 * round : 20))).toEqual(['grew: Timers, 111.0 to 129.0']);
+  expect(leaksWith((leads, round) => (leads ? 90 : 20 + 3 * round))).toEqual(['grew: Timers, 41.0 to 59.0']);
 });

@@ -31,18 +31,27 @@ const GAUGES = {
 const ALLOWED_GROWTH = 1.05;
 const MOST_RESIDENT_MIB = 256;
 
-/** Judges one service by its pages of metrics, in order. The first third is for warming up; the second is set against the last. */
-export function findLeaks(pages: string[]): { figures: Record<string, string>; leaks: string[] } {
-  const third = Math.ceil(pages.length / 3);
-  const most = Math.max(...pages.map(resident));
+/**
+ * Judges one service by its readings, in order, each a page of metrics for every replica. The first third is for warming
+ * up; the second is set against the last. A leader holds more than a standby, and faults swap the two, so what is followed
+ * is not a process but a rank: the lowest figure of each reading, the next lowest, and so on.
+ */
+export function findLeaks(readings: string[][]): { figures: Record<string, string>; leaks: string[] } {
+  const third = Math.ceil(readings.length / 3);
+  const most = Math.max(...readings.flat().map(resident));
   const figures: Record<string, string> = { 'Most resident MiB': most.toFixed(0) };
   const leaks = most > MOST_RESIDENT_MIB ? [`held ${most.toFixed(0)} MiB`] : [];
   for (const [gauge, { read, at, slack }] of Object.entries(GAUGES)) {
-    const series = pages.map(read);
-    const [before, after] = [percentile(series.slice(third, 2 * third), at), percentile(series.slice(-third), at)];
-    figures[gauge] = `${before.toFixed(1)} to ${after.toFixed(1)}`;
-    if (!(before > 0)) leaks.push(`has no figure for ${gauge}`);
-    if (after > before * ALLOWED_GROWTH + slack) leaks.push(`grew: ${gauge}, ${figures[gauge]}`);
+    const ranked = readings.map((pages) => pages.map(read).sort((a, b) => a - b));
+    const changes = ranked[0]!.map((_, rank) => {
+      const series = ranked.map((each) => each[rank]!);
+      const [before, after] = [percentile(series.slice(third, 2 * third), at), percentile(series.slice(-third), at)];
+      const change = `${before.toFixed(1)} to ${after.toFixed(1)}`;
+      if (!(before > 0)) leaks.push(`has no figure for ${gauge}`);
+      if (after > before * ALLOWED_GROWTH + slack) leaks.push(`grew: ${gauge}, ${change}`);
+      return change;
+    });
+    figures[gauge] = changes.join(', ');
   }
   return { figures, leaks };
 }

@@ -14,6 +14,8 @@ const COLLECTION_MS = 1_500;
 
 export const SOAK_ENV = { NODE_OPTIONS: `--expose-gc --import ${new URL('collect-on-signal.js', import.meta.url)}` };
 
+const serviceOf = (replica: string): string => replica.replace(/-\d+$/, '');
+
 /**
  * Alternates faults and calm until the signal aborts, and reads every service at the end of each calm: amid faults, what
  * a service holds depends on which shards and Leases it has just then. Prints the figures, and resolves with what grew.
@@ -23,24 +25,25 @@ export async function soakServices(
   inflict: (signal: AbortSignal) => Promise<void>,
   signal: AbortSignal,
 ): Promise<string[]> {
-  const readings = new Map([...services.keys()].sort().map((name) => [name, [] as string[]]));
-  const pageOf = async (name: string): Promise<string> => (await fetch(`${services.get(name)}/metrics`)).text();
-  const holdEveryShard = async (): Promise<boolean> => {
-    const pages = await Promise.all([...readings.keys()].filter((name) => name.startsWith('worker')).map(pageOf));
-    return sumOf(pages.join('\n'), 'reeve_shards_held') === STORE.shards;
+  const readings = new Map([...services.keys()].sort().map((name) => [serviceOf(name), [] as string[][]]));
+  const pagesOf = (service: string): Promise<string[]> => {
+    const replicas = [...services].filter(([name]) => serviceOf(name) === service);
+    return Promise.all(replicas.map(async ([, http]) => (await fetch(`${http}/metrics`)).text()));
   };
+  const holdEveryShard = async (): Promise<boolean> =>
+    sumOf((await pagesOf('worker')).join('\n'), 'reeve_shards_held') === STORE.shards;
   while (!signal.aborted) {
     await inflict(AbortSignal.timeout(FAULTY_MS));
     await pause(CALM_MS, signal);
     // Workers without shards would look flat whatever they leak.
     await until('the workers to hold every shard', holdEveryShard, RECOVERY_MS);
     for (let reading = 0; reading < READINGS_A_ROUND && !signal.aborted; reading++) {
-      for (const name of readings.keys()) process.kill(pids.get(name)!, 'SIGUSR2');
+      for (const name of services.keys()) process.kill(pids.get(name)!, 'SIGUSR2');
       await sleep(COLLECTION_MS);
-      for (const [name, pages] of readings) pages.push(await pageOf(name));
+      for (const [service, taken] of readings) taken.push(await pagesOf(service));
     }
   }
-  const found = [...readings].map(([name, pages]) => ({ name, ...findLeaks(pages) }));
+  const found = [...readings].map(([name, taken]) => ({ name, ...findLeaks(taken) }));
   console.table(Object.fromEntries(found.map(({ name, figures }) => [name, figures])));
   return found.flatMap(({ name, leaks }) => leaks.map((leak) => `${name} ${leak}`));
 }
